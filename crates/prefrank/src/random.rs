@@ -1,0 +1,18 @@
+//! Random streams named by coordinates, so that no draw depends on which thread ran first.
+
+use rand::SeedableRng;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// A named generator: its output is fixed across releases of `rand`.
+pub(crate) type Stream = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// One random word for a `purpose` at `coordinates`, such as an epoch and a block.
+pub(crate) fn word(seed: u64, purpose: &str, coordinates: &[u64]) -> u64 {
+    let seed = xxh3_64_with_seed(purpose.as_bytes(), seed);
+    xxh3_64_with_seed(bytemuck::cast_slice(coordinates), seed)
+}
+
+/// The stream for a `purpose` at `coordinates`.
+pub(crate) fn stream(seed: u64, purpose: &str, coordinates: &[u64]) -> Stream {
+    Stream::seed_from_u64(word(seed, purpose, coordinates))
+}
