@@ -1,0 +1,98 @@
+//! Deciding whether a column holds categories, tags or numbers.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::log::{Attribute, Labels};
+
+/// Numbers are cut into at most this many bins of about equal row counts.
+const BINS: u64 = 16;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    /// Categories, or tags if `split`. Both lists are sorted; only the frequent have tokens.
+    Words { split: bool, frequent: Vec<String>, rare: Vec<String> },
+    /// The least number of each bin, rising, and the greatest number of all.
+    Numbers { floors: Vec<f32>, greatest: f32 },
+}
+
+impl Kind {
+    pub(super) fn of(Attribute { name, values }: &Attribute, min_rows: u64) -> Self {
+        let mut counts = vec![0; values.ids().len()];
+        for &code in values.codes().iter().filter(|&&code| code != Labels::MISSING) {
+            counts[code as usize] += 1;
+        }
+        let cells = || values.ids().iter().zip(counts.iter().copied());
+        let numbers = cells().filter(|(cell, _)| !spells_missing(cell));
+        let numbers = numbers.map(|(cell, count)| Some((quantity(cell)?, count)));
+        match numbers.collect::<Option<Vec<_>>>() {
+            Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
+            _ => {
+                let split = cells().any(|(cell, _)| cell.contains('|'));
+                let mut totals = BTreeMap::new();
+                for (cell, count) in cells() {
+                    words(cell, split).for_each(|word| *totals.entry(word).or_insert(0) += count);
+                }
+                let those = |frequent| {
+                    let kept = totals.iter().filter(|&(_, &rows)| (rows >= min_rows) == frequent);
+                    kept.map(|(&word, _)| word.to_owned()).collect()
+                };
+                Self::Words { split, frequent: those(true), rare: those(false) }
+            }
+        }
+    }
+
+    fn bins(mut numbers: Vec<(f32, u64)>) -> Self {
+        numbers.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let total: u64 = numbers.iter().map(|&(_, count)| count).sum();
+        let runs = || numbers.chunk_by(|a, b| a.0 == b.0);
+        let few = runs().count() as u64 <= BINS;
+        let (mut floors, mut below, mut last_bin) = (Vec::new(), 0, None);
+        for run in runs() {
+            let bin = Some(below * BINS / total);
+            if few || bin != last_bin {
+                floors.push(run[0].0);
+            }
+            last_bin = bin;
+            below += run.iter().map(|&(_, count)| count).sum::<u64>();
+        }
+        Self::Numbers { floors, greatest: numbers[numbers.len() - 1].0 }
+    }
+
+    /// How many tokens the values take.
+    pub(super) fn tokens(&self) -> u32 {
+        match self {
+            Self::Words { frequent, .. } => frequent.len() as u32,
+            Self::Numbers { floors, .. } => floors.len() as u32,
+        }
+    }
+}
+
+pub(super) fn words(cell: &str, split: bool) -> impl Iterator<Item = &str> {
+    cell.split(move |letter| split && letter == '|').map(str::trim).filter(|word| !word.is_empty())
+}
+
+pub(super) fn number(cell: &str) -> Option<f32> {
+    cell.parse().ok().filter(|number: &f32| number.is_finite())
+}
+
+/// How databases and data frames write an empty cell among numbers.
+pub(super) fn spells_missing(cell: &str) -> bool {
+    ["na", "n/a", "nan", "null", "none"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// A number, unless a leading zero shows it to be a code such as `02134`.
+fn quantity(cell: &str) -> Option<f32> {
+    let padded = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    number(cell).filter(|_| !padded)
+}
+
+/// Whether the name's last word says so, as in `site_id`, `brandId` or `zip`, but not `paid`.
+fn names_an_id(name: &str) -> bool {
+    let last_word = name.rsplit(|letter: char| !letter.is_alphanumeric()).next().unwrap_or(name);
+    let marks = ["id", "code", "zip", "zipcode", "postcode", "sku"];
+    marks.iter().any(|mark| last_word.eq_ignore_ascii_case(mark))
+        || ["Id", "Code"].iter().any(|mark| name.ends_with(mark))
+        || name.strip_suffix("ID").is_some_and(|rest| rest.ends_with(char::is_lowercase))
+}

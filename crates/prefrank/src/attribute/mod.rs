@@ -1,0 +1,8 @@
+//! What is known about items, users and requests besides their ids.
+
+mod kind;
+mod table;
+mod vocabulary;
+
+pub use table::AttributeTable;
+pub(crate) use vocabulary::{Cell, Encoded, Vocabulary};

@@ -1,0 +1,178 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::log::{Attribute, Ids, Labels};
+use crate::{Error, Result};
+
+/// Attributes of items or of users: one row an id.
+///
+/// Rows are numbered as [`Self::ids`] numbers them, whatever their order in the source.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Saved", try_from = "Saved")]
+pub struct AttributeTable {
+    ids: Arc<Ids>,
+    columns: Vec<Attribute>,
+    learnt: Vec<bool>,
+}
+
+impl AttributeTable {
+    /// A table whose rows are named by `keys`, and whose columns are all learnt from. An id may
+    /// repeat only if its rows are equal.
+    pub fn new(keys: &Labels, columns: Vec<Attribute>) -> Result<Self> {
+        for (at, Attribute { name, values }) in columns.iter().enumerate() {
+            if values.codes().len() != keys.codes().len() {
+                return Err(Error::Input("the attribute table's columns differ in length".into()));
+            }
+            if columns[..at].iter().any(|earlier| earlier.name == *name) {
+                return Err(Error::Input(format!("the attribute table has two columns {name:?}")));
+            }
+        }
+        let mut rows = vec![0; keys.ids().len()];
+        for (row, &key) in (0..).zip(keys.codes()) {
+            *rows.get_mut(key as usize).ok_or_else(|| {
+                Error::Input(format!("row {} of the attribute table has no id", row + 1))
+            })? = row;
+        }
+        for Attribute { name, values } in &columns {
+            let kept = |key: u32| values.codes()[rows[key as usize] as usize];
+            let mut cells = keys.codes().iter().zip(values.codes());
+            if let Some((&key, _)) = cells.find(|&(&key, &cell)| kept(key) != cell) {
+                let id = keys.ids().text(key);
+                return Err(Error::Input(format!(
+                    "the attribute table has rows for {id:?} that differ in {name:?}; keep one row an id"
+                )));
+            }
+        }
+        let in_order =
+            |Attribute { name, values }| Attribute { name, values: values.select(&rows) };
+        let learnt = vec![true; columns.len()];
+        Ok(Self {
+            ids: keys.ids().clone(),
+            columns: columns.into_iter().map(in_order).collect(),
+            learnt,
+        })
+    }
+
+    /// Learns from the named columns alone. The others still serve filters and display.
+    pub fn learning_from(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        self.learnt.fill(false);
+        for name in names {
+            let at = self.place(name.as_ref())?;
+            self.learnt[at] = true;
+        }
+        Ok(self)
+    }
+
+    /// The ids; an id's number is its row.
+    pub fn ids(&self) -> &Arc<Ids> {
+        &self.ids
+    }
+
+    /// Every column.
+    pub fn columns(&self) -> &[Attribute] {
+        &self.columns
+    }
+
+    /// The columns that are learnt from.
+    pub fn learnt(&self) -> impl Iterator<Item = &Attribute> + Clone {
+        self.columns.iter().zip(&self.learnt).filter_map(|(column, &on)| on.then_some(column))
+    }
+
+    /// The column of that name, or an error that lists the columns there are.
+    pub fn column(&self, name: &str) -> Result<&Attribute> {
+        Ok(&self.columns[self.place(name)?])
+    }
+
+    /// The cell of `id` in `column`, unless the table lacks either or the cell is empty.
+    pub fn cell(&self, id: &str, column: &str) -> Option<&str> {
+        self.column(column).ok()?.values.get(self.ids.code(id)? as usize)
+    }
+
+    fn place(&self, name: &str) -> Result<usize> {
+        self.columns.iter().position(|column| column.name == name).ok_or_else(|| {
+            let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            Error::Usage(format!("there is no attribute {name:?}; the attributes are: {names}"))
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    ids: Vec<String>,
+    columns: Vec<SavedColumn>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedColumn {
+    name: String,
+    learnt: bool,
+    texts: Vec<String>,
+    codes: Vec<u32>,
+}
+
+impl From<AttributeTable> for Saved {
+    fn from(table: AttributeTable) -> Self {
+        let texts = |ids: &Ids| ids.iter().map(String::from).collect();
+        let save = |(Attribute { name, values }, learnt)| SavedColumn {
+            name,
+            learnt,
+            texts: texts(values.ids()),
+            codes: values.codes().to_vec(),
+        };
+        let columns = table.columns.into_iter().zip(table.learnt).map(save).collect();
+        Self { ids: texts(&table.ids), columns }
+    }
+}
+
+impl TryFrom<Saved> for AttributeTable {
+    type Error = Error;
+
+    fn try_from(Saved { ids, columns }: Saved) -> Result<Self> {
+        let keys = Labels::from_codes(&ids, (0..ids.len() as u32).collect());
+        let learnt = columns.iter().map(|column| column.learnt).collect();
+        let open = |SavedColumn { name, texts, codes, .. }| Attribute {
+            name,
+            values: Labels::from_codes(&texts, codes),
+        };
+        Ok(Self { learnt, ..Self::new(&keys, columns.into_iter().map(open).collect())? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(rows: &[[&str; 3]]) -> Result<AttributeTable> {
+        let cells = |at: usize| rows.iter().map(|row| row[at]).collect();
+        let column = |name: &str, at| Attribute { name: name.into(), values: cells(at) };
+        AttributeTable::new(&cells(0), vec![column("city", 1), column("stars", 2)])
+    }
+
+    #[test]
+    fn row_order_and_equal_repeats_do_not_matter() {
+        let (a, b) = (["a", "Paris", "3"], ["b", "", "5"]);
+        let table_ab = table(&[a, b]).unwrap();
+        assert_eq!(table_ab, table(&[b, a, b]).unwrap());
+        assert_eq!(table_ab.cell("a", "city"), Some("Paris"));
+        assert_eq!(table_ab.cell("b", "city"), None);
+        assert_eq!(table_ab.cell("c", "city"), None);
+    }
+
+    #[test]
+    fn rows_that_disagree_are_refused() {
+        let error = table(&[["a", "Paris", "3"], ["a", "Paris", "4"]]).unwrap_err().to_string();
+        assert!(error.contains("\"a\"") && error.contains("stars"), "{error}");
+    }
+
+    #[test]
+    fn the_learnt_columns_survive_saving() {
+        let all = table(&[["a", "Paris", "3"], ["b", "", "5"]]).unwrap();
+        assert!(all.clone().learning_from(&["town"]).unwrap_err().to_string().contains("city"));
+        let stars = all.learning_from(&["stars"]).unwrap();
+        assert_eq!(stars.learnt().map(|column| &column.name).collect::<Vec<_>>(), ["stars"]);
+        let json = serde_json::to_string(&stars).unwrap();
+        assert_eq!(serde_json::from_str::<AttributeTable>(&json).unwrap(), stars);
+    }
+}
