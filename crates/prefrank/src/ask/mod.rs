@@ -1,0 +1,166 @@
+//! Asking a model, in the user's own ids.
+
+mod request;
+
+pub use request::Request;
+use serde::Serialize;
+
+use crate::index::{Item, User};
+use crate::retrieve::{Barred, Scope};
+use crate::{Error, Model, Result};
+
+/// What a list was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// What the model learnt of this user.
+    Personal,
+    /// Popularity alone; a score is the item's number of users.
+    Popular,
+}
+
+impl Source {
+    /// The name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Personal => "personal",
+            Self::Popular => "popular",
+        }
+    }
+}
+
+/// One place in a list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry<'m> {
+    /// The item, or in an audience the user.
+    pub id: &'m str,
+    /// Higher is better. It is no probability.
+    pub score: f32,
+}
+
+/// One user's recommendations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct List<'m> {
+    /// What the list was made from.
+    pub source: Source,
+    /// The best first.
+    pub entries: Vec<Entry<'m>>,
+}
+
+/// A [`Request`] that has been checked against a model, to be used for any number of lists.
+pub struct Ask<'m> {
+    model: &'m Model,
+    k: usize,
+    include_seen: bool,
+    barred: Option<Barred>,
+    notices: Vec<String>,
+}
+
+impl Model {
+    /// The `k` best items that `user` has not acted on. An unknown user gets popular items.
+    pub fn recommend(&self, user: &str, k: usize) -> List<'_> {
+        let ask = Ask { model: self, k, include_seen: false, barred: None, notices: Vec::new() };
+        ask.recommend(&[user]).remove(0)
+    }
+
+    /// Prepares a request.
+    ///
+    /// ```
+    /// # use prefrank::{Fit, Log, Request};
+    /// # let log = Log::from_pairs([("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")])?;
+    /// # let model = Fit::new(&log).run()?;
+    /// let request = Request { k: 5, exclude: vec!["d".into()], ..Request::default() };
+    /// let lists = model.ask(&request)?.recommend(&["u1", "u2"]);
+    /// assert_eq!([lists[0].entries[0].id, lists[1].entries[0].id], ["c", "a"]);
+    /// # Ok::<(), prefrank::Error>(())
+    /// ```
+    pub fn ask(&self, request: &Request) -> Result<Ask<'_>> {
+        let Request { k, include_seen, only, exclude } = request;
+        let mut notices = Vec::new();
+        let barred = (only.is_some() || !exclude.is_empty()).then(|| {
+            let mut allowed = vec![only.is_none(); self.items.len()];
+            for (ids, allow) in [(only.as_deref().unwrap_or_default(), true), (exclude, false)] {
+                let unknown = ids.iter().filter(|id| {
+                    self.items.code(id).map(|item| allowed[item as usize] = allow).is_none()
+                });
+                notices.extend(unknown_items(&unknown.collect::<Vec<_>>()));
+            }
+            Barred::new(&allowed)
+        });
+        Ok(Ask { model: self, k: *k, include_seen: *include_seen, barred, notices })
+    }
+}
+
+/// Names the first few of `ids`, if there are any.
+fn unknown_items(ids: &[&String]) -> Option<String> {
+    let named: Vec<String> = ids.iter().take(5).map(|id| format!("{id:?}")).collect();
+    let more = ids.len() - named.len();
+    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+    (!ids.is_empty()).then(|| format!("not in the model's catalogue: {}{more}", named.join(", ")))
+}
+
+impl<'m> Ask<'m> {
+    /// What the user should know about the request, such as ids that the model lacks.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// Each user's list.
+    pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
+        let Model { retriever, users: known, .. } = self.model;
+        let subject = |user: &str| retriever.subject(known.code(user).map(User));
+        let subjects: Vec<_> = users.iter().map(|user| subject(user.as_ref())).collect();
+        let scope = Scope { include_seen: self.include_seen, barred: self.barred.as_ref() };
+        let list = |(subject, best)| List {
+            source: if retriever.is_personal(subject) { Source::Personal } else { Source::Popular },
+            entries: self.entries(best),
+        };
+        subjects.iter().zip(retriever.top(&subjects, self.k, scope)).map(list).collect()
+    }
+
+    /// The items most like each of `items`; `None` for one that the model has learnt nothing about.
+    pub fn similar(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
+        let lists =
+            |items: &[Item]| self.model.retriever.similar(items, self.k, self.barred.as_ref());
+        self.for_described(items, lists, |list| self.entries(list))
+    }
+
+    /// The users likeliest to want each of `items`; `None` for one that the model has learnt
+    /// nothing about.
+    pub fn audience(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
+        if self.barred.is_some() {
+            return Err(Error::Usage(
+                "an audience is users, so filters on items do not apply".into(),
+            ));
+        }
+        let lists =
+            |items: &[Item]| self.model.retriever.audience(items, self.k, self.include_seen);
+        let entry = |(user, score): (User, f32)| Entry { id: self.model.users.text(user.0), score };
+        self.for_described(items, lists, |list| list.into_iter().map(entry).collect())
+    }
+
+    fn for_described<T>(
+        &self,
+        items: &[impl AsRef<str>],
+        lists: impl FnOnce(&[Item]) -> Vec<T>,
+        entries: impl Fn(T) -> Vec<Entry<'m>>,
+    ) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
+        let Model { retriever, items: known, .. } = self.model;
+        if retriever.parts.is_empty() {
+            return Err(Error::Usage(
+                "a popularity model does not relate items to anything; fit another model".into(),
+            ));
+        }
+        let described =
+            |id: &str| known.code(id).map(Item).filter(|&item| retriever.describes(item));
+        let items: Vec<Option<Item>> = items.iter().map(|id| described(id.as_ref())).collect();
+        let mut lists = lists(&items.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
+        Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
+    }
+
+    fn entries(&self, list: Vec<(Item, f32)>) -> Vec<Entry<'m>> {
+        list.into_iter()
+            .map(|(item, score)| Entry { id: self.model.items.text(item.0), score })
+            .collect()
+    }
+}

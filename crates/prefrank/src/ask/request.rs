@@ -1,0 +1,26 @@
+use serde::{Deserialize, Serialize};
+
+/// What is asked of a model, besides whom it is asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+pub struct Request {
+    /// The length of a list
+    #[cfg_attr(feature = "clap", arg(short, default_value_t = Self::default().k))]
+    pub k: usize,
+    /// Keep what the user has already acted on
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub include_seen: bool,
+    /// If given, lists hold no other ids.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub only: Option<Vec<String>>,
+    /// Lists hold none of these ids.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub exclude: Vec<String>,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self { k: 10, include_seen: false, only: None, exclude: Vec::new() }
+    }
+}

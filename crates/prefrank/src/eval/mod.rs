@@ -1,0 +1,79 @@
+//! Measuring a model on events that it has not seen.
+
+pub(crate) mod bootstrap;
+mod catalogue;
+pub(crate) mod metrics;
+mod places;
+mod split;
+
+use serde::{Deserialize, Serialize};
+pub use split::Split;
+
+use crate::retrieve::Retriever;
+use crate::{Error, Log, Model, Result};
+use bootstrap::Estimate;
+use catalogue::TestSet;
+
+/// How to evaluate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+pub struct Evaluate {
+    /// Where lists are cut
+    #[cfg_attr(feature = "clap", arg(short, default_value_t = Self::default().k))]
+    pub k: usize,
+    /// Let lists hold what the user has already acted on
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub include_seen: bool,
+}
+
+impl Default for Evaluate {
+    fn default() -> Self {
+        Self { k: 20, include_seen: false }
+    }
+}
+
+/// One measured value, with its 95% bootstrap interval.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Figure {
+    /// What was measured: the model's kind, or a baseline.
+    pub model: String,
+    /// Such as `auc` or `recall@20`.
+    pub metric: String,
+    /// The value on the test events.
+    pub value: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// The interval's upper end.
+    pub high: f64,
+}
+
+impl Figure {
+    pub(crate) fn new(model: &str, metric: impl Into<String>, estimate: Estimate) -> Self {
+        let Estimate { value, low, high } = estimate;
+        Self { model: model.to_owned(), metric: metric.into(), value, low, high }
+    }
+}
+
+impl Model {
+    /// The kind of model, as evaluation names it.
+    pub fn name(&self) -> String {
+        self.settings.model.unwrap_or(crate::settings::ModelKind::Auto).to_string()
+    }
+
+    /// Measures the lists that [`Model::recommend`] gives against the positives of `test`, over all
+    /// of its users and items, known or not. The model's figures come first, then popularity's.
+    pub fn evaluate(&self, test: &Log, options: &Evaluate) -> Result<Vec<Figure>> {
+        if options.k == 0 {
+            return Err(Error::Usage("k must be at least 1".into()));
+        }
+        let cases = TestSet::new(self, test, options)?;
+        let mut figures = cases.measure(&self.name(), &self.retriever);
+        figures.extend(cases.describe(&self.name()));
+        if !self.retriever.parts.is_empty() {
+            let popularity = Retriever::new(self.retriever.preferences.clone(), Vec::new(), 0.0);
+            figures.extend(cases.measure("popularity", &popularity));
+        }
+        Ok(figures)
+    }
+}

@@ -1,0 +1,122 @@
+use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::{Error, Result, random};
+
+/// The numbers in a cache line.
+pub(crate) const LANES: usize = 16;
+
+/// One cache line of a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Lane(pub [f32; LANES]);
+
+/// Zeroed, page-aligned memory. Rows are read at random, so it asks for huge pages.
+#[derive(Debug)]
+pub(crate) struct Pages(MmapMut);
+
+impl Pages {
+    pub fn new(bytes: usize) -> Result<Self> {
+        let map = MmapMut::map_anon(bytes).map_err(|_| {
+            Error::Input(format!("a table of {} MB does not fit in memory", bytes / 1_000_000))
+        })?;
+        // Only a hint: kernels without huge pages refuse it.
+        #[cfg(target_os = "linux")]
+        map.advise(memmap2::Advice::HugePage).ok();
+        Ok(Self(map))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+/// Vectors of one width, each padded with zeros to whole cache lines.
+#[derive(Debug)]
+pub(crate) struct Table {
+    pages: Pages,
+    width: usize,
+}
+
+impl Table {
+    pub fn zeros(rows: usize, width: usize) -> Result<Self> {
+        assert!(width > 0, "a table needs a column");
+        Ok(Self { pages: Pages::new(rows * width.div_ceil(LANES) * size_of::<Lane>())?, width })
+    }
+
+    /// Numbers drawn evenly from `-spread..spread`.
+    pub fn random(rows: usize, width: usize, spread: f32, seed: u64, name: &str) -> Result<Self> {
+        const ROWS_PER_STREAM: usize = 1024;
+        let mut table = Self::zeros(rows, width)?;
+        let stride = table.stride();
+        let chunks = table.values_mut().par_chunks_mut(ROWS_PER_STREAM * stride);
+        chunks.enumerate().for_each(|(chunk, values)| {
+            let mut stream = random::stream(seed, name, &[chunk as u64]);
+            for row in values.chunks_mut(stride) {
+                row[..width].fill_with(|| (2.0 * stream.random::<f32>() - 1.0) * spread);
+            }
+        });
+        Ok(table)
+    }
+
+    /// `None` unless the pages hold whole padded rows of `width`.
+    pub fn from_pages(pages: Pages, width: usize) -> Option<Self> {
+        let row_bytes = width.div_ceil(LANES).checked_mul(size_of::<Lane>())?;
+        (pages.bytes().len().checked_rem(row_bytes)? == 0).then_some(Self { pages, width })
+    }
+
+    /// A copy of some of the rows.
+    pub fn copy(&self, rows: std::ops::Range<usize>) -> Result<Self> {
+        let mut copy = Self::zeros(rows.len(), self.width)?;
+        let stride = self.stride();
+        copy.values_mut().copy_from_slice(&self.values()[rows.start * stride..rows.end * stride]);
+        Ok(copy)
+    }
+
+    pub fn len(&self) -> usize {
+        self.values().len() / self.stride()
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The width with its padding.
+    #[inline(always)]
+    pub fn stride(&self) -> usize {
+        self.width.next_multiple_of(LANES)
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[f32] {
+        bytemuck::cast_slice(self.pages.bytes())
+    }
+
+    #[inline(always)]
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(self.pages.bytes_mut())
+    }
+
+    /// A row with its padding.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values()[row * self.stride()..][..self.stride()]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        let stride = self.stride();
+        &mut self.values_mut()[row * stride..][..stride]
+    }
+
+    pub fn par_rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {
+        let stride = self.stride();
+        self.values_mut().par_chunks_mut(stride)
+    }
+}

@@ -1,0 +1,166 @@
+//! What a log says about each user and item, with the rows' order and repeats gone.
+
+mod popularity;
+mod strength;
+
+use std::sync::OnceLock;
+
+pub(crate) use popularity::Popularity;
+use rayon::prelude::*;
+
+use crate::index::{Item, User};
+use crate::math::Jagged;
+use crate::store::{Reader, Writer};
+use crate::{Log, Result};
+use strength::Strength;
+
+/// Each user's distinct items, in the order of their numbers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Preferences {
+    pub items: usize,
+    /// The positives.
+    pub liked: Jagged<Item>,
+    /// How much each positive counts, beside `liked`; absent where all count alike.
+    pub weights: Option<Vec<f32>>,
+    /// When each positive last happened, beside `liked`.
+    pub times: Option<Vec<i64>>,
+    /// Acted on, yet never a positive: dislikes and low ratings.
+    pub rejected: Jagged<Item>,
+    pub popularity: OnceLock<Popularity>,
+}
+
+/// One user's part of [`Preferences`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct History<'a> {
+    pub liked: &'a [Item],
+    pub weights: Option<&'a [f32]>,
+    pub times: Option<&'a [i64]>,
+    pub rejected: &'a [Item],
+}
+
+impl History<'_> {
+    #[inline]
+    pub fn has_seen(&self, item: Item) -> bool {
+        self.liked.binary_search(&item).is_ok() || self.rejected.binary_search(&item).is_ok()
+    }
+
+    /// Everything acted on, in order.
+    pub fn seen(&self) -> Vec<Item> {
+        let mut seen = [self.liked, self.rejected].concat();
+        seen.sort_unstable();
+        seen
+    }
+
+    #[inline]
+    pub fn weight(&self, at: usize) -> f32 {
+        self.weights.map_or(1.0, |weights| weights[at])
+    }
+}
+
+impl Preferences {
+    pub fn new(log: &Log) -> Self {
+        let (users, items) = (log.users.codes(), log.items.codes());
+        Self::numbered(log, (users, log.users.ids().len()), (items, log.items.ids().len()), |_| {
+            true
+        })
+    }
+
+    /// The preferences in the rows that `keep` accepts, with each row's user and item numbered as
+    /// given, out of the given totals.
+    pub fn numbered(
+        log: &Log,
+        (users, user_count): (&[u32], usize),
+        (items, item_count): (&[u32], usize),
+        keep: impl Fn(usize) -> bool,
+    ) -> Self {
+        let actions = (0..log.len()).filter(|&row| log.is_action(row) && keep(row));
+        let keys =
+            actions.map(|row| (users[row] as usize, u64::from(items[row]) << 32 | row as u64));
+        let mut keys = Jagged::group(user_count, keys);
+        keys.rows_mut().into_par_iter().for_each(|keys| keys.sort_unstable());
+
+        let strength = Strength::new(log);
+        let liked = per_pair(log, &keys, |item, positives| (!positives.is_empty()).then_some(item));
+        let weights = strength.map(|strength| {
+            per_pair(log, &keys, |_, positives| strength.of(positives)).into_values()
+        });
+        let times = log.times.as_ref().map(|times| {
+            let latest = |_, positives: &mut [usize]| positives.iter().map(|&row| times[row]).max();
+            per_pair(log, &keys, latest).into_values()
+        });
+        Self {
+            items: item_count,
+            liked,
+            weights: weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0])),
+            times,
+            rejected: per_pair(log, &keys, |item, positives| positives.is_empty().then_some(item)),
+            popularity: OnceLock::new(),
+        }
+    }
+
+    pub fn users(&self) -> usize {
+        self.liked.len()
+    }
+
+    /// The number of distinct positives.
+    pub fn len(&self) -> usize {
+        self.liked.values().len()
+    }
+
+    #[inline]
+    pub fn history(&self, user: User) -> History<'_> {
+        let span = self.liked.span(user.at());
+        History {
+            liked: self.liked.row(user.at()),
+            weights: self.weights.as_ref().map(|weights| &weights[span.clone()]),
+            times: self.times.as_ref().map(|times| &times[span]),
+            rejected: self.rejected.row(user.at()),
+        }
+    }
+
+    pub fn popularity(&self) -> &Popularity {
+        self.popularity.get_or_init(|| Popularity::new(self))
+    }
+
+    /// Whether some user has both a positive and an item left to rank below it.
+    pub fn has_pair(&self) -> bool {
+        let mut rows = self.liked.rows().zip(self.rejected.rows());
+        rows.any(|(liked, rejected)| !liked.is_empty() && liked.len() + rejected.len() < self.items)
+    }
+
+    pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
+        out.jagged("liked", &self.liked);
+        out.jagged("rejected", &self.rejected);
+        self.weights.iter().for_each(|weights| out.array("liked.weights", weights));
+        self.times.iter().for_each(|times| out.array("liked.times", times));
+    }
+
+    pub fn read(file: &mut Reader, users: usize, items: usize) -> Result<Self> {
+        let liked = file.jagged("liked", users, Item(items as u32))?;
+        let rejected = file.jagged("rejected", users, Item(items as u32))?;
+        let ascending = |row: &[Item]| row.is_sorted_by(|a, b| a < b);
+        Reader::ensure(liked.rows().chain(rejected.rows()).all(ascending), "liked")?;
+        let length = liked.values().len();
+        let weights = file.has("liked.weights").then(|| file.array_of("liked.weights", length));
+        let times = file.has("liked.times").then(|| file.array_of("liked.times", length));
+        let (weights, times) = (weights.transpose()?, times.transpose()?);
+        Ok(Self { items, liked, weights, times, rejected, popularity: OnceLock::new() })
+    }
+}
+
+/// A value for each pair of user and item, from the pair's positive rows. `keys` holds each user's
+/// sorted `item << 32 | row`.
+fn per_pair<T: Send>(
+    log: &Log,
+    keys: &Jagged<u64>,
+    value: impl Fn(Item, &mut [usize]) -> Option<T> + Sync + Send,
+) -> Jagged<T> {
+    Jagged::build(keys.len(), Vec::new, |positives, user, out| {
+        for pair in keys.row(user).chunk_by(|a, b| a >> 32 == b >> 32) {
+            positives.clear();
+            let rows = pair.iter().map(|&key| key as u32 as usize);
+            positives.extend(rows.filter(|&row| log.is_positive(row)));
+            out.extend(value(Item((pair[0] >> 32) as u32), positives));
+        }
+    })
+}

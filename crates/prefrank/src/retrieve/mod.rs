@@ -1,0 +1,203 @@
+//! Scoring the whole catalogue, exactly, with a weighted sum of scorers.
+
+mod panels;
+mod scan;
+mod similar;
+#[cfg(test)]
+mod tests;
+mod top;
+
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use panels::Panels;
+use rayon::prelude::*;
+pub(crate) use scan::{Barred, Query, Sink};
+pub(crate) use top::Top;
+
+use crate::Result;
+use crate::index::{Item, User};
+use crate::preference::Preferences;
+use crate::scorer::{Factors, Scorer, SparseSum, Subject};
+use crate::store::{Reader, Writer};
+
+/// A scorer and its weight in the sum.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub weight: f32,
+    pub scorer: Arc<Scorer>,
+}
+
+/// Scores every item for any subject. Without parts, or for a subject that the parts know nothing
+/// of, the score is the item's number of users.
+#[derive(Debug)]
+pub(crate) struct Retriever {
+    pub preferences: Arc<Preferences>,
+    pub parts: Vec<Part>,
+    /// The weight of an item's log popularity in the sum.
+    pub popularity: f32,
+    personal: OnceLock<Panels>,
+    popular: OnceLock<Panels>,
+    directions: OnceLock<Panels>,
+}
+
+/// Which items may be returned.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Scope<'a> {
+    pub include_seen: bool,
+    pub barred: Option<&'a Barred>,
+}
+
+impl Retriever {
+    pub fn new(preferences: Arc<Preferences>, parts: Vec<Part>, popularity: f32) -> Self {
+        let [personal, popular, directions] = Default::default();
+        Self { preferences, parts, popularity, personal, popular, directions }
+    }
+
+    pub fn subject(&self, user: Option<User>) -> Subject<'_> {
+        Subject {
+            user,
+            history: user.map(|user| self.preferences.history(user)).unwrap_or_default(),
+        }
+    }
+
+    /// Whether the subject's scores come from the parts, and not from popularity alone.
+    pub fn is_personal(&self, subject: &Subject) -> bool {
+        !self.parts.is_empty() && !subject.history.liked.is_empty()
+    }
+
+    /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query
+    /// and the panels that the query scores on.
+    pub fn scan<K: Sink, T: Send>(
+        &self,
+        subjects: &[Subject],
+        scope: Scope,
+        sink: impl Fn(usize, &Query, &Panels) -> K + Sync,
+        finish: impl Fn(usize, K) -> T + Sync,
+    ) -> Vec<T> {
+        let mut results: Vec<(usize, T)> = Vec::with_capacity(subjects.len());
+        for personal in [true, false] {
+            let places =
+                (0..subjects.len()).filter(|&at| self.is_personal(&subjects[at]) == personal);
+            let places: Vec<usize> = places.collect();
+            let Some(&first) = places.first() else { continue };
+            let panels = self.panels(&subjects[first]);
+            let batch = places.len().div_ceil(rayon::current_num_threads()).min(scan::BATCH);
+            let batches = places.par_chunks(batch).map_init(
+                || self.scratch(),
+                |scratch, places| {
+                    let job = |&at: &usize| {
+                        let query = self.query(&subjects[at], scope.include_seen, scratch);
+                        let sink = sink(at, &query, panels);
+                        (query, sink)
+                    };
+                    let mut jobs: Vec<_> = places.iter().map(job).collect();
+                    scan::scan(panels, scope.barred, &mut jobs);
+                    places
+                        .iter()
+                        .zip(jobs)
+                        .map(|(&at, job)| (at, finish(at, job.1)))
+                        .collect::<Vec<_>>()
+                },
+            );
+            results.par_extend(batches.flatten_iter());
+        }
+        results.sort_by_key(|result| result.0);
+        results.into_iter().map(|result| result.1).collect()
+    }
+
+    /// Each subject's `k` best items.
+    pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
+        let finish = |_, top: Top| top.finish().map(|(item, score)| (Item(item), score)).collect();
+        self.scan(subjects, scope, |_, _, _| Top::new(k), finish)
+    }
+
+    /// Room for [`Self::query`] to work in.
+    pub fn scratch(&self) -> SparseSum {
+        let linked = self.parts.iter().any(|part| part.scorer.links().is_some());
+        SparseSum::new(if linked { self.preferences.items } else { 0 })
+    }
+
+    /// What scores items for the subject on [`Self::panels`].
+    pub fn query(&self, subject: &Subject, include_seen: bool, scratch: &mut SparseSum) -> Query {
+        let mut query = Query::default();
+        for Part { weight, scorer } in self.parts.iter().filter(|_| self.is_personal(subject)) {
+            match &**scorer {
+                Scorer::Factors(factors) => {
+                    let vector = &factors.query(subject)[..factors.width()];
+                    query.vector.extend(vector.iter().map(|value| value * weight));
+                }
+                Scorer::Links(links) => {
+                    let mut scores = links.scores(&subject.history, scratch);
+                    scores.iter_mut().for_each(|(_, score)| *score *= weight);
+                    query.additions.push(scores);
+                }
+            }
+        }
+        if !include_seen {
+            query.leave_out(subject.history.seen());
+        }
+        query
+    }
+
+    pub fn panels(&self, subject: &Subject) -> &Panels {
+        let (items, counts) = (self.preferences.items, &self.preferences.popularity().counts);
+        if !self.is_personal(subject) {
+            let popular = || Panels::new(items, 0, |item| std::iter::once(counts[item] as f32));
+            return made_once(&self.popular, popular);
+        }
+        made_once(&self.personal, || {
+            let vector =
+                |item| std::iter::once(self.bias(Item(item as u32))).chain(self.vector(item));
+            Panels::new(items, self.width(), vector)
+        })
+    }
+
+    pub fn factors(&self) -> impl Iterator<Item = (f32, &Factors)> + Clone {
+        self.parts.iter().filter_map(|part| Some((part.weight, part.scorer.factors()?)))
+    }
+
+    /// The factors of all parts together.
+    pub fn width(&self) -> usize {
+        self.factors().map(|(_, factors)| factors.width()).sum()
+    }
+
+    /// An item's vectors in all parts, end to end.
+    pub fn vector(&self, item: usize) -> impl Iterator<Item = f32> {
+        self.factors().flat_map(move |(_, of)| &of.items.row(item)[..of.width()]).copied()
+    }
+
+    /// The share of an item's score that is the same for everyone.
+    pub fn bias(&self, item: Item) -> f32 {
+        let learnt: f32 = self.factors().map(|(weight, of)| weight * of.bias[item.at()]).sum();
+        learnt + self.popularity * self.preferences.popularity().logarithm(item)
+    }
+
+    pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
+        self.preferences.write(out);
+        out.value("weights", &self.parts.iter().map(|part| part.weight).collect::<Vec<_>>());
+        out.value("popularity", &self.popularity);
+        for (at, part) in self.parts.iter().enumerate() {
+            part.scorer.write(out, &format!("part{at}"));
+        }
+    }
+
+    pub fn read(file: &mut Reader, users: usize, items: usize) -> Result<Self> {
+        let preferences = Arc::new(Preferences::read(file, users, items)?);
+        let weights: Vec<f32> = file.value("weights")?;
+        let part = |(at, weight)| {
+            let scorer = Scorer::read(file, &format!("part{at}"), users, items)?;
+            Ok(Part { weight, scorer: Arc::new(scorer) })
+        };
+        let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;
+        Ok(Self::new(preferences, parts, file.value("popularity")?))
+    }
+}
+
+/// Like `get_or_init`, for a `make` that uses the thread pool. A pool thread may pick up another
+/// call while it waits, which would deadlock inside the lock; here two callers at worst both make.
+fn made_once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
+}

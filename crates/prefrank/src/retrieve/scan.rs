@@ -1,0 +1,149 @@
+//! Scores the whole catalogue for a batch of queries, a cache-sized chunk at a time.
+
+use super::panels::{Panels, TILE_PANELS};
+use crate::index::Item;
+use crate::math::simd::{Simd, SimdBase, vectorized};
+use crate::math::{LANES, Lane};
+
+/// Queries a tile: with 4 panels, 24 of 32 vector registers hold sums.
+const TILE_ROWS: usize = 6;
+/// Queries that share one pass over the item vectors.
+pub(super) const BATCH: usize = 32 * TILE_ROWS;
+/// The item vectors of a chunk stay within this, to fit the second-level cache.
+const CHUNK_BYTES: usize = 256 << 10;
+/// The scores of a chunk stay within the first-level cache.
+const MAX_CHUNK_PANELS: usize = 64;
+
+/// Everything that decides one subject's scores.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Query {
+    pub vector: Vec<f32>,
+    /// Added to the scores. Each is in the order of the items' numbers.
+    pub additions: Vec<Vec<(Item, f32)>>,
+}
+
+impl Query {
+    /// Takes `items`, which are in order, out of the running.
+    pub fn leave_out(&mut self, items: impl IntoIterator<Item = Item>) {
+        self.additions.push(items.into_iter().map(|item| (item, f32::NEG_INFINITY)).collect());
+    }
+
+    /// One item's score, bit for bit as [`scan`] gives it.
+    pub fn score(&self, panels: &Panels, item: Item) -> f32 {
+        let (vector, panel) = (self.vector.as_chunks().0, item.at() / LANES);
+        let [[scores]] = vectorized!(simd => {
+            [[panels.tile::<_, 1, 1>(simd, vector, panel)[0][0].to_array()]]
+        });
+        self.additions.iter().fold(scores[item.at() % LANES], |score, additions| {
+            let found = additions.binary_search_by_key(&item, |addition| addition.0);
+            found.map_or(score, |at| score + additions[at].1)
+        })
+    }
+}
+
+/// Takes one query's scores as they are made.
+pub(crate) trait Sink: Send {
+    /// `scores` belong to the items from `first` on, and their number is a multiple of four lanes.
+    /// An item that is out of the running scores minus infinity.
+    fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]);
+}
+
+impl<A: Sink, B: Sink> Sink for (A, B) {
+    #[inline(always)]
+    fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]) {
+        self.0.take(simd, first, scores);
+        self.1.take(simd, first, scores);
+    }
+}
+
+/// The items that no query of a request may return: 0 or minus infinity, to add to each score.
+#[derive(Clone, Debug)]
+pub(crate) struct Barred(Vec<Lane>);
+
+impl Barred {
+    pub fn new(allowed: &[bool]) -> Self {
+        let mut lanes = vec![Lane::default(); allowed.len().div_ceil(LANES)];
+        for (item, _) in allowed.iter().enumerate().filter(|(_, allowed)| !**allowed) {
+            lanes[item / LANES].0[item % LANES] = f32::NEG_INFINITY;
+        }
+        Self(lanes)
+    }
+
+    pub fn allows(&self, item: Item) -> bool {
+        self.0[item.at() / LANES].0[item.at() % LANES] == 0.0
+    }
+}
+
+/// Gives each sink every score of the query beside it.
+pub(crate) fn scan<K: Sink>(panels: &Panels, barred: Option<&Barred>, jobs: &mut [(Query, K)]) {
+    vectorized!(simd => match jobs.len() {
+        1 => scan_in_tiles::<_, _, 1, TILE_PANELS>(simd, panels, barred, jobs),
+        _ if is_wide(simd) => scan_in_tiles::<_, _, TILE_ROWS, TILE_PANELS>(simd, panels, barred, jobs),
+        // One panel already takes several narrow registers.
+        _ => scan_in_tiles::<_, _, TILE_ROWS, 1>(simd, panels, barred, jobs),
+    });
+}
+
+#[inline(always)]
+fn is_wide<S: Simd>(_: S) -> bool {
+    S::f32s::LEN == LANES
+}
+
+#[inline(always)]
+fn scan_in_tiles<S: Simd, K: Sink, const ROWS: usize, const PANELS: usize>(
+    simd: S,
+    panels: &Panels,
+    barred: Option<&Barred>,
+    jobs: &mut [(Query, K)],
+) {
+    let turned: Vec<Vec<[f32; ROWS]>> =
+        jobs.chunks(ROWS).map(|jobs| turn(jobs, panels.width())).collect();
+    let mut pending: Vec<(Vec<&[(Item, f32)]>, &mut K)> = jobs
+        .iter_mut()
+        .map(|(query, sink)| (query.additions.iter().map(Vec::as_slice).collect(), sink))
+        .collect();
+    let fitting = CHUNK_BYTES / (size_of::<Lane>() * (panels.width() + 1));
+    let chunk = fitting.clamp(1, MAX_CHUNK_PANELS).next_multiple_of(TILE_PANELS);
+    let mut scores = [[Lane::default(); MAX_CHUNK_PANELS]; ROWS];
+
+    for first in (0..panels.len()).step_by(chunk) {
+        let count = chunk.min(panels.len() - first);
+        for (queries, pending) in turned.iter().zip(pending.chunks_mut(ROWS)) {
+            for at in (0..count).step_by(PANELS) {
+                let tile = panels.tile::<S, ROWS, PANELS>(simd, queries, first + at);
+                for row in 0..ROWS {
+                    for panel in 0..PANELS {
+                        scores[row][at + panel] = Lane(tile[row][panel].to_array());
+                    }
+                }
+            }
+            for (scores, (additions, sink)) in scores.iter_mut().zip(pending) {
+                let flat: &mut [f32] = bytemuck::cast_slice_mut(&mut scores[..count]);
+                for additions in additions {
+                    add_due(additions, first * LANES, flat);
+                }
+                if let Some(Barred(lanes)) = barred {
+                    let bars: &[f32] = bytemuck::cast_slice(lanes.get(first..).unwrap_or(&[]));
+                    flat.iter_mut().zip(bars).for_each(|(score, bar)| *score += bar);
+                }
+                sink.take(simd, first * LANES, &scores[..count]);
+            }
+        }
+    }
+}
+
+/// Each factor's value in every query.
+fn turn<K, const ROWS: usize>(jobs: &[(Query, K)], width: usize) -> Vec<[f32; ROWS]> {
+    let value = |row: usize, factor: usize| jobs.get(row).map_or(0.0, |job| job.0.vector[factor]);
+    (0..width).map(|factor| std::array::from_fn(|row| value(row, factor))).collect()
+}
+
+/// Adds, and drops from `additions`, those that fall on `scores`.
+#[inline(always)]
+fn add_due(additions: &mut &[(Item, f32)], first: usize, scores: &mut [f32]) {
+    while let [(item, value), rest @ ..] = *additions {
+        let Some(score) = scores.get_mut(item.at() - first) else { break };
+        *score += value;
+        *additions = rest;
+    }
+}

@@ -1,0 +1,98 @@
+//! Items like an item, and users for an item.
+
+use rayon::prelude::*;
+
+use super::scan::{self, Barred, Query};
+use super::{Panels, Retriever, Top, made_once};
+use crate::index::{Item, User};
+use crate::preference::History;
+
+impl Retriever {
+    /// The `k` items most like each of `items`: the weighted mean, over the parts, of the cosine of
+    /// two vectors or the strength of a link relative to the item's strongest.
+    pub fn similar(
+        &self,
+        items: &[Item],
+        k: usize,
+        barred: Option<&Barred>,
+    ) -> Vec<Vec<(Item, f32)>> {
+        let panels = made_once(&self.directions, || {
+            let direction = |item| {
+                // The vector of an item that nobody liked says nothing.
+                let bar = if self.describes(Item(item as u32)) { 0.0 } else { f32::NEG_INFINITY };
+                std::iter::once(bar).chain(self.direction(item, |_| 1.0))
+            };
+            Panels::new(self.preferences.items, self.width(), direction)
+        });
+        let batches = items.par_chunks(scan::BATCH).flat_map_iter(|items| {
+            let scratch = &mut self.scratch();
+            let job = |&item: &Item| (self.likeness(item, scratch), Top::new(k));
+            let mut jobs: Vec<_> = items.iter().map(job).collect();
+            scan::scan(panels, barred, &mut jobs);
+            // Without vectors, an item with no link is not known to be alike at all.
+            let alike = |&(_, score): &(u32, f32)| self.width() > 0 || score > 0.0;
+            let best =
+                move |top: Top| top.finish().filter(alike).map(|(item, score)| (Item(item), score));
+            jobs.into_iter().map(move |job| best(job.1).collect())
+        });
+        batches.collect()
+    }
+
+    /// Whether the parts have learnt anything about an item.
+    pub fn describes(&self, item: Item) -> bool {
+        self.preferences.popularity().of(item) > 0
+    }
+
+    fn likeness(&self, item: Item, scratch: &mut crate::scorer::SparseSum) -> Query {
+        let total: f32 = self.parts.iter().map(|part| part.weight * part.scorer.span()).sum();
+        let vector = self.direction(item.at(), |weight| weight / total).collect();
+        let mut query = Query { vector, additions: Vec::new() };
+        for part in &self.parts {
+            let Some(links) = part.scorer.links() else { continue };
+            let mut scores =
+                links.scores(&History { liked: &[item], ..History::default() }, scratch);
+            scores.iter_mut().for_each(|(_, score)| *score *= part.weight / total);
+            query.additions.push(scores);
+        }
+        query.leave_out([item]);
+        query
+    }
+
+    /// An item's vectors, each at the length that `length` gives for its part's share of a score.
+    fn direction(&self, item: usize, length: impl Fn(f32) -> f32) -> impl Iterator<Item = f32> {
+        let parts = self.parts.iter().filter_map(|part| Some((part, part.scorer.factors()?)));
+        parts.flat_map(move |(part, factors)| {
+            let row = &factors.items.row(item)[..factors.width()];
+            let norm = row.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
+            let scale = length(part.weight * part.scorer.span()) / norm;
+            row.iter().map(move |value| value * scale)
+        })
+    }
+
+    /// For each of `items`, the `k` users in whose own lists it scores highest.
+    pub fn audience(&self, items: &[Item], k: usize, include_seen: bool) -> Vec<Vec<(User, f32)>> {
+        let empty = || vec![Top::new(k); items.len()];
+        let offer = |(mut tops, mut scratch): (Vec<Top>, _), user| {
+            let subject = self.subject(Some(User(user)));
+            if !subject.history.liked.is_empty() {
+                let query = self.query(&subject, include_seen, &mut scratch);
+                for (top, &item) in tops.iter_mut().zip(items) {
+                    top.offer(user, query.score(self.panels(&subject), item));
+                }
+            }
+            (tops, scratch)
+        };
+        let merge = |mut tops: Vec<Top>, later| {
+            tops.iter_mut().zip(later).for_each(|(top, later)| top.merge(later));
+            tops
+        };
+        let users = (0..self.preferences.users() as u32).into_par_iter().with_min_len(1024);
+        let tops = users
+            .fold(|| (empty(), self.scratch()), offer)
+            .map(|(tops, _)| tops)
+            .reduce(empty, merge);
+        tops.into_iter()
+            .map(|top| top.finish().map(|(user, score)| (User(user), score)).collect())
+            .collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! The model file: a safetensors file whose one metadata key holds canonical JSON, and whose last
+//! tensor is a checksum of every byte before it.
+
+mod atomic;
+mod reader;
+mod writer;
+
+pub use atomic::write_atomically;
+pub(crate) use reader::Reader;
+use safetensors::Dtype;
+pub(crate) use writer::Writer;
+
+use crate::index::{Item, User};
+
+/// The layout that this release writes.
+const FORMAT: u32 = 1;
+const METADATA_KEY: &str = "prefrank";
+const CHECKSUM: &str = "checksum";
+const CHECKSUM_BYTES: usize = 16;
+
+const _: () = assert!(cfg!(target_endian = "little"), "arrays are saved as they lie in memory");
+
+/// A type that arrays in the file can hold.
+pub(crate) trait Element: bytemuck::Pod {
+    const DTYPE: Dtype;
+}
+
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),*) => {
+        $(impl Element for $type { const DTYPE: Dtype = Dtype::$dtype; })*
+    };
+}
+
+elements!(u8 => U8, u32 => U32, u64 => U64, i64 => I64, f32 => F32, Item => U32, User => U32);
