@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub use ids::Ids;
 pub(crate) use ids::hash;
 pub use labels::Labels;
-pub use roles::Roles;
+pub use roles::{Grades, Roles};
 
 use crate::{Error, Result};
 
