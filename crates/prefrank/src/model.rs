@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use crate::index::{Item, User};
 use crate::log::{Ids, Roles};
+use crate::rank::{Ranker, Tables};
 use crate::retrieve::Retriever;
 use crate::store::{Reader, Writer, write_atomically};
-use crate::{Error, Result, Settings};
+use crate::{AttributeTable, Error, Result, Settings};
 
 /// A fitted model, with all that answering needs. That includes its users' histories.
 #[derive(Debug)]
@@ -17,6 +18,9 @@ pub struct Model {
     pub(crate) roles: Roles,
     pub(crate) settings: Settings,
     pub(crate) retriever: Retriever,
+    pub(crate) ranker: Option<Ranker>,
+    pub(crate) item_table: Option<AttributeTable>,
+    pub(crate) user_table: Option<AttributeTable>,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -107,6 +111,10 @@ impl Model {
         Self::read(bytes, bytes.len() as u64)
     }
 
+    pub(crate) fn tables(&self) -> Tables<'_> {
+        Tables { items: self.item_table.as_ref(), users: self.user_table.as_ref() }
+    }
+
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut file = Writer::default();
         file.ids("users", &self.users);
@@ -114,6 +122,9 @@ impl Model {
         file.value("roles", &self.roles);
         file.value("settings", &self.settings);
         self.retriever.write(&mut file);
+        file.value("item_table", &self.item_table);
+        file.value("user_table", &self.user_table);
+        self.ranker.iter().for_each(|ranker| ranker.write(&mut file));
         file.finish(out)
     }
 
@@ -127,6 +138,9 @@ impl Model {
             roles: file.value("roles")?,
             settings: file.value("settings")?,
             retriever,
+            ranker: Ranker::read(file)?,
+            item_table: file.value("item_table")?,
+            user_table: file.value("user_table")?,
         })
     }
 }

@@ -74,6 +74,8 @@ impl Model {
             let popularity = Retriever::new(self.retriever.preferences.clone(), Vec::new(), 0.0);
             figures.extend(cases.measure("popularity", &popularity));
         }
+        figures.extend(self.evaluate_lists(test, options.k)?);
+        figures.sort_by_key(|figure| figure.model != self.name());
         Ok(figures)
     }
 }

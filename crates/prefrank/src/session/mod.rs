@@ -1,12 +1,14 @@
 //! Sessions: the rows within which a higher grade beats a lower one.
 
 mod assign;
+mod funnel;
 mod grades;
 mod timeline;
 
 use rayon::prelude::*;
 
 pub(crate) use assign::sessions as assign;
+pub use funnel::{Funnel, Stage};
 pub(crate) use grades::{Reached, reached};
 pub(crate) use timeline::Timelines;
 
@@ -78,7 +80,7 @@ impl Session<'_> {
 
     /// The code of the first filled cell in a column of the log's context, or [`Labels::MISSING`].
     pub fn context(&self, column: usize) -> u32 {
-        first_filled(&self.log.context[column].values, self.rows)
+        first_filled(&self.log.context[column].values, self.rows.iter().copied())
     }
 
     /// Each item once, the highest grade first.
@@ -90,8 +92,8 @@ impl Session<'_> {
 }
 
 /// The code of the first of `rows` whose cell is not empty, or [`Labels::MISSING`].
-pub(crate) fn first_filled(column: &Labels, rows: &[u32]) -> u32 {
-    let mut codes = rows.iter().map(|&row| column.codes()[row as usize]);
+pub(crate) fn first_filled(column: &Labels, rows: impl Iterator<Item = u32>) -> u32 {
+    let mut codes = rows.map(|row| column.codes()[row as usize]);
     codes.find(|&code| code != Labels::MISSING).unwrap_or(Labels::MISSING)
 }
 

@@ -41,7 +41,8 @@ impl Timelines {
 fn order(log: &Log, a: u32, b: u32) -> Ordering {
     let key = |row: u32| {
         let item = log.items.codes()[row as usize];
-        (log.time(row as usize), code(&log.sessions, row), code(&log.lists, row), item)
+        let (time, acted) = (log.time(row as usize), log.is_action(row as usize));
+        (time, code(&log.sessions, row), code(&log.lists, row), item, acted)
     };
     key(a).cmp(&key(b)).then_with(|| {
         let (a, b) = (a as usize, b as usize);

@@ -48,6 +48,10 @@ pub struct Settings {
     /// λ of the other item's row
     #[cfg_attr(feature = "clap", arg(long))]
     pub reg_negative: Option<f32>,
+    /// How the advantage of a high position is kept out of `rank` [default: weights if the log has
+    /// propensities, else term]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub position_bias: Option<crate::PositionBias>,
     /// Starts the random draws
     #[cfg_attr(feature = "clap", arg(long))]
     pub seed: Option<u64>,

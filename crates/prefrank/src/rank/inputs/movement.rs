@@ -1,0 +1,47 @@
+//! Where an item is on the page, and how far up or down from where the session last was.
+//!
+//! These are inputs only where position is one. Where it is a bias they would let it back in.
+
+use super::{Dense, Moment, damped, flag};
+use crate::rank::lists::position;
+
+pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
+    let Moment { sheet, list, trail, seen, recent_places } = moment;
+    let items = list.items.len();
+    dense.each(|place| damped(place as f32));
+    dense.each(|place| flag(place == 0));
+    dense.each(|place| flag(place + 1 == items));
+    dense.each(|place| place as f32 / items as f32);
+
+    let mut here = recent_places.iter().flatten().copied();
+    let (last, before_last) = (here.next(), here.next());
+    let listed = trail.last_listed.and_then(|action| moment.place_of(action.item));
+    let deepest = seen.iter().rposition(|seen| seen.visits > 0);
+    for anchor in [last, listed, deepest] {
+        let offset = |place: usize| anchor.map_or(0.0, |anchor| place as f32 - anchor as f32);
+        dense.each(|place| damped(offset(place)));
+        dense.each(|place| if offset(place) > 0.0 { 1.0 / offset(place) } else { 0.0 });
+        dense.each(|place| if offset(place) < 0.0 { -1.0 / offset(place) } else { 0.0 });
+    }
+    dense.all(last.map_or(0.0, |last| damped(last as f32)));
+    dense.all(last.zip(before_last).map_or(0.0, |(to, from)| damped(to as f32 - from as f32)));
+    let listed_at = trail.last_listed.map(|action| action.position - sheet.schema.first_position);
+    dense.all(listed_at.filter(|depth| depth.is_finite()).map_or(0.0, damped));
+
+    // The first item that is new, or not yet tried, is where the eye goes on from.
+    for untried in [|seen: &super::Seen| seen.shown == 0, |seen: &super::Seen| seen.visits == 0] {
+        let mut count = 0.0;
+        dense.each(|place| {
+            count += flag(untried(&seen[place]));
+            flag(untried(&seen[place])) / count.max(1.0)
+        });
+    }
+    let moved = |place: usize| {
+        let now = position(sheet.log, list.items[place].first_row);
+        let moved =
+            (seen[place].shown > 0).then(|| now - position(sheet.log, seen[place].last_row));
+        moved.filter(|moved| moved.is_finite())
+    };
+    dense.each(|place| moved(place).map_or(0.0, damped));
+    dense.all(super::mean((0..items).map(|place| flag(moved(place) == Some(0.0)))));
+}

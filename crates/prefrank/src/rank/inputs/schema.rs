@@ -1,0 +1,158 @@
+//! The columns that a ranker was trained on, and a log's cells in them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::attribute::{Cell, Encoded, Vocabulary};
+use crate::log::{Attribute, Ids, Labels, hash};
+use crate::rank::lists::List;
+use crate::rank::position::position_feature;
+use crate::session::Reached;
+use crate::{AttributeTable, Error, Log, Result};
+
+/// A value seen once says nothing about another row.
+const MIN_ROWS: u64 = 2;
+
+/// The attribute tables that go with a log.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tables<'a> {
+    pub items: Option<&'a AttributeTable>,
+    pub users: Option<&'a AttributeTable>,
+}
+
+/// Columns of the log, then the learnt columns of an attribute table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::rank) struct Side {
+    pub vocabulary: Vocabulary,
+    in_log: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::rank) struct Schema {
+    /// Features, then item attributes.
+    pub item: Side,
+    /// Context, then user attributes.
+    pub request: Side,
+    /// The item column that is the position, if that is an input rather than a bias.
+    pub position_column: Option<usize>,
+    /// The top position, as the log counts.
+    pub first_position: f32,
+    pub top_grade: f32,
+}
+
+impl Schema {
+    pub fn learn(log: &Log, tables: Tables) -> Self {
+        let side = |columns: &[Attribute], table: Option<&AttributeTable>| {
+            let all = columns.iter().chain(table.into_iter().flat_map(AttributeTable::learnt));
+            Side { vocabulary: Vocabulary::learn(all, MIN_ROWS), in_log: columns.len() }
+        };
+        let positions = log.positions.iter().flatten().copied().filter(|at| at.is_finite());
+        let grades = log.grades.iter().flatten().copied();
+        Self {
+            item: side(&log.features, tables.items),
+            request: side(&log.context, tables.users),
+            position_column: position_feature(log),
+            first_position: positions.reduce(f32::min).unwrap_or(1.0),
+            top_grade: grades.fold(f32::MIN_POSITIVE, f32::max),
+        }
+    }
+}
+
+enum Source<'a> {
+    /// A cell a row.
+    Log(&'a Labels),
+    /// A cell for each of the log's items or users.
+    Table(Labels),
+}
+
+/// One column of a log, read as the ranker reads it.
+pub(in crate::rank) struct Column<'a> {
+    source: Source<'a>,
+    cells: Encoded,
+}
+
+impl Column<'_> {
+    /// The cell of an item as `row` showed it.
+    pub fn at(&self, item: u32, row: u32) -> &Cell {
+        self.cells.get(match &self.source {
+            Source::Log(labels) => labels.codes()[row as usize],
+            Source::Table(labels) => labels.codes()[item as usize],
+        })
+    }
+
+    pub fn of_item(&self, item: &Reached) -> &Cell {
+        self.at(item.item, item.first_row)
+    }
+
+    pub fn of_request(&self, list: &List) -> &Cell {
+        self.cells.get(match &self.source {
+            Source::Log(labels) => list.context(labels),
+            Source::Table(labels) => labels.codes()[list.user as usize],
+        })
+    }
+}
+
+/// A log under a [`Schema`].
+pub(in crate::rank) struct Sheet<'a> {
+    pub log: &'a Log,
+    pub schema: &'a Schema,
+    pub item_columns: Vec<Column<'a>>,
+    pub request_columns: Vec<Column<'a>>,
+    /// The hash of each of the log's items.
+    pub item_keys: Vec<u64>,
+    /// One for each column with values that training never saw.
+    pub notices: Vec<String>,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(log: &'a Log, schema: &'a Schema, tables: Tables) -> Result<Self> {
+        let (items, users, mut notices) = (log.items.ids(), log.users.ids(), Vec::new());
+        let item_columns =
+            schema.item.read("feature", &log.features, tables.items, items, &mut notices)?;
+        let request_columns =
+            schema.request.read("context", &log.context, tables.users, users, &mut notices)?;
+        let item_keys = items.iter().map(hash).collect();
+        Ok(Self { log, schema, item_columns, request_columns, item_keys, notices })
+    }
+
+    pub fn user_key(&self, list: &List) -> u64 {
+        hash(self.log.users.ids().text(list.user))
+    }
+}
+
+impl Side {
+    fn read<'a>(
+        &self,
+        role: &str,
+        in_log: &'a [Attribute],
+        table: Option<&AttributeTable>,
+        ids: &Ids,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<Column<'a>>> {
+        let read = |(at, name): (usize, &str)| {
+            if at >= self.in_log {
+                let cell = |id| table.and_then(|table| table.cell(id, name)).unwrap_or_default();
+                let labels: Labels = ids.iter().map(cell).collect();
+                let cells = self.vocabulary.encode(at, &labels);
+                return Ok(Column { cells, source: Source::Table(labels) });
+            }
+            let Some(Attribute { values, .. }) = in_log.iter().find(|column| column.name == name)
+            else {
+                return Err(Error::Input(format!(
+                    "the model was fitted with the {role} column {name:?}, which this log lacks; \
+                     add it, with empty cells where it is not known"
+                )));
+            };
+            let cells = self.vocabulary.encode(at, values);
+            let mut unseen = (0..values.ids().len() as u32).filter(|&code| cells.get(code).unseen);
+            if let Some(first) = unseen.next() {
+                let (first, others) = (values.ids().text(first), unseen.count());
+                let more = if others > 0 { format!(" and {others} more") } else { String::new() };
+                notices.push(format!(
+                    "{name}: the model never saw {first:?}{more}; lists are ranked without that value"
+                ));
+            }
+            Ok(Column { cells, source: Source::Log(values) })
+        };
+        self.vocabulary.names().enumerate().map(read).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! A list as the sparse linear scorer sees it: what the request is, crossed with what each item is.
+
+use foldhash::HashMap;
+
+use super::Sheet;
+use crate::rank::keyed::key;
+use crate::rank::lists::{List, position};
+
+/// The sums that a linear score is kept apart in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::rank) enum Part {
+    /// The item's id.
+    Item,
+    /// Its features and attributes.
+    General,
+    /// Those crossed with the context and the user's attributes.
+    Context,
+    /// Those crossed with the user's id.
+    Personal,
+    /// Where it was shown.
+    Position,
+}
+
+pub(in crate::rank) const PARTS: usize = 5;
+
+/// Something that an item has, or has an amount of.
+#[derive(Clone, Copy)]
+pub(in crate::rank) struct Term {
+    pub key: u64,
+    column: u32,
+    part: Part,
+    crossed: bool,
+}
+
+/// How much of a term an item has.
+#[derive(Clone, Copy)]
+pub(in crate::rank) struct Amount {
+    pub place: u32,
+    pub term: u32,
+    pub value: f32,
+}
+
+/// One weight of the scorer: a term alone, or crossed with something about the request.
+pub(in crate::rank) struct Cross {
+    pub term: usize,
+    pub key: u64,
+    pub part: Part,
+    /// The two columns crossed. A family's weights share one prior.
+    pub family: (u32, u32),
+}
+
+#[derive(Default)]
+pub(in crate::rank) struct Terms {
+    /// Each fact about the request: its key, its column and where its crosses count.
+    request: Vec<(u64, u32, Part)>,
+    pub terms: Vec<Term>,
+    pub amounts: Vec<Amount>,
+}
+
+/// Keeps apart the keys of different kinds of term.
+enum Space {
+    Token,
+    Level,
+    Depth,
+    Band,
+}
+
+const ID_COLUMN: u32 = u32::MAX;
+const NO_COLUMN: u32 = u32::MAX - 1;
+
+impl Terms {
+    pub fn of(sheet: &Sheet, list: &List) -> Self {
+        let mut all = Self::default();
+        all.request.push((sheet.user_key(list), ID_COLUMN, Part::Personal));
+        for (column, cells) in (0..).zip(&sheet.request_columns) {
+            let tokens = cells.of_request(list).tokens.iter();
+            all.request.extend(tokens.map(|&token| (token.into(), column, Part::Context)));
+        }
+        let mut numbers = HashMap::default();
+        for (column, cells) in (0..).zip(&sheet.item_columns) {
+            // Bins give a number's effect its shape; crossing its level alone keeps crosses few.
+            let crossed = !sheet.schema.item.vocabulary.is_numeric(column as usize);
+            for (place, item) in (0..).zip(&list.items) {
+                let cell = cells.of_item(item);
+                let mut add = |space: u64, number: u32, crossed, value| {
+                    let term = *numbers.entry((space, number)).or_insert_with(|| {
+                        let key = key(space, number.into());
+                        all.push(Term { key, column, part: Part::General, crossed })
+                    });
+                    all.amounts.push(Amount { place, term, value });
+                };
+                cell.tokens.iter().for_each(|&token| add(Space::Token as u64, token, crossed, 1.0));
+                if cell.number.is_some() {
+                    add(Space::Level as u64, column, true, cell.level);
+                }
+            }
+        }
+        for (place, item) in (0..).zip(&list.items) {
+            let key = sheet.item_keys[item.item as usize];
+            let term = all.push(Term { key, column: ID_COLUMN, part: Part::Item, crossed: false });
+            all.amounts.push(Amount { place, term, value: 1.0 });
+        }
+        all
+    }
+
+    /// Adds the position term.
+    pub fn add_positions(&mut self, sheet: &Sheet, list: &List) {
+        let mut numbers = HashMap::default();
+        for (place, row) in (0..).zip(list.rows()) {
+            let depth = position(sheet.log, row) - sheet.schema.first_position;
+            for (column, (key, value)) in
+                [NO_COLUMN - 1, NO_COLUMN].into_iter().zip(position_terms(depth))
+            {
+                let term = Term { key, column, part: Part::Position, crossed: false };
+                let term = *numbers.entry(key).or_insert_with(|| self.push(term));
+                self.amounts.push(Amount { place, term, value });
+            }
+        }
+    }
+
+    /// Undoes [`Self::add_positions`].
+    pub fn drop_positions(&mut self) {
+        self.terms.retain(|term| term.part != Part::Position);
+        self.amounts.retain(|amount| (amount.term as usize) < self.terms.len());
+    }
+
+    fn push(&mut self, term: Term) -> u32 {
+        self.terms.push(term);
+        self.terms.len() as u32 - 1
+    }
+
+    pub fn crosses(&self) -> impl Iterator<Item = Cross> {
+        self.terms.iter().enumerate().flat_map(
+            |(term, &Term { key: own, column, part, crossed })| {
+                let alone = Cross { term, key: own, part, family: (NO_COLUMN, column) };
+                let request = self.request.iter().filter(move |_| crossed);
+                let cross = move |&(fact, other, part): &(u64, u32, Part)| Cross {
+                    term,
+                    key: key(fact, own),
+                    part,
+                    family: (other, column),
+                };
+                std::iter::once(alone).chain(request.map(cross))
+            },
+        )
+    }
+
+    /// Each of `items` items' score in parts, given the weight of each cross in turn.
+    pub fn score(&self, items: usize, mut weight: impl FnMut(&Cross) -> f32) -> Vec<[f32; PARTS]> {
+        let mut of_terms = vec![[0.0; PARTS]; self.terms.len()];
+        self.crosses()
+            .for_each(|cross| of_terms[cross.term][cross.part as usize] += weight(&cross));
+        let mut scores = vec![[0.0; PARTS]; items];
+        for &Amount { place, term, value } in &self.amounts {
+            let parts = scores[place as usize].iter_mut().zip(of_terms[term as usize]);
+            parts.for_each(|(score, weight)| *score += value * weight);
+        }
+        scores
+    }
+}
+
+/// The key and amount of the two terms for a depth below the top: a power law, and a correction
+/// for each band of positions. Bands widen down the page, where clicks are few.
+pub(in crate::rank) fn position_terms(depth: f32) -> [(u64, f32); 2] {
+    let fall = depth.clamp(0.0, 1e6).ln_1p();
+    let (fall, band) = if fall.is_nan() { (0.0, u64::MAX) } else { (fall, (fall * 6.0) as u64) };
+    [(key(Space::Depth as u64, 0), fall), (key(Space::Band as u64, band), 1.0)]
+}

@@ -1,0 +1,69 @@
+//! The linear stage, and with it the position curve and the way that position bias is taken out.
+
+use rayon::prelude::*;
+
+use super::Course;
+use super::crosses::Crosses;
+use super::examples::Example;
+use crate::Result;
+use crate::rank::inputs::{Sheet, position_terms};
+use crate::rank::keyed::Keyed;
+use crate::rank::lists::position;
+use crate::rank::position::{Exposure, PositionBias, PositionCurve, filled};
+
+/// The curve is given for at most this many positions.
+const CURVE_POSITIONS: usize = 1000;
+
+impl Course<'_> {
+    /// Leaves `examples` with the position term or with the weights, never both.
+    pub(super) fn linear(
+        &self,
+        sheet: &Sheet,
+        bias: PositionBias,
+        examples: &mut [Example],
+    ) -> Result<(Crosses, PositionCurve)> {
+        let mut curve = PositionCurve::default();
+        if filled(&self.log.positions) {
+            examples
+                .par_iter_mut()
+                .for_each(|example| example.inputs.terms.add_positions(sheet, example.list));
+            let crosses = Crosses::fit(examples, self.seed, self.observer)?;
+            curve = self.curve(sheet.schema.first_position, examples, &crosses.finished());
+            if bias == PositionBias::Term {
+                return Ok((crosses, curve));
+            }
+            examples.iter_mut().for_each(|example| example.inputs.terms.drop_positions());
+        }
+        if bias == PositionBias::Weights {
+            let exposure = Exposure::of(self.log, &curve);
+            examples
+                .par_iter_mut()
+                .for_each(|example| example.pairs = self.pairs(example.list, exposure.as_ref()));
+        }
+        Ok((Crosses::fit(examples, self.seed, self.observer)?, curve))
+    }
+
+    /// The position term is in log odds; the click rate at the top turns it into chances.
+    fn curve(&self, first: f32, examples: &[Example], weights: &Keyed<f32>) -> PositionCurve {
+        let (mut deepest, mut at_top, mut clicked) = (0, 2u64, 1u64);
+        for item in examples.iter().flat_map(|example| &example.list.items) {
+            let depth = position(self.log, item.first_row) - first;
+            deepest = deepest.max(depth as usize);
+            at_top += u64::from(depth == 0.0);
+            clicked += u64::from(depth == 0.0 && item.grade > 0.0);
+        }
+        let rate = clicked as f32 / at_top as f32;
+        let term = |depth: usize| -> f32 {
+            let terms = position_terms(depth as f32).into_iter();
+            terms.map(|(key, value)| weights.get(key).unwrap_or(0.0) * value).sum()
+        };
+        let chance = |depth| {
+            let odds = (term(depth) - term(0)).exp();
+            odds / (1.0 + rate * (odds - 1.0))
+        };
+        PositionCurve {
+            first,
+            chances: (0..=deepest.min(CURVE_POSITIONS - 1)).map(chance).collect(),
+        }
+    }
+}

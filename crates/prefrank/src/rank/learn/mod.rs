@@ -1,0 +1,144 @@
+//! Fitting the list ranker: the linear scorer first, then networks on its out-of-fold scores, then
+//! the calibration on theirs.
+
+mod adam;
+mod counts;
+mod crosses;
+mod examples;
+mod lesson;
+mod linear;
+mod member;
+
+use rayon::prelude::*;
+
+use super::calibration::Calibration;
+use super::inputs::{Schema, Sheet, Tables};
+use super::lists::{Visitor, shows_lists, visitors};
+use super::network::{Activations, Network};
+use super::position::PositionBias;
+use super::retrieval::Retrieval;
+use super::scaling::Scaling;
+use super::{NETWORKS, Outline, Ranker};
+use crate::math::LANES;
+use crate::session::Timelines;
+use crate::{Error, Log, Model, Observer, Result, random};
+use counts::Counts;
+use examples::Example;
+use lesson::Lesson;
+use member::Member;
+
+/// Sessions are dealt into this many folds.
+const FOLDS: usize = LANES - 1;
+/// The retrieval scorers are fitted again this many times, each without a share of the folds.
+const REFITS: usize = 3;
+
+/// What a ranker is fitted from.
+pub(crate) struct Course<'a> {
+    pub log: &'a Log,
+    pub tables: Tables<'a>,
+    pub position_bias: Option<PositionBias>,
+    pub seed: u64,
+    pub observer: &'a dyn Observer,
+    /// Fits the retrieval scorers, and no ranker, on a part of the log that has a positive.
+    pub refit: &'a (dyn Fn(&Log) -> Result<Model> + Sync),
+}
+
+impl Course<'_> {
+    /// `None` unless the log shows items that were passed over for others.
+    pub fn fit(&self) -> Result<Option<Ranker>> {
+        let ranker = if shows_lists(self.log) { self.fit_lists()? } else { None };
+        if ranker.is_none() {
+            let need = "shown lists, which take a list or session column and, within one, \
+                        both shown and chosen items";
+            if self.position_bias.is_some() {
+                return Err(Error::Usage(format!("--position-bias applies to {need}")));
+            }
+            if !self.log.features.is_empty() || self.log.positions.is_some() {
+                self.observer
+                    .notice(&format!("features and positions are not used: they describe {need}"));
+            }
+        }
+        Ok(ranker)
+    }
+
+    fn fit_lists(&self) -> Result<Option<Ranker>> {
+        let Self { log, tables, .. } = *self;
+        let bias = PositionBias::choose(self.position_bias, log)?;
+        let (schema, timelines) = (Schema::learn(log, tables), Timelines::of(log)?);
+        let sheet = Sheet::new(log, &schema, tables)?;
+        let visitors = visitors(log, &timelines, schema.position_column.is_some());
+        let mut examples = self.examples(&sheet, &visitors)?;
+        if examples.iter().all(|example| example.pairs.weight() == 0.0) {
+            return Ok(None);
+        }
+        let (crosses, curve) = self.linear(&sheet, bias, &mut examples)?;
+        let counts = Counts::of(&sheet, &visitors, |user, session| self.fold(user, session));
+        let retrieved = self.retrieve(&visitors, &examples)?;
+
+        let lesson = |(example, retrieved)| Lesson::new(example, &crosses, &counts, retrieved);
+        let mut lessons: Vec<Lesson> =
+            examples.into_par_iter().zip(retrieved).map(lesson).collect();
+        let scaling = Scaling::learn(lessons.iter().map(|lesson| &lesson.dense));
+        lessons.par_iter_mut().for_each(|lesson| lesson.dense = scaling.apply(&lesson.dense));
+        let networks = self.networks(&lessons, scaling.width())?;
+
+        let held_out = lessons.par_iter().map_init(Activations::default, |activations, lesson| {
+            lesson.as_ranked(&networks[lesson.fold % NETWORKS], activations)
+        });
+        let calibration = Calibration::learn(&held_out.collect::<Vec<_>>());
+        Ok(Some(Ranker {
+            weights: crosses.finished(),
+            tallies: counts.finished(&sheet),
+            memory: counts::memory(&sheet, &visitors),
+            networks,
+            outline: Outline { schema, bias, curve, scaling, calibration },
+        }))
+    }
+
+    /// A user's sessions go to different folds, so each is scored from all the others.
+    fn fold(&self, user: usize, session: u32) -> usize {
+        let first = random::word(self.seed, "fold", &[user as u64]) % FOLDS as u64;
+        (first as usize + session as usize) % FOLDS
+    }
+
+    /// Each example's retrieval scores, by scorers that were fitted without its session.
+    fn retrieve(
+        &self,
+        visitors: &[Visitor],
+        examples: &[Example],
+    ) -> Result<Vec<Vec<Option<f32>>>> {
+        let unknown = |example: &Example| vec![None; example.list.items.len()];
+        let mut scores: Vec<_> = examples.iter().map(unknown).collect();
+        for left_out in 0..REFITS {
+            let mut rows = Vec::new();
+            for (user, visitor) in visitors.iter().enumerate() {
+                let own = visitor.rows.iter().zip(&visitor.sessions);
+                let kept =
+                    own.filter(|&(_, &session)| self.fold(user, session) % REFITS != left_out);
+                rows.extend(kept.map(|(&row, _)| row));
+            }
+            if !rows.iter().any(|&row| self.log.is_positive(row as usize)) {
+                continue;
+            }
+            let model = (self.refit)(&self.log.select(&rows))?;
+            let retrieval = Retrieval::new(&model, self.log);
+            let all = scores.par_iter_mut().zip(examples);
+            all.filter(|(_, example)| example.fold % REFITS == left_out).for_each_init(
+                || retrieval.scratch(),
+                |scratch, (scores, example)| {
+                    *scores = retrieval.personal_scores(example.list, scratch)
+                },
+            );
+        }
+        Ok(scores)
+    }
+
+    fn networks(&self, lessons: &[Lesson], inputs: usize) -> Result<Vec<Network>> {
+        let train = |number| {
+            let paired = lessons.iter().filter(|lesson| lesson.pairs.weight() > 0.0);
+            let (held_out, taught) = paired.partition(|lesson| lesson.fold % NETWORKS == number);
+            Member { number, taught, held_out }.train(inputs, self.seed, self.observer)
+        };
+        (0..NETWORKS).into_par_iter().with_max_len(1).map(train).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! The shown lists of a log, and what became of their items.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::Log;
+use crate::log::Labels;
+use crate::session::{self, Reached, Sessions, Timelines, code, reached};
+
+/// One result page. In a log with no list column, each session is one.
+pub(super) struct List {
+    pub user: u32,
+    /// Counted within the user.
+    pub session: u32,
+    /// The time of its first row.
+    pub time: i64,
+    /// As shown where position is an input; otherwise by code, so that it cannot matter.
+    pub items: Vec<Reached>,
+}
+
+impl List {
+    /// The rows that describe the items as they were shown.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = u32> + Clone {
+        self.items.iter().map(|item| item.first_row)
+    }
+
+    /// The id of the list, or of whatever stands in for it.
+    pub fn name<'a>(&self, log: &'a Log) -> &'a str {
+        let named = |labels: &'a Labels| self.rows().find_map(|row| labels.get(row as usize));
+        let name = log.lists.iter().chain(&log.sessions).find_map(named);
+        name.unwrap_or_else(|| log.users.ids().text(self.user))
+    }
+
+    /// The list's code in a column of the request.
+    pub fn context(&self, column: &Labels) -> u32 {
+        session::first_filled(column, self.rows())
+    }
+}
+
+/// All that a log holds of one user.
+pub(super) struct Visitor<'a> {
+    /// In order of time.
+    pub rows: &'a [u32],
+    /// The session of each of `rows`.
+    pub sessions: Vec<u32>,
+    /// In order of time.
+    pub lists: Vec<List>,
+}
+
+/// Every user of the log, in the order of their codes.
+pub(super) fn visitors<'a>(
+    log: &Log,
+    timelines: &'a Timelines,
+    as_shown: bool,
+) -> Vec<Visitor<'a>> {
+    let visitor = |user| {
+        let rows = timelines.rows(user);
+        let sessions = session::assign(log, rows);
+        let mut lists = lists(log, rows, &sessions);
+        let place = |item: &Reached| position(log, item.first_row).min(f32::MAX);
+        for list in lists.iter_mut().filter(|_| as_shown) {
+            list.items.sort_by(|a, b| place(a).total_cmp(&place(b)));
+        }
+        Visitor { rows, sessions, lists }
+    };
+    (0..timelines.len()).into_par_iter().map(visitor).collect()
+}
+
+/// Whether a log has lists or sessions, and rows that were shown and passed over.
+pub(super) fn shows_lists(log: &Log) -> bool {
+    Sessions::are_marked(log)
+        && !log.rated
+        && log.grades.iter().flatten().any(|&grade| grade == 0.0)
+}
+
+/// A row's position; NaN if it has none.
+pub(super) fn position(log: &Log, row: u32) -> f32 {
+    log.positions.as_ref().map_or(f32::NAN, |positions| positions[row as usize])
+}
+
+struct Gathered {
+    session: u32,
+    own: Vec<u32>,
+    /// Actions that name no list, on items that this list was the latest to show.
+    credited: Vec<u32>,
+}
+
+fn lists(log: &Log, rows: &[u32], sessions: &[u32]) -> Vec<List> {
+    let unlisted = |row| log.lists.is_some() && code(&log.lists, row) == Labels::MISSING;
+    let some_unlisted = rows.iter().any(|&row| unlisted(row));
+    let mut gathered: Vec<Gathered> = Vec::new();
+    let (mut numbers, mut last_shown) = (HashMap::default(), HashMap::<_, usize>::default());
+    for (&row, &session) in rows.iter().zip(sessions) {
+        let item = (session, log.items.codes()[row as usize]);
+        if unlisted(row) {
+            if let Some(&list) = last_shown.get(&item) {
+                gathered[list].credited.push(row);
+            }
+            continue;
+        }
+        let mark = log.lists.as_ref().map(|_| (code(&log.sessions, row), code(&log.lists, row)));
+        let list = *numbers.entry((session, mark)).or_insert(gathered.len());
+        if list == gathered.len() {
+            gathered.push(Gathered { session, own: Vec::new(), credited: Vec::new() });
+        }
+        gathered[list].own.push(row);
+        if some_unlisted {
+            last_shown.insert(item, list);
+        }
+    }
+    gathered.into_iter().map(|gathered| gathered.into_list(log)).collect()
+}
+
+impl Gathered {
+    fn into_list(mut self, log: &Log) -> List {
+        let mut items = reached(log, &self.own);
+        if !self.credited.is_empty() {
+            // A list that records its own clicks is believed: other actions only take those further.
+            if items.iter().any(|item| item.grade > 0.0) {
+                self.credited.retain(|&row| {
+                    let item = log.items.codes()[row as usize];
+                    items[items.partition_point(|other| other.item < item)].grade > 0.0
+                });
+            }
+            self.own.append(&mut self.credited);
+            items = reached(log, &self.own);
+        }
+        let first = self.own[0] as usize;
+        List { user: log.users.codes()[first], session: self.session, time: log.time(first), items }
+    }
+}

@@ -1,0 +1,178 @@
+//! A small multilayer perceptron with a linear shortcut, and its gradient by hand.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+use rand::RngExt;
+
+use crate::random::Stream;
+
+/// The units of each layer.
+const WIDTHS: [usize; 3] = [64, 32, 1];
+
+/// Parameters lie in one array: the shortcut, then each layer's matrix and biases.
+#[derive(Clone, Debug)]
+pub(super) struct Network {
+    pub inputs: usize,
+    pub parameters: Vec<f32>,
+}
+
+/// Each layer's output for a batch, one unit after another.
+#[derive(Default)]
+pub(super) struct Activations([Vec<f32>; 3]);
+
+#[derive(Clone, Copy)]
+struct Layer {
+    start: usize,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Layer {
+    fn matrix(self) -> std::ops::Range<usize> {
+        self.start..self.start + self.inputs * self.outputs
+    }
+
+    fn biases(self) -> std::ops::Range<usize> {
+        self.matrix().end..self.matrix().end + self.outputs
+    }
+}
+
+fn layers(mut inputs: usize) -> [Layer; 3] {
+    let mut start = inputs;
+    WIDTHS.map(|outputs| {
+        let layer = Layer { start, inputs, outputs };
+        (start, inputs) = (layer.biases().end, outputs);
+        layer
+    })
+}
+
+impl Network {
+    /// A network that scores everything 0 until it is trained.
+    pub fn new(inputs: usize, random: &mut Stream) -> Self {
+        let mut parameters = vec![0.0; Self::size(inputs)];
+        for layer in &layers(inputs)[..2] {
+            let bound = (layer.inputs as f32).sqrt().recip();
+            parameters[layer.matrix()].fill_with(|| random.random_range(-bound..bound));
+        }
+        Self { inputs, parameters }
+    }
+
+    /// The number of parameters.
+    pub fn size(inputs: usize) -> usize {
+        layers(inputs)[2].biases().end
+    }
+
+    /// The score of each row of `batch`, which holds one input after another.
+    pub fn forward<'a>(&self, batch: &[f32], activations: &'a mut Activations) -> &'a [f32] {
+        let rows = batch.len() / self.inputs;
+        let mut below = batch;
+        for (layer, output) in layers(self.inputs).into_iter().zip(&mut activations.0) {
+            output.clear();
+            for &bias in &self.parameters[layer.biases()] {
+                output.extend(std::iter::repeat_n(bias, rows));
+            }
+            let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
+            add_product(output, matrix(below, rows), weights);
+            if layer.outputs > 1 {
+                output.iter_mut().for_each(|unit| *unit = unit.max(0.0));
+            } else {
+                add_product(
+                    output,
+                    matrix(batch, rows),
+                    matrix(&self.parameters[..self.inputs], self.inputs),
+                );
+            }
+            below = output;
+        }
+        &activations.0[2]
+    }
+
+    /// Writes the gradient of a loss whose slope in each score of the latest [`Self::forward`] is
+    /// `slopes`.
+    pub fn backward(
+        &self,
+        batch: &[f32],
+        activations: &Activations,
+        slopes: &[f32],
+        gradient: &mut [f32],
+    ) {
+        let rows = slopes.len();
+        gradient.fill(0.0);
+        add_product(
+            &mut gradient[..self.inputs],
+            matrix(batch, rows).transpose(),
+            matrix(slopes, rows),
+        );
+        let mut above = slopes.to_vec();
+        for (depth, layer) in layers(self.inputs).into_iter().enumerate().rev() {
+            let below = depth.checked_sub(1).map_or(batch, |below| &activations.0[below]);
+            add_product(
+                &mut gradient[layer.matrix()],
+                matrix(below, rows).transpose(),
+                matrix(&above, rows),
+            );
+            add_product(
+                &mut gradient[layer.biases()],
+                matrix(&above, rows).transpose(),
+                matrix(&vec![1.0; rows], rows),
+            );
+            if depth > 0 {
+                let mut passed = vec![0.0; below.len()];
+                let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
+                add_product(&mut passed, matrix(&above, rows), weights.transpose());
+                for (slope, &unit) in passed.iter_mut().zip(below) {
+                    *slope = if unit > 0.0 { *slope } else { 0.0 };
+                }
+                above = passed;
+            }
+        }
+    }
+}
+
+fn matrix(values: &[f32], rows: usize) -> MatRef<'_, f32> {
+    MatRef::from_column_major_slice(values, rows, values.len() / rows)
+}
+
+/// On one thread, so that no sum is split by thread count.
+fn add_product(sum: &mut [f32], left: MatRef<f32>, right: MatRef<f32>) {
+    let sum = MatMut::from_column_major_slice_mut(sum, left.nrows(), right.ncols());
+    matmul(sum, Accum::Add, left, right, 1.0, Par::Seq);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gradient_agrees_with_finite_differences() {
+        let random = &mut crate::random::stream(1, "test", &[]);
+        let mut network = Network::new(5, random);
+        network.parameters.fill_with(|| random.random_range(-0.4..0.4));
+        let batch: Vec<f32> = (0..5 * 3).map(|_| random.random_range(-1.0..1.0)).collect();
+        let slopes = [0.5, -1.0, 2.0];
+        let loss = |network: &Network| -> f32 {
+            let activations = &mut Activations::default();
+            network
+                .forward(&batch, activations)
+                .iter()
+                .zip(slopes)
+                .map(|(score, slope)| score * slope)
+                .sum()
+        };
+        let (mut activations, mut gradient) = (Activations::default(), network.parameters.clone());
+        network.forward(&batch, &mut activations);
+        network.backward(&batch, &activations, &slopes, &mut gradient);
+        let agrees = |&(at, slope): &(usize, &f32)| {
+            let nudged = |by: f32| {
+                let mut network = network.clone();
+                network.parameters[at] += by;
+                loss(&network)
+            };
+            // One side is enough: the other may lie across a kink.
+            let sides = [1e-3, -1e-3].map(|by| (nudged(by) - nudged(0.0)) / by);
+            sides.iter().any(|side| (side - slope).abs() < 5e-3)
+        };
+        assert_eq!(gradient.iter().enumerate().filter(agrees).count(), gradient.len());
+        assert!(gradient.iter().filter(|slope| slope.abs() > 0.05).count() > 500);
+    }
+}

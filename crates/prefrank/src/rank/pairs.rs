@@ -1,0 +1,79 @@
+//! The pairwise loss of one list: every higher grade beats every lower one.
+
+use super::lists::List;
+use crate::loss::bpr;
+use crate::math::LANES;
+use crate::math::simd::*;
+
+/// An item is held against at most this many others at a time, so a list costs linear time.
+const RIVALS: usize = 32;
+
+/// The pairs of a list, kept as an order rather than one by one.
+pub(super) struct Pairs {
+    /// Places in the list, the highest grade first.
+    order: Vec<u32>,
+    /// For each of `order` that beats some item: where those start in `order`, and its weight.
+    winners: Vec<(u32, f32)>,
+}
+
+impl Pairs {
+    /// `weight` says how much the item at a place counts when it wins.
+    pub fn of(list: &List, weight: impl Fn(usize) -> f32) -> Self {
+        let grade = |place: u32| list.items[place as usize].grade;
+        let mut order: Vec<u32> = (0..list.items.len() as u32).collect();
+        order.sort_by(|&a, &b| grade(b).total_cmp(&grade(a)));
+        let winner = |&place: &u32| {
+            let losers = order.partition_point(|&other| grade(other) >= grade(place));
+            // A win over the whole list weighs 1, however long the list.
+            let share = (order.len() - losers) as f32 / (order.len() - 1) as f32;
+            (losers < order.len()).then(|| (losers as u32, share * weight(place as usize)))
+        };
+        Self { winners: order.iter().map_while(winner).collect(), order }
+    }
+
+    /// The weight of all pairs together.
+    pub fn weight(&self) -> f32 {
+        self.winners.iter().map(|&(_, weight)| weight).sum()
+    }
+
+    /// Calls `visit` with each winner's place, a loser's place and the pair's weight. In a long
+    /// list, `round` picks the losers.
+    #[inline(always)]
+    pub fn each(&self, round: usize, mut visit: impl FnMut(usize, usize, f32)) {
+        for (at, (&winner, &(losers, weight))) in self.order.iter().zip(&self.winners).enumerate() {
+            let losers = &self.order[losers as usize..];
+            let stride = losers.len().div_ceil(RIVALS);
+            let rivals = losers[(round + at) % stride..].iter().step_by(stride);
+            let weight = weight / rivals.len() as f32;
+            for &loser in rivals {
+                visit(winner as usize, loser as usize, weight);
+            }
+        }
+    }
+
+    pub fn loss(&self, scores: &[f32]) -> f32 {
+        let mut total = 0.0;
+        self.each(0, |winner, loser, weight| {
+            total += weight * bpr::loss(scores[winner] - scores[loser])
+        });
+        total
+    }
+
+    /// Adds the loss's slope in each score to `slopes`.
+    pub fn add_slopes(&self, scores: &[f32], round: usize, slopes: &mut [f32]) {
+        let mut pairs = Vec::with_capacity(scores.len());
+        self.each(round, |winner, loser, weight| pairs.push((winner, loser, weight)));
+        for pairs in pairs.chunks(LANES) {
+            let mut margins = [0.0; LANES];
+            for (margin, &(winner, loser, _)) in margins.iter_mut().zip(pairs) {
+                *margin = scores[winner] - scores[loser];
+            }
+            let pulls =
+                vectorized!(simd => bpr::pull(simd, f32x16::load_array(simd, margins)).to_array());
+            for (pull, &(winner, loser, weight)) in pulls.into_iter().zip(pairs) {
+                slopes[winner] -= weight * pull;
+                slopes[loser] += weight * pull;
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a list's order did to its clicks, and how that is taken out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Log, Result};
+
+/// A propensity counts as at least this share of the highest, which bounds the weights' variance.
+const CLIP: f32 = 0.05;
+
+/// How the advantage of a place near the top is kept out of what the ranker learns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum PositionBias {
+    /// Learn a term for each position, and leave it out when ranking.
+    Term,
+    /// Weigh each click by its clipped inverse propensity: given, or estimated from positions.
+    Weights,
+    /// Leave the bias in.
+    None,
+}
+
+impl PositionBias {
+    /// The way that was asked for, if the log allows it, or the way that suits the log.
+    pub(super) fn choose(asked: Option<Self>, log: &Log) -> Result<Self> {
+        let (positions, propensities) = (filled(&log.positions), filled(&log.propensities));
+        let refuse = |why: &str| Err(Error::Usage(format!("--position-bias cannot apply: {why}")));
+        match asked {
+            Some(Self::Term | Self::Weights) if position_feature(log).is_some() => {
+                refuse("--features names the position, which keeps it as an input")
+            }
+            Some(Self::Term) if !positions => refuse("the log has no positions"),
+            Some(Self::Weights) if !positions && !propensities => {
+                refuse("the log has neither positions nor propensities")
+            }
+            Some(asked) => Ok(asked),
+            None if propensities => Ok(Self::Weights),
+            None if positions && position_feature(log).is_none() => Ok(Self::Term),
+            None => Ok(Self::None),
+        }
+    }
+}
+
+pub(super) fn filled(column: &Option<Vec<f32>>) -> bool {
+    column.iter().flatten().any(|value| !value.is_nan())
+}
+
+/// Which of the log's features is its position column, if one is.
+pub(super) fn position_feature(log: &Log) -> Option<usize> {
+    let positions = log.positions.as_ref().filter(|_| filled(&log.positions))?;
+    log.features.iter().position(|feature| {
+        let cells = positions.iter().enumerate().map(|(row, at)| (feature.values.get(row), at));
+        cells.into_iter().all(|(cell, &position)| match cell {
+            Some(cell) if !position.is_nan() => cell.parse() == Ok(position),
+            _ => position.is_nan(),
+        })
+    })
+}
+
+/// The chance of a click at each position, relative to the same item's chance at the top.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PositionCurve {
+    /// The top position, as the log counts.
+    pub first: f32,
+    /// The relative chance at `first`, the position after it, and so on.
+    pub chances: Vec<f32>,
+}
+
+impl PositionCurve {
+    /// The estimate for a position; past the curve's end, its last.
+    pub(super) fn at(&self, position: f32) -> Option<f32> {
+        let depth = (!position.is_nan()).then_some((position - self.first) as usize)?;
+        self.chances.get(depth).or(self.chances.last()).copied()
+    }
+}
+
+/// Clipped inverse propensities: from the log's column, or else from a curve.
+pub(super) struct Exposure<'a> {
+    log: &'a Log,
+    curve: Option<&'a PositionCurve>,
+    highest: f32,
+}
+
+impl<'a> Exposure<'a> {
+    pub fn of(log: &'a Log, curve: &'a PositionCurve) -> Option<Self> {
+        let given = filled(&log.propensities);
+        let known = if given { log.propensities.as_ref()? } else { &curve.chances };
+        let highest = known.iter().copied().fold(0.0, f32::max);
+        let usable = highest > 0.0 && (given || filled(&log.positions));
+        usable.then_some(Self { log, curve: (!given).then_some(curve), highest })
+    }
+
+    /// At least 1, which is also the weight of a row whose propensity is not known.
+    pub fn weight(&self, row: u32) -> f32 {
+        let propensity = match self.curve {
+            Some(curve) => curve.at(super::lists::position(self.log, row)),
+            None => self.log.propensities.as_ref().map(|column| column[row as usize]),
+        };
+        let propensity = propensity.filter(|propensity| !propensity.is_nan());
+        propensity.map_or(1.0, |propensity| 1.0 / (propensity / self.highest).max(CLIP))
+    }
+}
