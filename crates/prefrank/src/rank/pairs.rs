@@ -51,6 +51,24 @@ impl Pairs {
         }
     }
 
+    /// The pairs, each weighed by the reciprocal rank of its higher-scored item, as in LambdaRank
+    /// (Burges 2010): a mistake at the top of a list costs more than one at the bottom.
+    fn top_heavy(&self, scores: &[f32], round: usize) -> Vec<(usize, usize, f32)> {
+        let mut falling = scores.to_vec();
+        falling.sort_unstable_by(|a, b| b.total_cmp(a));
+        let scale = scores.len().min(RIVALS) as f32;
+        let worth =
+            |score: &f32| scale / falling.partition_point(|other| other >= score).max(1) as f32;
+        let worths: Vec<f32> = scores.iter().map(worth).collect();
+        let mut pairs = Vec::with_capacity(scores.len());
+        self.each(round, |winner, loser, weight| {
+            pairs.push((winner, loser, weight * worths[winner].max(worths[loser])));
+        });
+        pairs
+    }
+
+    /// The loss with every place alike. The top-heavy one cannot compare scorers: its weights move
+    /// with the scores.
     pub fn loss(&self, scores: &[f32]) -> f32 {
         let mut total = 0.0;
         self.each(0, |winner, loser, weight| {
@@ -59,10 +77,9 @@ impl Pairs {
         total
     }
 
-    /// Adds the loss's slope in each score to `slopes`.
+    /// Adds the top-heavy loss's slope in each score to `slopes`.
     pub fn add_slopes(&self, scores: &[f32], round: usize, slopes: &mut [f32]) {
-        let mut pairs = Vec::with_capacity(scores.len());
-        self.each(round, |winner, loser, weight| pairs.push((winner, loser, weight)));
+        let pairs = self.top_heavy(scores, round);
         for pairs in pairs.chunks(LANES) {
             let mut margins = [0.0; LANES];
             for (margin, &(winner, loser, _)) in margins.iter_mut().zip(pairs) {

@@ -16,6 +16,9 @@ fn session(moment: &Moment, dense: &mut Dense) {
     dense.all(damped(trail.lists() as f32));
     dense.all(damped(trail.visits as f32));
     dense.all(since(trail.start));
+    dense.all(damped(trail.visit_actions as f32));
+    dense.all(damped(trail.last_pause));
+    dense.all(trail.repeats as f32 / (1 + trail.listed) as f32);
     dense.all(flag(last.is_some()));
     dense.all(since(last.map(|last| last.time)));
     dense.all(since(last.map(|_| trail.visit_start)));

@@ -87,6 +87,7 @@ pub(super) fn walk<'a>(
     let sessions = visitor.sessions.iter().max().map_or(0, |&last| last as usize + 1);
     let mut trails: Vec<Trail> = (0..sessions).map(|_| Trail::default()).collect();
     let mut ever = HashMap::<u32, f32>::default();
+    let mut latest = None;
     let mut rows = visitor.rows.iter().zip(&visitor.sessions).peekable();
     visitor.lists.iter().map(move |list| {
         while let Some((&row, &session)) =
@@ -97,6 +98,7 @@ pub(super) fn walk<'a>(
                 let grade = log.grade(row as usize);
                 let best = ever.entry(log.items.codes()[row as usize]).or_insert(grade);
                 *best = best.max(grade);
+                latest = Some(row as usize);
             }
         }
         let trail = &trails[list.session as usize];
@@ -116,6 +118,10 @@ pub(super) fn walk<'a>(
             let best = trained.into_iter().chain(ever.get(&item).copied()).reduce(f32::max);
             best.unwrap_or(0.0) / sheet.schema.top_grade
         });
+        // The user's latest action, in whichever session.
+        let item = latest.map(|row| log.items.codes()[row]);
+        dense.each(|place| flag(Some(list.items[place].item) == item));
+        dense.all(latest.map_or(0.0, |row| damped(trail::seconds(log.time(row), list.time))));
         activity::describe(&moment, &mut dense);
         standing::describe(&moment, &mut dense);
         if sheet.schema.position_column.is_some() {

@@ -2,6 +2,7 @@
 //!
 //! These are inputs only where position is one. Where it is a bias they would let it back in.
 
+use super::trail::seconds;
 use super::{Dense, Moment, damped, flag};
 use crate::rank::lists::position;
 
@@ -27,6 +28,13 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
     dense.all(last.zip(before_last).map_or(0.0, |(to, from)| damped(to as f32 - from as f32)));
     let listed_at = trail.last_listed.map(|action| action.position - sheet.schema.first_position);
     dense.all(listed_at.filter(|depth| depth.is_finite()).map_or(0.0, damped));
+
+    dense.all(trail.depth / trail.listed.max(1) as f32);
+    // How fast someone would have had to scroll, in places every ten seconds.
+    let elapsed = trail.recent.first().map_or(0.0, |action| seconds(action.time, list.time));
+    dense.each(|place| {
+        last.map_or(0.0, |last| damped(10.0 * (place as f32 - last as f32) / (1.0 + elapsed)))
+    });
 
     // The first item that is new, or not yet tried, is where the eye goes on from.
     for untried in [|seen: &super::Seen| seen.shown == 0, |seen: &super::Seen| seen.visits == 0] {

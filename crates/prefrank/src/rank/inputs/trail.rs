@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::damped;
 use crate::Log;
 use crate::log::Labels;
 use crate::rank::lists::position;
@@ -47,10 +48,17 @@ pub(super) struct Trail {
     /// Each list's number, counted from 1.
     lists: HashMap<u32, u32>,
     pub start: Option<i64>,
-    pub actions: u32,
     pub visits: u32,
     /// When the latest visit began.
     pub visit_start: i64,
+    pub visit_actions: u32,
+    /// Seconds between the last two actions.
+    pub last_pause: f32,
+    /// How many actions belong to a list, how many of those repeat an item, and the sum of their
+    /// damped positions.
+    pub listed: u32,
+    pub repeats: u32,
+    pub depth: f32,
     /// The latest action on each of the items last acted on, the latest first.
     pub recent: Vec<Action>,
     /// The latest action that belongs to a list.
@@ -89,21 +97,25 @@ impl Trail {
     fn act(&mut self, action: Action) {
         let last = self.recent.first().copied();
         if let Some(last) = last {
-            self.seen.entry(last.item).or_default().dwell += seconds(last.time, action.time);
+            self.last_pause = seconds(last.time, action.time);
+            self.seen.entry(last.item).or_default().dwell += self.last_pause;
         }
         let seen = self.seen.entry(action.item).or_default();
         if last.is_none_or(|last| last.item != action.item) {
-            (self.visits, self.visit_start) = (self.visits + 1, action.time);
+            (self.visits, self.visit_start, self.visit_actions) = (self.visits + 1, action.time, 0);
             (seen.visits, seen.last_visit) = (seen.visits + 1, self.visits);
         }
         if action.listed {
+            self.listed += 1;
+            self.repeats += u32::from(seen.listed > 0);
+            self.depth += damped(action.position.clamp(0.0, 1e6).max(0.0));
             (seen.listed, self.last_listed) = (seen.listed + 1, Some(action));
         } else {
             seen.unlisted += 1;
         }
         seen.last_time = action.time;
         seen.grade = Some(seen.grade.map_or(action.grade, |grade| grade.max(action.grade)));
-        self.actions += 1;
+        self.visit_actions += 1;
         self.recent.retain(|earlier| earlier.item != action.item);
         self.recent.truncate(RECENT - 1);
         self.recent.insert(0, action);
