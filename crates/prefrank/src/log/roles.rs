@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 /// its usual names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 #[cfg_attr(feature = "clap", command(next_help_heading = "Columns (by name, number, or `none`)"))]
 pub struct Roles {
     /// Who acted. Without it, the session or else the list stands in

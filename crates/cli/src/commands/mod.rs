@@ -1,0 +1,48 @@
+//! One file a command.
+
+mod audience;
+mod evaluate;
+mod export;
+mod fit;
+mod inspect;
+mod recommend;
+mod similar;
+mod split;
+
+use prefrank::Result;
+
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is one, and it is never moved about")]
+pub enum Command {
+    /// Show how a log is read: roles, counts, time span, and what looks wrong
+    Inspect(inspect::Flags),
+    /// Write a training and a test file
+    Split(split::Flags),
+    /// Learn a model from a log
+    Fit(fit::Flags),
+    /// Measure a model on held-out events, beside popularity
+    Evaluate(evaluate::Flags),
+    /// List the best items for users
+    Recommend(recommend::Flags),
+    /// List the items most like an item
+    Similar(similar::Flags),
+    /// List the users likeliest to want an item
+    Audience(audience::Flags),
+    /// Write a model's ids and vectors as Parquet and .npy
+    Export(export::Flags),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Inspect(flags) => inspect::run(flags),
+            Self::Split(flags) => split::run(flags),
+            Self::Fit(flags) => fit::run(flags),
+            Self::Evaluate(flags) => evaluate::run(flags),
+            Self::Recommend(flags) => recommend::run(flags),
+            Self::Similar(flags) => similar::run(flags),
+            Self::Audience(flags) => audience::run(flags),
+            Self::Export(flags) => export::run(flags),
+        }
+    }
+}

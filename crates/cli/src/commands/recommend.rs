@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use clap::ArgGroup;
+use prefrank::{Model, Result};
+use prefrank_io::{Output, results};
+
+use crate::flags::{RequestFlags, id};
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("whom").required(true).multiple(true))]
+pub struct Flags {
+    /// A model file
+    model: PathBuf,
+    /// A user's id; may be repeated. An unknown user gets popular items
+    #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]
+    user: Vec<String>,
+    /// A file of users, one id a line
+    #[arg(long, value_name = "FILE", group = "whom")]
+    users: Option<PathBuf>,
+    /// Every user with a positive event
+    #[arg(long, group = "whom", conflicts_with_all = ["user", "users"])]
+    all: bool,
+    #[command(flatten)]
+    asked: RequestFlags,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(Flags { model, mut user, users, all, asked, output }: Flags) -> Result<()> {
+    output.check(&asked.paths_and(users.iter().chain([&model])))?;
+    let model = Model::open(model)?;
+    if let Some(file) = &users {
+        user.extend(asked.read_ids(file)?);
+    }
+    let unknown: Vec<&String> = user.iter().filter(|id| model.users().code(id).is_none()).collect();
+    match unknown[..] {
+        [] => {}
+        [one] => say(format!("the user {one:?} is not in the model")),
+        [first, ..] => {
+            say(format!("{} users are not in the model, {first:?} first", unknown.len()))
+        }
+    }
+    let users: Vec<&str> = if all {
+        model.active_users().collect()
+    } else {
+        user.iter().map(String::as_str).collect()
+    };
+    output.write(results::recommendations(&asked.ask(&model)?, &users, asked.request.k))
+}

@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use prefrank::{Model, Result};
+use prefrank_io::{Output, results};
+
+use crate::flags::{RequestFlags, id};
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+#[command(mut_arg("include_seen", |flag| flag.hide(true).conflicts_with("items")))]
+pub struct Flags {
+    /// A model file
+    model: PathBuf,
+    /// Items' ids; put -- before one that starts with a dash
+    #[arg(required = true, value_name = "ITEM", value_parser = id, allow_negative_numbers = true)]
+    items: Vec<String>,
+    #[command(flatten)]
+    asked: RequestFlags,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(Flags { model, items, asked, output }: Flags) -> Result<()> {
+    output.check(&asked.paths_and([&model]))?;
+    let model = Model::open(model)?;
+    let (frame, notices) = results::similar(&asked.ask(&model)?, &items)?;
+    notices.into_iter().for_each(say);
+    output.write([Ok(frame)])
+}

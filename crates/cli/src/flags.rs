@@ -1,0 +1,86 @@
+//! Groups of flags that several commands take.
+
+use std::path::{Path, PathBuf};
+
+use prefrank::log::Roles;
+use prefrank::{Ask, Log, Model, Request, Result};
+use prefrank_io::{Dialect, LogReader, clean_id, read_ids};
+
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+pub struct LogFlags {
+    /// CSV, TSV (also .gz, .zst), JSON Lines, Parquet or xlsx files, folders, or - for standard input
+    #[arg(required = true, value_name = "LOG")]
+    pub logs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub roles: Roles,
+    #[command(flatten)]
+    pub dialect: Dialect,
+}
+
+impl LogFlags {
+    pub fn reader(&self) -> LogReader<'static> {
+        LogReader::new().roles(self.roles.clone()).dialect(self.dialect.clone())
+    }
+
+    /// Reads the log with [`Self::reader`] or a refinement of it, and says how that went.
+    pub fn read(&self, reader: LogReader) -> Result<Log> {
+        let reading = reader.read_files(&self.logs)?;
+        reading.report.lines().into_iter().for_each(say);
+        Ok(reading.log)
+    }
+
+    /// The log's paths, and `others`.
+    pub fn paths_and<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Vec<&'a PathBuf> {
+        self.logs.iter().chain(others).collect()
+    }
+}
+
+/// A request, with its lists of ids given as files.
+#[derive(clap::Args)]
+pub struct RequestFlags {
+    #[command(flatten)]
+    pub request: Request,
+    /// Lists hold only the items in this file, one id a line
+    #[arg(long = "only", value_name = "FILE")]
+    only_file: Option<PathBuf>,
+    /// Lists hold none of the items in this file
+    #[arg(long = "exclude", value_name = "FILE")]
+    exclude_file: Option<PathBuf>,
+    /// The encoding of id files that are not UTF-8 and have no byte-order mark
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+}
+
+impl RequestFlags {
+    pub fn ask<'m>(&self, model: &'m Model) -> Result<Ask<'m>> {
+        let read =
+            |file: &Option<PathBuf>| file.as_deref().map(|file| self.read_ids(file)).transpose();
+        let (only, exclude) =
+            (read(&self.only_file)?, read(&self.exclude_file)?.unwrap_or_default());
+        let ask = model.ask(&Request { only, exclude, ..self.request.clone() })?;
+        ask.notices().iter().for_each(say);
+        Ok(ask)
+    }
+
+    pub fn read_ids(&self, file: &Path) -> Result<Vec<String>> {
+        read_ids(file, self.encoding.as_deref())
+    }
+
+    /// The id files, and `others`.
+    pub fn paths_and<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Vec<&'a PathBuf> {
+        self.only_file.iter().chain(&self.exclude_file).chain(others).collect()
+    }
+}
+
+/// Parses an id as a log's cell would be.
+pub fn id(text: &str) -> Result<String, &'static str> {
+    Some(clean_id(text).into_owned()).filter(|id| !id.is_empty()).ok_or("an id cannot be empty")
+}

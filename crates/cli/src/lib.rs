@@ -1,0 +1,73 @@
+//! The `prefrank` command, as a function. It translates flags and holds no logic.
+
+mod commands;
+mod flags;
+mod settings_file;
+mod terminal;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::Parser;
+use prefrank::{Error, Result};
+
+use commands::Command;
+
+/// More threads than any machine has cores for only cost memory.
+const MAX_THREADS: i64 = 1024;
+
+/// Learns personal rankings from what people did.
+#[derive(Parser)]
+#[command(name = "prefrank", bin_name = "prefrank", version)]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: one a core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Resources")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+}
+
+/// Runs the command that `arguments` spell, the program's name first. Returns the exit status:
+/// 0 done, 1 failed, 2 wrong call, 130 interrupted.
+///
+/// No signal handler is set: Ctrl-C ends the process, and files are only ever replaced whole.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let call = match Call::try_parse_from(arguments) {
+        Ok(call) => call,
+        Err(message) => {
+            // Help that is piped to a reader who has left is no failure.
+            let _ = message.print();
+            return message.exit_code() as u8;
+        }
+    };
+    match call.run() {
+        Ok(()) => 0,
+        Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            terminal::say(format!("error: {error}"));
+            match error {
+                Error::Usage(_) => 2,
+                Error::Interrupted => 130,
+                _ => 1,
+            }
+        }
+    }
+}
+
+impl Call {
+    fn run(self) -> Result<()> {
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build();
+        let pool = pool.map_err(|error| Error::Input(format!("{error}; give fewer --threads")))?;
+        pool.install(|| self.command.run())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_two_flags_collide() {
+        <super::Call as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,66 @@
+//! `--settings FILE.toml`: the flags of a fit as keys, with the flags themselves winning.
+
+use std::path::Path;
+
+use prefrank::log::Roles;
+use prefrank::{Error, Result, Settings};
+use prefrank_io::Dialect;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+/// Fills what the flags left open from the file at `path`.
+pub fn apply(
+    path: &Path,
+    settings: &mut Settings,
+    roles: &mut Roles,
+    dialect: &mut Dialect,
+) -> Result<()> {
+    let wrong = |problem: String| Error::Usage(format!("{}: {problem}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+    let file: Map<String, Value> = toml::from_str(&text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        wrong(format!("line {line}: {}", error.message()))
+    })?;
+    let mut keys = Map::new();
+    for (key, value) in file {
+        if keys.insert(key.replace('-', "_"), value).is_some() {
+            return Err(wrong(format!("`{key}` is given twice")));
+        }
+    }
+    *settings = overlaid(settings, &mut keys).map_err(wrong)?;
+    *dialect = overlaid(dialect, &mut keys).map_err(wrong)?;
+    *roles = roles.clone().or(&overlaid(&Roles::default(), &mut keys).map_err(wrong)?);
+    match keys.keys().next() {
+        Some(key) => Err(wrong(format!(
+            "`{key}` is no setting; the keys are the long flags of `prefrank fit --help`"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// `flags`, with each field that is at its default taken out of `keys` if it is there.
+fn overlaid<T: Default + Serialize + DeserializeOwned>(
+    flags: &T,
+    keys: &mut Map<String, Value>,
+) -> Result<T, String> {
+    let fields = |value: &T| match serde_json::to_value(value) {
+        Ok(Value::Object(fields)) => fields,
+        _ => unreachable!("settings are a struct of plain data"),
+    };
+    let (defaults, mut merged) = (fields(&T::default()), fields(flags));
+    for (key, value) in std::mem::take(keys) {
+        let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
+        match serde_json::from_value::<T>(alone) {
+            Ok(_) if merged.get(&key) == defaults.get(&key) && !value.is_null() => {
+                merged.insert(key, value)
+            }
+            Ok(_) if value.is_null() => return Err(format!("`{key}` is not a finite number")),
+            Ok(_) => None,
+            Err(error) if error.to_string().starts_with("unknown field") => keys.insert(key, value),
+            Err(error) => return Err(format!("`{key}`: {error}")),
+        };
+    }
+    serde_json::from_value(Value::Object(merged)).map_err(|error| error.to_string())
+}

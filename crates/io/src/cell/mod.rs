@@ -1,0 +1,43 @@
+//! What the text of a cell means. Every format hands its cells here, so all of them agree.
+
+mod column;
+mod date;
+pub(crate) mod id;
+mod interner;
+pub(crate) mod number;
+pub(crate) mod time;
+
+pub(crate) use column::{BadCell, Column};
+pub(crate) use interner::{Distinct, Interner};
+
+/// `text` without the white space, byte-order marks and NUL padding around it.
+pub(crate) fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
+        _ => text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}')),
+    }
+}
+
+#[inline]
+pub(crate) fn is_blank(text: &str) -> bool {
+    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic) && trim(text).is_empty()
+}
+
+/// `text` in quotes for a message: escaped, so that it cannot steer a terminal, and cut short.
+pub(crate) fn quoted(text: &str) -> String {
+    let text = trim(text);
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The first of `texts`, joined for a message.
+pub(crate) fn listed(texts: impl IntoIterator<Item = String>) -> String {
+    let mut texts = texts.into_iter();
+    let shown = texts.by_ref().take(60).collect::<Vec<_>>().join(", ");
+    match texts.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,88 @@
+//! Grades from event names and from ratings.
+
+use std::collections::BTreeMap;
+
+use prefrank::log::Grades;
+
+use crate::cell::{Column, listed, quoted};
+use crate::clean_id;
+
+/// An event's name, grade and number of rows.
+pub(super) type Event = (String, f32, usize);
+
+/// The name that grades are looked up by.
+pub(super) fn event_name(cell: &str) -> String {
+    clean_id(cell).to_lowercase()
+}
+
+fn usual_grade(name: &str) -> Option<f32> {
+    Some(match name {
+        "dislike" => -1.0,
+        "impression" | "shown" | "skip" | "skipped" => 0.0,
+        "view" | "click" | "play" => 1.0,
+        "review" | "cart" | "checkout" => 2.0,
+        "book" | "buy" | "purchase" | "order" => 3.0,
+        _ => return None,
+    })
+}
+
+/// The events in a column, by grade, or why they cannot be graded.
+pub(super) fn events(column: &Column, given: Option<&Grades>) -> Result<Vec<Event>, String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for (cell, count) in column.distinct.texts().into_iter().zip(column.counts()) {
+        *counts.entry(event_name(cell)).or_default() += count;
+    }
+    counts.remove("");
+    let given = |name: &str| given.and_then(|grades| grades.get(name));
+    let grade = |name: &str| given(name).or(usual_grade(name));
+    let found = || listed(counts.iter().map(|(name, count)| format!("{} ({count})", quoted(name))));
+    if let Some(first) = counts.keys().find(|name| grade(name).is_none()) {
+        let unknown =
+            listed(counts.keys().filter(|name| grade(name).is_none()).map(|name| quoted(name)));
+        let example = quoted(&format!("{first}=1"));
+        return Err(format!(
+            "there is no grade for {unknown}; the events and their rows are {}; give each a \
+             grade, as in --grades {example} (0 is shown and passed over), or give --event-col none",
+            found()
+        ));
+    }
+    if counts.contains_key("view") && counts.contains_key("click") && given("view").is_none() {
+        return Err(format!(
+            "beside \"click\", \"view\" may mean shown or opened; the events and their rows are \
+             {}; give --grades view=0 or --grades view=1",
+            found()
+        ));
+    }
+    let graded =
+        counts.iter().filter_map(|(name, &count)| Some((name.clone(), grade(name)?, count)));
+    let mut events: Vec<Event> = graded.collect();
+    events.sort_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(events)
+}
+
+/// The middle of the scale, unless all ratings are equal. A scale starts at 1 or below, so that a
+/// log of only fours and fives holds two kinds of liking.
+pub(super) fn rating_middle(ratings: &[f32]) -> Option<f32> {
+    let low = ratings.iter().copied().fold(f32::INFINITY, f32::min);
+    let high = ratings.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    (low < high).then(|| low.min(1.0).midpoint(high))
+}
+
+/// Turns grades that are not `liked` into 0, and lifts the rest by `lift`. Returns how many fell.
+pub(super) fn cut(
+    grades: &mut [f32],
+    ratings: bool,
+    lift: f32,
+    liked: impl Fn(f32) -> bool,
+) -> usize {
+    let mut fallen = 0;
+    for grade in grades {
+        if liked(*grade) {
+            *grade += lift;
+        } else if ratings || *grade > 0.0 {
+            *grade = 0.0;
+            fallen += 1;
+        }
+    }
+    fallen
+}

@@ -1,0 +1,119 @@
+//! From tables to a [`Log`].
+
+mod finish;
+mod grades;
+mod plan;
+mod report;
+mod rows;
+mod times;
+
+use std::path::Path;
+
+use arrow_array::RecordBatchReader;
+use prefrank::log::Roles;
+use prefrank::{Error, Log, Observer, Result, Silent};
+pub use report::Report;
+pub(crate) use rows::Span;
+
+use crate::Dialect;
+use crate::cell::time;
+use crate::source::Table;
+use crate::source::files::{self, Input};
+use plan::Wishes;
+use rows::Gathered;
+
+/// A log, and what happened while it was read.
+#[derive(Debug)]
+pub struct Reading {
+    /// The events.
+    pub log: Log,
+    /// What the user should be told.
+    pub report: Report,
+}
+
+/// Reads logs from files or Arrow tables, on rayon's current thread pool.
+#[derive(Clone)]
+pub struct LogReader<'a> {
+    wishes: Wishes,
+    dialect: Dialect,
+    observer: &'a dyn Observer,
+}
+
+impl Default for LogReader<'_> {
+    fn default() -> Self {
+        Self { wishes: Wishes::default(), dialect: Dialect::default(), observer: &Silent }
+    }
+}
+
+impl<'a> LogReader<'a> {
+    /// A reader that finds columns by their usual names.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes what the user said. A column named here must exist.
+    pub fn roles(mut self, roles: Roles) -> Self {
+        self.wishes.given = roles;
+        self
+    }
+
+    /// Fills what [`Self::roles`] leaves open from a model's roles. The table may lack their
+    /// columns, as a test file often lacks times or events.
+    pub fn remembering(mut self, roles: &Roles) -> Self {
+        self.wishes.remembered = roles.clone();
+        self
+    }
+
+    /// Reads lists that are yet to be ordered: an empty outcome cell means shown.
+    pub fn for_ranking(mut self) -> Self {
+        self.wishes.ranking = true;
+        self
+    }
+
+    /// Says how files are spelt.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
+    }
+
+    /// Lets `observer` interrupt the reading.
+    pub fn observer(self, observer: &'a dyn Observer) -> Self {
+        Self { observer, ..self }
+    }
+
+    /// Reads files, folders or `-` (standard input) as one log.
+    pub fn read_files(&self, paths: &[impl AsRef<Path>]) -> Result<Reading> {
+        Ok(self.read_inputs(&files::inputs(paths)?)?.0)
+    }
+
+    /// Reads Arrow record batches, without copying their text.
+    pub fn read_arrow(&self, batches: impl RecordBatchReader + Send) -> Result<Reading> {
+        Ok(self.read([Table::from_arrow(batches).map(Some)].into_iter(), "the table")?.0)
+    }
+
+    /// Also tells where in each table the log's rows lie.
+    pub(crate) fn read_inputs(&self, inputs: &[Input]) -> Result<(Reading, Vec<Span>)> {
+        let name = if let [only] = inputs { &only.name } else { "the log" };
+        self.read(inputs.iter().map(|input| self.open(input)), name)
+    }
+
+    pub(crate) fn open(&self, input: &Input) -> Result<Option<Table<'static>>> {
+        input.open(&self.dialect, &|names| self.wishes.recognise(names))
+    }
+
+    fn read<'t>(
+        &self,
+        tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
+        name: &str,
+    ) -> Result<(Reading, Vec<Span>)> {
+        let format = time::Format::new(self.dialect.time_format.as_deref())?;
+        let mut gathered = None;
+        for table in tables {
+            let Some(table) = table? else { continue };
+            let plan = self.wishes.plan(&table.head)?;
+            let gathered = gathered.get_or_insert_with(|| Gathered::new(&table.head, &plan));
+            gathered.add(table, &plan, &format, self.observer)?;
+        }
+        let gathered = gathered.ok_or_else(|| Error::Input(format!("{name} is empty")))?;
+        finish::finish(gathered, &self.wishes, &self.dialect, name)
+    }
+}

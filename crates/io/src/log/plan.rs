@@ -1,0 +1,234 @@
+//! Which column of a table takes which role.
+
+use prefrank::log::Roles;
+use prefrank::{Error, Result};
+
+use crate::cell::quoted;
+use crate::names::{Role, Usual, columns_are, find, fold};
+use crate::source::Head;
+
+/// What is asked of a table.
+#[derive(Clone, Default)]
+pub(super) struct Wishes {
+    pub(super) given: Roles,
+    pub(super) remembered: Roles,
+    pub(super) ranking: bool,
+}
+
+/// The column of each field. The fields are the roles in their order, then the flag columns,
+/// context, features and intent.
+#[derive(Clone, PartialEq)]
+pub(super) struct Plan {
+    pub(super) fields: Vec<Option<usize>>,
+    /// A column of dates, for a time column that holds only the time of day.
+    pub(super) date: Option<usize>,
+}
+
+impl Plan {
+    pub(super) fn column(&self, role: Role) -> Option<usize> {
+        self.fields[role as usize]
+    }
+}
+
+/// The flag that names a role's column.
+fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
+    match role {
+        Role::User => &mut roles.user_col,
+        Role::Item => &mut roles.item_col,
+        Role::Time => &mut roles.time_col,
+        Role::Event => &mut roles.event_col,
+        Role::Grade => &mut roles.grade_col,
+        Role::Weight => &mut roles.weight_col,
+        Role::Session => &mut roles.session_col,
+        Role::List => &mut roles.list_col,
+        Role::Position => &mut roles.position_col,
+        Role::Propensity => &mut roles.propensity_col,
+    }
+}
+
+pub(super) fn attribute_lists(roles: &Roles) -> [(&'static str, &[String]); 3] {
+    [("context", &roles.context), ("features", &roles.features), ("intent", &roles.intent)]
+}
+
+impl Wishes {
+    pub(super) fn merged(&self) -> Roles {
+        let mut roles = self.given.clone().or(&self.remembered);
+        for list in [&mut roles.context, &mut roles.features, &mut roles.intent] {
+            list.iter_mut().for_each(|name| *name = name.trim().to_owned());
+            list.retain(|name| !name.is_empty());
+        }
+        roles
+    }
+
+    /// How many roles a row of names would fill; 0 unless that is two or more.
+    pub(super) fn recognise(&self, names: &[String]) -> usize {
+        let mut roles = self.merged();
+        let filled = Role::ALL.into_iter().filter(|&role| {
+            let wished = wish(&mut roles, role).as_deref().map(fold);
+            let wished = wished.filter(|name| name.parse::<usize>().is_err());
+            let fits = |name: &String| {
+                Usual::get().rank(role, name).is_some() || wished.as_ref() == Some(&fold(name))
+            };
+            names.iter().any(fits)
+        });
+        Some(filled.count()).filter(|&count| count > 1).unwrap_or(0)
+    }
+
+    pub(super) fn plan(&self, head: &Head) -> Result<Plan> {
+        let (mut given, mut roles) = (self.given.clone(), self.merged());
+        let fail = |flag: &str, problem: String| head.origin.error(format!("--{flag}: {problem}"));
+        let mut fields = vec![None; Role::ALL.len()];
+        let mut open = Vec::new();
+        for role in Role::ALL {
+            let strict = wish(&mut given, role).is_some();
+            match wish(&mut roles, role).as_deref() {
+                Some("none") => {}
+                // A number that a model remembers was for a file without a header.
+                Some(name) if !strict && !head.headerless && name.parse::<usize>().is_ok() => {
+                    open.push(role)
+                }
+                Some(name) => match find(&head.names, name) {
+                    Ok(column) => fields[role as usize] = Some(column),
+                    Err(problem) if strict => {
+                        return Err(fail(&format!("{}-col", role.name()), problem));
+                    }
+                    Err(_) => open.push(role),
+                },
+                None => open.push(role),
+            }
+        }
+
+        let flags = roles.grade_cols.iter().flat_map(|flags| flags.iter());
+        let flags: Vec<_> = flags.map(|(name, _)| find(&head.names, name)).collect();
+        let optional =
+            self.ranking || (given.grade_cols.is_none() && flags.iter().all(Result::is_err));
+        for flag in flags {
+            fields.push(if optional {
+                flag.ok()
+            } else {
+                Some(flag.map_err(|p| fail("grade-cols", p))?)
+            });
+        }
+        let by_flags = fields[Role::ALL.len()..].iter().any(Option::is_some);
+        let by_event = fields[Role::Event as usize].is_some() || given.grades.is_some();
+        let by_grade = fields[Role::Grade as usize].is_some();
+        if [by_flags, by_event, by_grade].into_iter().filter(|&by| by).count() > 1 {
+            return Err(Error::Usage(
+                "grades have one source: give only one of --grade-cols, --grade-col, and \
+                 --event-col or --grades"
+                    .into(),
+            ));
+        }
+        for role in open {
+            let has_events = by_event || fields[Role::Event as usize].is_some();
+            let settled = match role {
+                Role::Event => by_flags || by_grade,
+                Role::Grade => by_flags || has_events,
+                _ => false,
+            };
+            if !settled {
+                fields[role as usize] = usual_column(head, role, &fields)?;
+            }
+        }
+
+        let has_lists = fields[Role::List as usize].is_some();
+        for ((flag, names), (_, typed)) in
+            attribute_lists(&roles).into_iter().zip(attribute_lists(&given))
+        {
+            for name in names {
+                fields.push(match find(&head.names, name) {
+                    // Lists are ranked by these columns; a bare test file can do without.
+                    Err(_) if typed.is_empty() && !has_lists && !self.ranking => None,
+                    column => Some(column.map_err(|problem| fail(flag, problem))?),
+                });
+            }
+        }
+        let time = fields[Role::Time as usize].filter(|&time| fold(&head.names[time]) == "time");
+        let date = time.and(head.names.iter().position(|name| fold(name) == "date"));
+        let plan = Plan { fields, date };
+        self.check(head, &plan, by_flags)?;
+        Ok(plan)
+    }
+
+    fn check(&self, head: &Head, plan: &Plan, by_flags: bool) -> Result<()> {
+        let has = |role| plan.column(role).is_some();
+        let Roles { grades, min_grade, session_gap, .. } = &self.given;
+        let lacking = if !has(Role::Item) {
+            Some((Role::Item, ""))
+        } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
+            Some((Role::List, ""))
+        } else if !has(Role::User) && !has(Role::Session) && !has(Role::List) {
+            Some((Role::User, ""))
+        } else if grades.is_some() && !has(Role::Event) {
+            Some((Role::Event, ", which --grades needs"))
+        } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !by_flags {
+            Some((Role::Grade, ", which --min-grade needs"))
+        } else if session_gap.is_some() && !has(Role::Time) {
+            Some((Role::Time, ", which --session-gap needs"))
+        } else {
+            None
+        };
+        if let Some((role, need)) = lacking {
+            let unknown =
+                head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
+            let hint = match head.names.len() {
+                1 if head.delimiter.is_some() => ", or give --delimiter",
+                _ if unknown => ", or give --no-header if the first line is data",
+                _ => "",
+            };
+            let (role, columns) = (role.name(), columns_are(&head.names));
+            return Err(head.origin.error(format!(
+                "found no {role} column{need}: {columns}; name it with --{role}-col{hint}"
+            )));
+        }
+        if plan.column(Role::User) == plan.column(Role::Item) {
+            return Err(Error::Usage("--user-col and --item-col name the same column".into()));
+        }
+        if min_grade.is_some_and(|grade| !grade.is_finite()) {
+            return Err(Error::Usage("--min-grade must be a finite number".into()));
+        }
+        Ok(())
+    }
+
+    /// The roles for a model to remember. Flags that changed nothing are dropped and names are
+    /// folded, so that the way a file was spelt leaves no trace.
+    pub(super) fn to_remember(&self, head: &Head, plan: &Plan) -> Roles {
+        let mut kept = self.clone();
+        for role in Role::ALL {
+            let Some(name) = wish(&mut kept.given, role).take() else { continue };
+            if kept.plan(head).is_ok_and(|without| without == *plan) {
+                continue;
+            }
+            let folded = plan.column(role).map(|column| fold(&head.names[column]));
+            let folded =
+                folded.filter(|folded| find(&head.names, folded).ok() == plan.column(role));
+            *wish(&mut kept.given, role) = Some(folded.unwrap_or(name));
+        }
+        kept.merged()
+    }
+}
+
+/// The free column with the likeliest name for `role`.
+fn usual_column(head: &Head, role: Role, taken: &[Option<usize>]) -> Result<Option<usize>> {
+    let free = (0..head.names.len()).filter(|&column| !taken.contains(&Some(column)));
+    if head.headerless && matches!(role, Role::User | Role::Item) {
+        return Ok(free.min());
+    }
+    let ranked =
+        free.filter_map(|column| Some((Usual::get().rank(role, &head.names[column])?, column)));
+    let mut ranked: Vec<(usize, usize)> = ranked.collect();
+    ranked.sort_unstable();
+    match ranked[..] {
+        [(best, one), (next, other), ..] if best == next => {
+            let (role, names) = (role.name(), [one, other].map(|at| quoted(&head.names[at])));
+            Err(head.origin.error(format!(
+                "columns {} and {} could both be the {role}; choose with --{role}-col {} or {}",
+                names[0],
+                names[1],
+                one + 1,
+                other + 1
+            )))
+        }
+        _ => Ok(ranked.first().map(|&(_, column)| column)),
+    }
+}

@@ -1,0 +1,94 @@
+use arrow_schema::DataType;
+use prefrank::log::Roles;
+
+use super::plan::{Plan, attribute_lists};
+use super::rows::Tally;
+use crate::cell::{listed, quoted};
+use crate::names::Role;
+use crate::source::Head;
+
+/// What happened while a log was read. Of several files, it names the first one's columns.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Each role that is filled, and the name of its column.
+    pub columns: Vec<(&'static str, String)>,
+    /// The named columns that took no role.
+    pub unused: Vec<String>,
+    /// Each event's name, grade and number of rows, by grade.
+    pub events: Vec<(String, f32, usize)>,
+    /// The rows that were left out, empty ones aside.
+    pub skipped: usize,
+    /// What was left out, and choices made for the user.
+    pub notices: Vec<String>,
+    /// The type of the column that users came from, in a table that has types.
+    pub user_type: Option<DataType>,
+    /// The type of the item column, likewise.
+    pub item_type: Option<DataType>,
+    /// The type of the list column, likewise.
+    pub list_type: Option<DataType>,
+}
+
+impl Report {
+    pub(super) fn new(head: &Head, plan: &Plan, roles: &Roles, tally: &Tally) -> Self {
+        let flags = roles.grade_cols.iter().flat_map(|flags| flags.iter()).map(|_| "grade flag");
+        let lists = attribute_lists(roles)
+            .into_iter()
+            .flat_map(|(kind, names)| names.iter().map(move |_| kind));
+        let kinds = Role::ALL.into_iter().map(Role::name).chain(flags).chain(lists);
+        let user =
+            plan.column(Role::User).or(plan.column(Role::Session)).or(plan.column(Role::List));
+        let taken = [user].into_iter().chain(plan.fields[1..].iter().copied());
+        let columns =
+            kinds.zip(taken).filter_map(|(kind, at)| Some((kind, head.names[at?].clone())));
+        let unused = head.names.iter().enumerate().filter(|&(at, name)| {
+            !name.is_empty() && !plan.fields.contains(&Some(at)) && plan.date != Some(at)
+        });
+        let type_of = |column: Option<usize>| {
+            Some(head.schema.as_ref()?.fields().get(column?)?.data_type().clone())
+        };
+
+        let &Tally { no_item, no_user, headers, totals, stand_ins } = tally;
+        let counted = [
+            (no_item, "skipped", "with no item"),
+            (no_user, "skipped", "with no user"),
+            (headers, "skipped", "repeating the header"),
+            (totals, "skipped", "of totals"),
+            (stand_ins, "the session or list stands in for the user in", "with none"),
+        ];
+        let notices =
+            counted.into_iter().filter(|counted| counted.0 > 0).map(|(count, what, why)| {
+                format!("{what} {count} {} {why}", if count == 1 { "row" } else { "rows" })
+            });
+        Self {
+            columns: columns.collect(),
+            unused: unused.map(|(_, name)| name.clone()).collect(),
+            events: Vec::new(),
+            skipped: no_item + no_user + headers + totals,
+            notices: notices.collect(),
+            user_type: type_of(user),
+            item_type: type_of(plan.column(Role::Item)),
+            list_type: type_of(plan.column(Role::List)),
+        }
+    }
+
+    /// Everything that a run should say, a line each.
+    pub fn lines(&self) -> Vec<String> {
+        let columns = self.columns.iter().map(|(role, name)| format!("{role} = {}", quoted(name)));
+        let mut lines = vec![format!("columns: {}", listed(columns))];
+        if !self.unused.is_empty() {
+            let more = self.unused.len().saturating_sub(8);
+            let first = listed(self.unused.iter().take(8).map(|name| quoted(name)));
+            lines.push(
+                format!("not used: {first}") + &format!(" and {more} more").repeat(more.min(1)),
+            );
+        }
+        if !self.events.is_empty() {
+            let grades =
+                self.events.iter().map(|(name, grade, _)| format!("{} = {grade}", quoted(name)));
+            lines.push(format!("grades: {}", listed(grades)));
+        }
+        lines.extend(self.notices.iter().cloned());
+        lines
+    }
+}

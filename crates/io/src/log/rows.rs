@@ -1,0 +1,215 @@
+//! Streams tables into columns of codes. What the codes' texts mean is settled afterwards, once
+//! for each distinct text.
+
+use prefrank::log::MAX_ROWS;
+use prefrank::{Error, Observer, Result};
+
+use super::plan::Plan;
+use super::times::Times;
+use crate::cell::time::Format;
+use crate::cell::{Interner, is_blank, trim};
+use crate::clean_id;
+use crate::names::Role;
+use crate::source::{Batch, Head, Lines, Table};
+
+/// The rows of the log that came from one table.
+pub(crate) struct Span {
+    pub(crate) head: Head,
+    pub(super) plan: Plan,
+    pub(crate) first: usize,
+    pub(crate) rows: usize,
+    /// Counts rows from `first`.
+    pub(crate) lines: Lines,
+}
+
+impl Span {
+    /// Pairs of a column here and the one that took the same role in `other`.
+    pub(crate) fn shared_roles(&self, other: &Self) -> impl Iterator<Item = (usize, usize)> {
+        self.plan.fields.iter().zip(&other.plan.fields).filter_map(|(own, its)| own.zip(*its))
+    }
+}
+
+/// Rows that were left out or mended.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) no_item: usize,
+    pub(super) no_user: usize,
+    pub(super) headers: usize,
+    pub(super) totals: usize,
+    pub(super) stand_ins: usize,
+}
+
+/// Rows by field, as in [`Plan`]: a batch's, or all so far.
+#[derive(Default)]
+pub(super) struct Part {
+    pub(super) rows: usize,
+    pub(super) codes: Vec<Vec<u32>>,
+    pub(super) times: Times,
+    pub(super) tally: Tally,
+}
+
+pub(super) struct Gathered {
+    pub(super) all: Part,
+    pub(super) interners: Vec<Interner>,
+    pub(super) spans: Vec<Span>,
+    /// The first table, which the others must match.
+    pub(super) first: (Head, Plan),
+}
+
+const USER: usize = Role::User as usize;
+
+impl Gathered {
+    pub(super) fn new(head: &Head, plan: &Plan) -> Self {
+        Self {
+            all: Part { codes: vec![Vec::new(); plan.fields.len()], ..Part::default() },
+            interners: plan.fields.iter().map(|_| Interner::default()).collect(),
+            spans: Vec::new(),
+            first: (head.clone(), plan.clone()),
+        }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        table: Table,
+        plan: &Plan,
+        format: &Format,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let Self { all, interners, spans, first } = self;
+        let head = table.head.clone();
+        for fields in first.1.fields.iter().zip(&plan.fields) {
+            let (has, column, lacks) = match fields {
+                (Some(column), None) => (&first.0, column, &head),
+                (None, Some(column)) => (&head, column, &first.0),
+                _ => continue,
+            };
+            return Err(lacks.origin.error(format!(
+                "it has no column like {:?} of {}; the files of one log need the same roles",
+                has.names[*column], has.origin.name
+            )));
+        }
+        let wanted: Vec<usize> = plan.fields.iter().flatten().copied().chain(plan.date).collect();
+        let (first, mut lines) = (all.rows, Lines::default());
+        let work = |batch: &Batch| read_batch(batch, plan, interners, format);
+        table.scan(&wanted, observer, &work, |(part, its_lines): (Part, Lines)| {
+            if all.rows + part.rows > MAX_ROWS {
+                return Err(Error::Input(format!("the log has over {MAX_ROWS} rows, the limit")));
+            }
+            if part.rows > 0 {
+                lines.append(all.rows - first, part.rows, &its_lines);
+            }
+            all.append(part);
+            Ok(())
+        })?;
+        spans.push(Span { head, plan: plan.clone(), first, rows: all.rows - first, lines });
+        Ok(())
+    }
+}
+
+impl Part {
+    fn append(&mut self, part: Self) {
+        self.rows += part.rows;
+        self.codes.iter_mut().zip(part.codes).for_each(|(all, new)| all.extend_from_slice(&new));
+        self.times.append(part.times);
+        let Tally { no_item, no_user, headers, totals, stand_ins } = part.tally;
+        self.tally.no_item += no_item;
+        self.tally.no_user += no_user;
+        self.tally.headers += headers;
+        self.tally.totals += totals;
+        self.tally.stand_ins += stand_ins;
+    }
+}
+
+fn read_batch(
+    batch: &Batch,
+    plan: &Plan,
+    interners: &[Interner],
+    format: &Format,
+) -> Result<(Part, Lines)> {
+    let mut scratches = vec![String::new(); plan.fields.len()];
+    let mut cells = Vec::new();
+    for (field, (column, scratch)) in plan.fields.iter().zip(&mut scratches).enumerate() {
+        let column = column.filter(|_| field != Role::Time as usize);
+        cells.push(column.map(|column| batch.texts(column, scratch)).transpose()?);
+    }
+    let mut tally = Tally::default();
+    let stand_ins: Vec<(Role, &Vec<&str>)> = [Role::User, Role::Session, Role::List]
+        .into_iter()
+        .filter_map(|role| Some((role, cells[role as usize].as_ref()?)))
+        .collect();
+    let (lead, leading) = stand_ins[0];
+    let items = cells[Role::Item as usize].as_ref().expect("a plan has an item column");
+    let name = |role| batch.head.names[plan.column(role).expect("it has cells")].as_str();
+    let (item_name, lead_name) = (name(Role::Item), name(lead));
+    let total = total_row(batch)?;
+
+    // An id that stands in for some rows only is marked, lest it equal a user's.
+    let mut mended: Vec<(usize, String)> = Vec::new();
+    let mut dropped: Vec<usize> = Vec::new();
+    let has_header = batch.head.delimiter.is_some() && !batch.head.headerless;
+    let initial = item_name.as_bytes().first();
+    for (row, (item, user)) in items.iter().zip(leading).enumerate() {
+        let count = if is_blank(item) {
+            tally.no_item += usize::from(!batch.cells.is_blank(row));
+            dropped.push(row);
+            continue;
+        } else if Some(row) == total {
+            &mut tally.totals
+        } else if is_blank(user) {
+            let Some((role, ids)) = stand_ins.iter().find(|(_, ids)| !is_blank(ids[row])) else {
+                tally.no_user += 1;
+                dropped.push(row);
+                continue;
+            };
+            mended.push((row, format!("{}:{}", role.name(), clean_id(ids[row]))));
+            continue;
+        } else if item.as_bytes().first() == initial
+            && has_header
+            && trim(item) == item_name
+            && trim(user) == lead_name
+        {
+            &mut tally.headers
+        } else {
+            continue;
+        };
+        *count += 1;
+        dropped.push(row);
+    }
+    tally.stand_ins = mended.len();
+    if lead != Role::User {
+        cells[USER] = Some(leading.clone());
+    }
+    let users = cells[USER].as_mut().expect("just filled");
+    mended.iter().for_each(|(row, id)| users[*row] = id);
+
+    let rows = batch.cells.rows() - dropped.len();
+    let mut lines = batch.lines.clone();
+    if !dropped.is_empty() {
+        cells.iter_mut().flatten().for_each(|cells| remove(cells, &dropped));
+        let mut kept: Vec<usize> = (0..batch.cells.rows()).collect();
+        remove(&mut kept, &dropped);
+        lines = Lines::default();
+        kept.iter().enumerate().for_each(|(row, &was)| lines.note(row, batch.lines.line(was)));
+    }
+    let times = Times::read(batch, plan, format, &dropped, &lines)?;
+    let codes = cells.iter().zip(interners).map(|(cells, interner)| {
+        cells.as_ref().map_or_else(Vec::new, |cells| interner.codes(cells))
+    });
+    Ok((Part { rows, codes: codes.collect(), times, tally }, lines))
+}
+
+/// Takes the sorted `rows` out of `cells`.
+pub(super) fn remove<T>(cells: &mut Vec<T>, rows: &[usize]) {
+    if !rows.is_empty() {
+        let (mut rows, mut numbers) = (rows.iter().copied().peekable(), 0..);
+        cells.retain(|_| numbers.next().and_then(|row| rows.next_if_eq(&row)).is_none());
+    }
+}
+
+/// The row of sums that a spreadsheet ends with, if there is one.
+fn total_row(batch: &Batch) -> Result<Option<usize>> {
+    let rows = if batch.last { batch.cells.rows() } else { 0 };
+    let Some(row) = (0..rows).rfind(|&row| !batch.cells.is_blank(row)) else { return Ok(None) };
+    let label = trim(batch.texts(0, &mut String::new())?[row]).trim_end_matches(':').to_lowercase();
+    Ok(matches!(label.as_str(), "total" | "totals" | "grand total").then_some(row))
+}

@@ -1,0 +1,88 @@
+//! The tables that every front end gives as answers.
+
+use std::iter::repeat_n;
+
+use prefrank::{Ask, Entry, Figure, List, Result};
+
+use crate::Frame;
+
+/// About how many rows are computed before some are handed on.
+const FRAME_ROWS: usize = 1 << 17;
+/// Fewer users at a time would starve the matrix product.
+const LEAST_USERS: usize = 256;
+
+/// `user,rank,item,score,source`, a frame at a time and at least one. `k` is the request's.
+pub fn recommendations<'a>(
+    ask: &'a Ask<'a>,
+    users: &'a [impl AsRef<str>],
+    k: usize,
+) -> impl Iterator<Item = Result<Frame<'a>>> {
+    let chunks = users.chunks((FRAME_ROWS / k.max(1)).max(LEAST_USERS));
+    let chunks = chunks.chain(users.is_empty().then_some(users));
+    chunks.map(|users| Ok(lists(users, &ask.recommend(users))))
+}
+
+/// `user,rank,item,score,source`, for lists that have been made.
+pub fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> {
+    let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();
+    let sources = lists.iter().flat_map(|list| repeat_n(list.source.name(), list.entries.len()));
+    ranked(["user", "item"], users, &entries).text("source", sources)
+}
+
+/// `query,rank,item,score`, and a notice for each item that has no list.
+pub fn similar<'a>(
+    ask: &Ask<'a>,
+    items: &'a [impl AsRef<str>],
+) -> Result<(Frame<'a>, Vec<String>)> {
+    Ok(for_items(["query", "item"], items, &ask.similar(items)?))
+}
+
+/// `item,rank,user,score`, and a notice for each item that has no list.
+pub fn audience<'a>(
+    ask: &Ask<'a>,
+    items: &'a [impl AsRef<str>],
+) -> Result<(Frame<'a>, Vec<String>)> {
+    Ok(for_items(["item", "user"], items, &ask.audience(items)?))
+}
+
+/// `model,metric,value,low,high`.
+pub fn figures(figures: &[Figure]) -> Frame<'_> {
+    Frame::new()
+        .text("model", figures.iter().map(|figure| &*figure.model))
+        .text("metric", figures.iter().map(|figure| &*figure.metric))
+        .double("value", figures.iter().map(|figure| figure.value))
+        .double("low", figures.iter().map(|figure| figure.low))
+        .double("high", figures.iter().map(|figure| figure.high))
+}
+
+fn for_items<'a>(
+    names: [&'a str; 2],
+    items: &'a [impl AsRef<str>],
+    lists: &[Option<Vec<Entry<'a>>>],
+) -> (Frame<'a>, Vec<String>) {
+    let unknown = items.iter().zip(lists).filter(|(_, list)| list.is_none());
+    let notices = unknown.map(|(item, _)| {
+        format!("the item {:?} is unknown: the model has learnt nothing about it", item.as_ref())
+    });
+    let entries: Vec<&[Entry]> =
+        lists.iter().map(|list| list.as_deref().unwrap_or_default()).collect();
+    (ranked(names, items, &entries), notices.collect())
+}
+
+fn ranked<'a>(
+    [query, answer]: [&'a str; 2],
+    queries: &'a [impl AsRef<str>],
+    lists: &[&[Entry<'a>]],
+) -> Frame<'a> {
+    // Sized up front: a flattened iterator does not know its length.
+    fn column<T, I: Iterator<Item = T>>(lists: &[&[Entry]], cells: impl Fn(usize) -> I) -> Vec<T> {
+        let mut column = Vec::with_capacity(lists.iter().map(|list| list.len()).sum());
+        (0..lists.len()).for_each(|at| column.extend(cells(at)));
+        column
+    }
+    Frame::new()
+        .text(query, column(lists, |at| repeat_n(queries[at].as_ref(), lists[at].len())))
+        .integer("rank", column(lists, |at| 1..lists[at].len() as i64 + 1))
+        .text(answer, column(lists, |at| lists[at].iter().map(|entry| entry.id)))
+        .single("score", column(lists, |at| lists[at].iter().map(|entry| entry.score)))
+}

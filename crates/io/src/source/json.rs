@@ -1,0 +1,165 @@
+//! JSON Lines: one object a line. Numbers keep their own digits, so long ids stay whole.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use prefrank::Result;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::blocks::{Block, Blocks};
+use super::pipeline::{self, Sink};
+use super::{Batch, Cells, Head, Lines, MAX_COLUMNS, Origin, Spelling, Work};
+use crate::cell::trim;
+
+/// Every key that any line has, in the order met. A line may leave out any of them.
+pub(super) fn keys(mut blocks: Blocks) -> Result<Vec<String>> {
+    let origin = blocks.origin.clone();
+    let of_block = |(block, ()): (Block, ())| {
+        let (mut seen, mut keys) = (HashSet::new(), Vec::new());
+        for (line, object) in objects(&block, &origin)? {
+            let mut at = 0;
+            fields(object, line, &origin, |key, _| {
+                if keys.get(at).is_none_or(|usual| usual != key) && seen.insert(key.to_owned()) {
+                    keys.push(key.to_owned());
+                }
+                at += 1;
+            })?;
+        }
+        Ok(keys)
+    };
+    let (mut seen, mut all) = (HashSet::new(), Vec::new());
+    pipeline::run(|| blocks.next(cut), of_block, &mut |keys: Vec<String>| {
+        all.extend(keys.into_iter().filter(|key| seen.insert(key.clone())));
+        if all.len() > MAX_COLUMNS {
+            return Err(origin.error(format!("it has over {MAX_COLUMNS} keys, the limit")));
+        }
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+pub(super) fn scan<T: Send>(
+    mut blocks: Blocks,
+    head: &Head,
+    wanted: &[usize],
+    work: Work<T>,
+    sink: Sink<T>,
+) -> Result<()> {
+    let names = &head.names[..head.stored()];
+    let columns: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
+    let read = |(block, ()): (Block, ())| {
+        let mut lines = Lines::default();
+        let mut rows = Rows { objects: Vec::new(), values: vec![None; names.len()] };
+        wanted.iter().for_each(|&column| rows.values[column] = Some(Vec::new()));
+        for (line, object) in objects(&block, &head.origin)? {
+            let (row, mut at) = (rows.objects.len(), 0);
+            lines.note(row, line);
+            rows.objects.push(object);
+            fields(object, line, &head.origin, |key, value| {
+                let usual = names.get(at).filter(|name| *name == key).map(|_| at);
+                let column = usual.or_else(|| columns.get(key).copied());
+                if let Some(values) = column.and_then(|column| rows.values[column].as_mut()) {
+                    values.resize(row, "null");
+                    values.push(value);
+                }
+                at += 1;
+            })?;
+        }
+        work(&Batch { head, cells: &rows, lines: &lines, last: false })
+    };
+    pipeline::run(|| blocks.next(cut), read, sink)
+}
+
+fn cut(blocks: &Blocks) -> Result<(usize, ())> {
+    Ok((blocks.whole_lines(), ()))
+}
+
+fn objects<'a>(block: &'a Block, origin: &Origin) -> Result<impl Iterator<Item = (u64, &'a str)>> {
+    let lines = block.text(origin)?.split(char::from(block.bytes[block.bytes.len() - 1]));
+    Ok((block.line..).zip(lines.map(trim)).filter(|(_, line)| !line.is_empty()))
+}
+
+/// Calls `each` with the keys of `object` and their values, as written.
+fn fields<'a>(
+    object: &'a str,
+    line: u64,
+    origin: &Origin,
+    each: impl FnMut(&str, &'a str),
+) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+    struct Fields<F>(F);
+
+    impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Fields<F> {
+        type Value = ();
+
+        fn expecting(&self, text: &mut std::fmt::Formatter) -> std::fmt::Result {
+            text.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<(), M::Error> {
+            while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
+                self.0(&key, value.get());
+            }
+            Ok(())
+        }
+    }
+
+    let mut parser = serde_json::Deserializer::from_str(object);
+    parser.deserialize_map(Fields(each)).and_then(|()| parser.end()).map_err(|error| {
+        let error = error.to_string().replace("at line 1 column", "at character");
+        let cure = "JSON Lines holds one whole object a line, as `jq -c '.[]'` makes of an array";
+        origin.line_error(line, format!("{error}; {cure}"))
+    })
+}
+
+struct Rows<'a> {
+    objects: Vec<&'a str>,
+    /// The JSON text in each wanted column, up to the last row that has its key.
+    values: Vec<Option<Vec<&'a str>>>,
+}
+
+impl Cells for Rows<'_> {
+    fn rows(&self) -> usize {
+        self.objects.len()
+    }
+
+    fn texts<'a>(&'a self, column: usize, scratch: &'a mut String) -> Result<Vec<&'a str>, String> {
+        let values = self.values[column].iter().flatten().copied().chain(std::iter::repeat("null"));
+        let mut texts = Spelling::new(self.rows(), scratch);
+        for value in values.take(self.rows()) {
+            if value.starts_with('[') {
+                let tags: Vec<&RawValue> = serde_json::from_str(value).map_err(unreadable)?;
+                let tags =
+                    tags.iter().map(|tag| scalar(tag.get())).collect::<Result<Vec<_>, _>>()?;
+                texts.spell(|text| text.push_str(&tags.join("|")));
+                continue;
+            }
+            match scalar(value)? {
+                Cow::Borrowed(cell) => texts.borrow(cell),
+                Cow::Owned(cell) => texts.spell(|text| text.push_str(&cell)),
+            }
+        }
+        Ok(texts.finish())
+    }
+
+    fn objects(&self) -> Option<&[&str]> {
+        Some(&self.objects)
+    }
+}
+
+fn scalar(value: &str) -> Result<Cow<'_, str>, String> {
+    Ok(match value.strip_prefix('"') {
+        Some(_) if value.contains('\\') => {
+            Cow::Owned(serde_json::from_str(value).map_err(unreadable)?)
+        }
+        Some(rest) => Cow::Borrowed(&rest[..rest.len() - 1]),
+        None => Cow::Borrowed(if value == "null" { "" } else { value }),
+    })
+}
+
+fn unreadable(error: serde_json::Error) -> String {
+    format!("holds a value that cannot be read: {error}")
+}

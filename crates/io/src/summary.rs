@@ -1,0 +1,158 @@
+//! What `inspect` shows.
+
+use prefrank::Log;
+use prefrank::log::{Attribute, Labels};
+use rayon::prelude::*;
+
+use crate::cell::time::{self, DAY};
+use crate::cell::{listed, quoted};
+use crate::{Frame, Reading};
+
+/// Repeats are counted among the rows of enough users to have about this many.
+const SAMPLE_ROWS: usize = 100_000;
+
+/// Named facts about a log: its roles, counts and time span, and what looks wrong.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// Each fact's name and value. `notice` and `warning` may come several times.
+    pub facts: Vec<(String, String)>,
+}
+
+impl Summary {
+    /// Describes a log that has been read.
+    pub fn of(Reading { log, report }: &Reading) -> Self {
+        let mut summary = Self::default();
+        let mut warnings = Vec::new();
+        for (role, column) in &report.columns {
+            summary.add(format!("{role} column"), column);
+        }
+        if !report.unused.is_empty() {
+            summary.add("unused columns", listed(report.unused.iter().cloned()));
+        }
+        summary.add("rows", log.len());
+        summary.add("skipped rows", report.skipped);
+        let (users, items) = rayon::join(|| Spread::of(&log.users), || Spread::of(&log.items));
+        let groups = [("session", &log.sessions), ("list", &log.lists)];
+        let groups = groups.map(|(name, labels)| (name, labels.as_ref().and_then(Spread::of)));
+        for (name, spread) in [("user", users), ("item", items)].into_iter().chain(groups) {
+            let Some(Spread { ids, median, most, busiest, singles }) = spread else { continue };
+            summary.add(format!("{name}s"), ids);
+            summary.add(format!("rows per {name}"), format!("median {median}, most {most}"));
+            if name == "user" && 2 * singles > ids {
+                warnings.push(format!(
+                    "{singles} of {ids} users have one row, which is little to learn from"
+                ));
+            }
+            if matches!(name, "user" | "item") && ids > 20 && 4 * most > log.len() {
+                let id = quoted(busiest);
+                warnings
+                    .push(format!("the {name} {id} has {most} of the rows; is it a placeholder?"));
+            }
+        }
+        let positives = (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count();
+        summary.add("positive rows", positives);
+        if positives == 0 {
+            warnings.push("no row is a liking, so there is nothing to learn".into());
+        }
+        if log.items.ids().len() == 1 {
+            warnings.push("there is one item, so there is nothing to rank".into());
+        }
+        summary.add("rows that repeat a user and item", repeats(log));
+        for (name, grade, rows) in &report.events {
+            summary.add(format!("event {name}"), format!("grade {grade}, {rows} rows"));
+        }
+        if let Some(times) = &log.times {
+            summary.add_times(times, &mut warnings);
+        }
+        for Attribute { name, values } in log.context.iter().chain(&log.features).chain(&log.intent)
+        {
+            let empty = values.codes().iter().filter(|&&code| code == Labels::MISSING).count();
+            summary.add(
+                format!("values of {name}"),
+                format!("{} distinct, {empty} empty", values.ids().len()),
+            );
+        }
+        let weightless = log.weights.iter().flatten().filter(|&&weight| weight <= 0.0).count();
+        if weightless > 0 {
+            warnings
+                .push(format!("{weightless} rows have a weight of 0 or less, and are no liking"));
+        }
+        report.notices.iter().for_each(|notice| summary.add("notice", notice));
+        warnings.into_iter().for_each(|warning| summary.add("warning", warning));
+        summary
+    }
+
+    /// Adds a fact at the end.
+    pub fn add(&mut self, name: impl Into<String>, value: impl ToString) {
+        self.facts.push((name.into(), value.to_string()));
+    }
+
+    /// `name,value`.
+    pub fn frame(&self) -> Frame<'_> {
+        let facts = || self.facts.iter();
+        Frame::new()
+            .text("name", facts().map(|fact| &*fact.0))
+            .text("value", facts().map(|fact| &*fact.1))
+    }
+
+    fn add_times(&mut self, times: &[i64], warnings: &mut Vec<String>) {
+        let ends = |(first, last): (i64, i64), &time: &i64| (first.min(time), last.max(time));
+        let (first, last) = times.iter().fold((i64::MAX, i64::MIN), ends);
+        self.add("first time", time::spell(first));
+        self.add("last time", time::spell(last));
+        if first == last {
+            warnings.push("all rows have one time, so it says nothing of their order".into());
+        } else if first < 365 * DAY && last > 20 * 365 * DAY {
+            warnings
+                .push("some times are in or before 1970; do they stand for unknown ones?".into());
+        }
+    }
+}
+
+/// How rows fall to the ids of a column.
+struct Spread<'a> {
+    ids: usize,
+    median: u32,
+    most: usize,
+    busiest: &'a str,
+    singles: usize,
+}
+
+impl<'a> Spread<'a> {
+    fn of(labels: &'a Labels) -> Option<Self> {
+        let ids = labels.ids().len();
+        let mut counts = vec![0_u32; ids];
+        for &code in labels.codes() {
+            if let Some(count) = counts.get_mut(code as usize) {
+                *count += 1;
+            }
+        }
+        let (busiest, &most) = (0..).zip(&counts).max_by_key(|&(_, &count)| count)?;
+        let singles = counts.iter().filter(|&&count| count == 1).count();
+        let median = *counts.select_nth_unstable(ids / 2).1;
+        Some(Self {
+            ids,
+            median,
+            most: most as usize,
+            busiest: labels.ids().text(busiest),
+            singles,
+        })
+    }
+}
+
+/// The share of rows whose user and item an earlier row has.
+fn repeats(log: &Log) -> String {
+    // Users are numbered by a hash, so the first ones are a fair sample.
+    let users = log.users.ids().len();
+    let sampled = (users * SAMPLE_ROWS).div_ceil(log.len().max(1));
+    let pairs = log.users.codes().par_chunks(1 << 16).zip(log.items.codes().par_chunks(1 << 16));
+    let pairs = pairs.flat_map_iter(|(users, items)| {
+        let pairs = users.iter().zip(items).filter(|(user, _)| (**user as usize) < sampled);
+        pairs.map(|(&user, &item)| u64::from(user) << 32 | u64::from(item))
+    });
+    let mut pairs: Vec<u64> = pairs.collect();
+    pairs.par_sort_unstable();
+    let repeated = pairs.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let share = 100.0 * repeated as f64 / pairs.len().max(1) as f64;
+    if sampled < users { format!("about {share:.0}%") } else { format!("{share:.1}%") }
+}
