@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use prefrank::log::Roles;
-use prefrank::{Ask, Log, Model, Request, Result};
-use prefrank_io::{Dialect, LogReader, clean_id, read_ids};
+use prefrank::{Ask, AttributeTable, Error, Log, Model, Request, Result};
+use prefrank_io::{AttributeReader, Dialect, LogReader, clean_id, read_ids};
 
 use crate::terminal::say;
 
@@ -40,8 +40,51 @@ impl LogFlags {
     }
 }
 
+/// Tables of attributes.
+#[derive(clap::Args, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(about = None, long_about = None, next_help_heading = "Attributes")]
+pub struct TableFlags {
+    /// A table of items' categories, a|b tags and numbers, keyed by id
+    #[arg(long, value_name = "FILE")]
+    items: Option<PathBuf>,
+    /// The columns of --items to learn from [default: all]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    item_features: Vec<String>,
+    /// A table of users' attributes, keyed by id
+    #[arg(long, value_name = "FILE")]
+    user_attributes: Option<PathBuf>,
+}
+
+impl TableFlags {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.items.iter().chain(&self.user_attributes)
+    }
+
+    /// The items' table and the users'.
+    pub fn read(&self, log: &LogFlags) -> Result<[Option<AttributeTable>; 2]> {
+        if self.items.is_none() && !self.item_features.is_empty() {
+            return Err(Error::Usage(
+                "--item-features names columns of --items, which is not given".into(),
+            ));
+        }
+        let read = |reader: AttributeReader, path: &Option<PathBuf>| {
+            let Some(path) = path else { return Ok(None) };
+            let (table, notices) = reader.dialect(&log.dialect).read_file(path)?;
+            notices.into_iter().for_each(say);
+            Ok(Some(table))
+        };
+        let items = AttributeReader::items(&log.roles).learning_from(&self.item_features);
+        Ok([
+            read(items, &self.items)?,
+            read(AttributeReader::users(&log.roles), &self.user_attributes)?,
+        ])
+    }
+}
+
 /// A request, with its lists of ids given as files.
 #[derive(clap::Args)]
+#[command(about = None, long_about = None)]
 pub struct RequestFlags {
     #[command(flatten)]
     pub request: Request,

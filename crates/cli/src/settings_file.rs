@@ -4,17 +4,18 @@ use std::path::Path;
 
 use prefrank::log::Roles;
 use prefrank::{Error, Result, Settings};
-use prefrank_io::Dialect;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+
+use crate::flags::{LogFlags, TableFlags};
 
 /// Fills what the flags left open from the file at `path`.
 pub fn apply(
     path: &Path,
     settings: &mut Settings,
-    roles: &mut Roles,
-    dialect: &mut Dialect,
+    tables: &mut TableFlags,
+    LogFlags { roles, dialect, .. }: &mut LogFlags,
 ) -> Result<()> {
     let wrong = |problem: String| Error::Usage(format!("{}: {problem}", path.display()));
     let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
@@ -30,6 +31,7 @@ pub fn apply(
         }
     }
     *settings = overlaid(settings, &mut keys).map_err(wrong)?;
+    *tables = overlaid(tables, &mut keys).map_err(wrong)?;
     *dialect = overlaid(dialect, &mut keys).map_err(wrong)?;
     *roles = roles.clone().or(&overlaid(&Roles::default(), &mut keys).map_err(wrong)?);
     match keys.keys().next() {
@@ -45,11 +47,12 @@ fn overlaid<T: Default + Serialize + DeserializeOwned>(
     flags: &T,
     keys: &mut Map<String, Value>,
 ) -> Result<T, String> {
-    let fields = |value: &T| match serde_json::to_value(value) {
-        Ok(Value::Object(fields)) => fields,
-        _ => unreachable!("settings are a struct of plain data"),
+    let fields = |value: &T| -> Result<Map<String, Value>, String> {
+        serde_json::to_value(value)
+            .and_then(serde_json::from_value)
+            .map_err(|error| error.to_string())
     };
-    let (defaults, mut merged) = (fields(&T::default()), fields(flags));
+    let (defaults, mut merged) = (fields(&T::default())?, fields(flags)?);
     for (key, value) in std::mem::take(keys) {
         let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
         match serde_json::from_value::<T>(alone) {

@@ -1,7 +1,5 @@
 //! Arrow arrays as cells. Text is borrowed where it lies.
 
-use std::fmt::Write;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
@@ -169,7 +167,7 @@ fn float<F: zmij::Float + Into<f64>>(text: &mut String, value: F) {
 fn binary(text: &mut String, bytes: &[u8]) {
     match str::from_utf8(bytes) {
         Ok(own) => text.push_str(own),
-        Err(_) => bytes.iter().for_each(|byte| drop(write!(text, "{byte:02x}"))),
+        Err(_) => text.extend(bytes.iter().map(|byte| format!("{byte:02x}"))),
     }
 }
 
