@@ -30,8 +30,12 @@
 
 mod ask;
 pub mod attribute;
+mod auto;
+mod count;
 mod error;
 mod eval;
+mod evidence;
+mod feature;
 mod fit;
 mod index;
 pub mod log;
@@ -43,6 +47,7 @@ mod preference;
 mod random;
 mod rank;
 mod retrieve;
+mod sample;
 mod scorer;
 mod session;
 pub mod settings;

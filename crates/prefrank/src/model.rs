@@ -3,10 +3,12 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::feature::{Features, Term};
 use crate::index::{Item, User};
 use crate::log::{Ids, Roles};
-use crate::rank::{Ranker, Tables};
+use crate::rank::Ranker;
 use crate::retrieve::Retriever;
+use crate::scorer::{Sizes, Subject};
 use crate::store::{Reader, Writer, write_atomically};
 use crate::{AttributeTable, Error, Result, Settings};
 
@@ -19,8 +21,7 @@ pub struct Model {
     pub(crate) settings: Settings,
     pub(crate) retriever: Retriever,
     pub(crate) ranker: Option<Ranker>,
-    pub(crate) item_table: Option<AttributeTable>,
-    pub(crate) user_table: Option<AttributeTable>,
+    pub(crate) features: Arc<Features>,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -54,6 +55,11 @@ impl Model {
         &self.items
     }
 
+    /// The item table that the model was fitted with; empty if there was none.
+    pub fn item_attributes(&self) -> &AttributeTable {
+        &self.features.items
+    }
+
     /// How the training log was read.
     pub fn roles(&self) -> &Roles {
         &self.roles
@@ -68,7 +74,7 @@ impl Model {
     pub fn vectors(&self) -> Option<Vectors> {
         let retriever = &self.retriever;
         let user = |user| {
-            let subject = retriever.subject(Some(User(user)));
+            let subject = self.subject(user, &[]);
             retriever.factors().flat_map(move |(weight, factors)| {
                 factors
                     .query(&subject)
@@ -79,7 +85,7 @@ impl Model {
         };
         (retriever.width() > 0).then(|| Vectors {
             width: retriever.width(),
-            users: (0..self.users.len() as u32).flat_map(user).collect(),
+            users: self.users.iter().flat_map(user).collect(),
             items: (0..self.items.len()).flat_map(|item| retriever.vector(item)).collect(),
             bias: (0..self.items.len() as u32).map(|item| retriever.bias(Item(item))).collect(),
         })
@@ -111,8 +117,10 @@ impl Model {
         Self::read(bytes, bytes.len() as u64)
     }
 
-    pub(crate) fn tables(&self) -> Tables<'_> {
-        Tables { items: self.item_table.as_ref(), users: self.user_table.as_ref() }
+    /// A user as the scorers see them, whether or not the model knows the id.
+    pub(crate) fn subject<'a>(&'a self, user: &str, context: &'a [Term]) -> Subject<'a> {
+        let known = self.retriever.subject(self.users.code(user).map(User));
+        Subject { attributes: self.features.user_terms(user), context, ..known }
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -122,8 +130,7 @@ impl Model {
         file.value("roles", &self.roles);
         file.value("settings", &self.settings);
         self.retriever.write(&mut file);
-        file.value("item_table", &self.item_table);
-        file.value("user_table", &self.user_table);
+        file.json("features", &self.features);
         self.ranker.iter().for_each(|ranker| ranker.write(&mut file));
         file.finish(out)
     }
@@ -131,7 +138,10 @@ impl Model {
     fn read(source: impl Read, length: u64) -> Result<Self> {
         let file = &mut Reader::new(source, length)?;
         let (users, items) = (Arc::new(file.ids("users")?), Arc::new(file.ids("items")?));
-        let retriever = Retriever::read(file, users.len(), items.len())?;
+        let features: Arc<Features> = file.json("features")?;
+        let sizes =
+            Sizes { users: users.len(), items: items.len(), subject_rows: features.subject_rows() };
+        let retriever = Retriever::read(file, sizes)?;
         Ok(Self {
             users,
             items,
@@ -139,8 +149,7 @@ impl Model {
             settings: file.value("settings")?,
             retriever,
             ranker: Ranker::read(file)?,
-            item_table: file.value("item_table")?,
-            user_table: file.value("user_table")?,
+            features,
         })
     }
 }

@@ -9,8 +9,8 @@ pub struct Progress {
     pub epoch: u32,
     /// Epochs planned; early stopping may end the stage sooner.
     pub epochs: u32,
-    /// Mean loss of the latest epoch.
-    pub loss: f32,
+    /// Mean loss of the latest epoch; absent when a finished scorer has only been judged.
+    pub loss: Option<f32>,
     /// The ranking figure on validation, where this epoch measured it.
     pub validation: Option<f32>,
 }

@@ -1,13 +1,17 @@
 //! Asking a model, in the user's own ids.
 
+mod filter;
 mod request;
 
 pub use request::Request;
 use serde::Serialize;
 
+use crate::feature::Term;
 use crate::index::{Item, User};
 use crate::retrieve::{Barred, Scope};
+use crate::scorer::Subject;
 use crate::{Error, Model, Result};
+use filter::Condition;
 
 /// What a list was made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -15,6 +19,8 @@ use crate::{Error, Model, Result};
 pub enum Source {
     /// What the model learnt of this user.
     Personal,
+    /// The user's attributes and the request's context alone.
+    Attributes,
     /// Popularity alone; a score is the item's number of users.
     Popular,
 }
@@ -24,6 +30,7 @@ impl Source {
     pub fn name(self) -> &'static str {
         match self {
             Self::Personal => "personal",
+            Self::Attributes => "attributes",
             Self::Popular => "popular",
         }
     }
@@ -53,13 +60,21 @@ pub struct Ask<'m> {
     k: usize,
     include_seen: bool,
     barred: Option<Barred>,
+    context: Vec<Term>,
     notices: Vec<String>,
 }
 
 impl Model {
     /// The `k` best items that `user` has not acted on. An unknown user gets popular items.
     pub fn recommend(&self, user: &str, k: usize) -> List<'_> {
-        let ask = Ask { model: self, k, include_seen: false, barred: None, notices: Vec::new() };
+        let ask = Ask {
+            model: self,
+            k,
+            include_seen: false,
+            barred: None,
+            context: Vec::new(),
+            notices: Vec::new(),
+        };
         ask.recommend(&[user]).remove(0)
     }
 
@@ -75,19 +90,50 @@ impl Model {
     /// # Ok::<(), prefrank::Error>(())
     /// ```
     pub fn ask(&self, request: &Request) -> Result<Ask<'_>> {
-        let Request { k, include_seen, only, exclude } = request;
         let mut notices = Vec::new();
-        let barred = (only.is_some() || !exclude.is_empty()).then(|| {
-            let mut allowed = vec![only.is_none(); self.items.len()];
-            for (ids, allow) in [(only.as_deref().unwrap_or_default(), true), (exclude, false)] {
-                let unknown = ids.iter().filter(|id| {
-                    self.items.code(id).map(|item| allowed[item as usize] = allow).is_none()
-                });
-                notices.extend(unknown_items(&unknown.collect::<Vec<_>>()));
-            }
-            Barred::new(&allowed)
-        });
-        Ok(Ask { model: self, k: *k, include_seen: *include_seen, barred, notices })
+        let barred = self.barred(request, &mut notices)?;
+        let mut context = Vec::new();
+        for (column, value) in &request.context {
+            let (terms, known) = self.features.context_terms(column, value.trim())?;
+            context.extend(terms);
+            notices.extend(
+                (!known)
+                    .then(|| format!("the log never had {column}={value}, so it changes nothing")),
+            );
+        }
+        if !context.is_empty() && !self.retriever.reads_descriptions() {
+            notices.push("this model's recommendations do not depend on context; fit it with --attributes true to make them".into());
+        }
+        Ok(Ask {
+            model: self,
+            k: request.k,
+            include_seen: request.include_seen,
+            barred,
+            context,
+            notices,
+        })
+    }
+
+    fn barred(&self, request: &Request, notices: &mut Vec<String>) -> Result<Option<Barred>> {
+        let Request { conditions, only, exclude, .. } = request;
+        if only.is_none() && exclude.is_empty() && conditions.is_empty() {
+            return Ok(None);
+        }
+        let mut allowed = vec![only.is_none(); self.items.len()];
+        for (ids, allow) in [(only.as_deref().unwrap_or_default(), true), (exclude, false)] {
+            let unknown = ids.iter().filter(|id| {
+                self.items.code(id).map(|item| allowed[item as usize] = allow).is_none()
+            });
+            notices.extend(unknown_items(&unknown.collect::<Vec<_>>()));
+        }
+        for condition in conditions {
+            notices.extend(Condition::parse(condition)?.apply(
+                &self.features.items,
+                &self.items,
+                &mut allowed,
+            )?);
+        }
+        Ok(Some(Barred::new(&allowed)))
     }
 }
 
@@ -107,14 +153,12 @@ impl<'m> Ask<'m> {
 
     /// Each user's list.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
-        let Model { retriever, users: known, .. } = self.model;
-        let subject = |user: &str| retriever.subject(known.code(user).map(User));
-        let subjects: Vec<_> = users.iter().map(|user| subject(user.as_ref())).collect();
+        let retriever = &self.model.retriever;
+        let subjects: Vec<_> =
+            users.iter().map(|user| self.model.subject(user.as_ref(), &self.context)).collect();
         let scope = Scope { include_seen: self.include_seen, barred: self.barred.as_ref() };
-        let list = |(subject, best)| List {
-            source: if retriever.is_personal(subject) { Source::Personal } else { Source::Popular },
-            entries: self.entries(best),
-        };
+        let list =
+            |(subject, best)| List { source: self.source(subject), entries: self.entries(best) };
         subjects.iter().zip(retriever.top(&subjects, self.k, scope)).map(list).collect()
     }
 
@@ -133,8 +177,11 @@ impl<'m> Ask<'m> {
                 "an audience is users, so filters on items do not apply".into(),
             ));
         }
-        let lists =
-            |items: &[Item]| self.model.retriever.audience(items, self.k, self.include_seen);
+        let lists = |items: &[Item]| {
+            self.model.retriever.audience(items, self.k, self.include_seen, |user| {
+                self.model.subject(self.model.users.text(user.0), &self.context)
+            })
+        };
         let entry = |(user, score): (User, f32)| Entry { id: self.model.users.text(user.0), score };
         self.for_described(items, lists, |list| list.into_iter().map(entry).collect())
     }
@@ -156,6 +203,14 @@ impl<'m> Ask<'m> {
         let items: Vec<Option<Item>> = items.iter().map(|id| described(id.as_ref())).collect();
         let mut lists = lists(&items.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
+    }
+
+    fn source(&self, subject: &Subject) -> Source {
+        match self.model.retriever.is_personal(subject) {
+            false => Source::Popular,
+            true if subject.history.liked.is_empty() => Source::Attributes,
+            true => Source::Personal,
+        }
     }
 
     fn entries(&self, list: Vec<(Item, f32)>) -> Vec<Entry<'m>> {

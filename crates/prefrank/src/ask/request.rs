@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// What is asked of a model, besides whom it is asked for.
@@ -11,6 +13,13 @@ pub struct Request {
     /// Keep what the user has already acted on
     #[cfg_attr(feature = "clap", arg(long))]
     pub include_seen: bool,
+    /// Keep the items whose attribute passes, as in city=Paris or 'price<=120'; all must hold
+    #[cfg_attr(feature = "clap", arg(long = "where", value_name = "CONDITION"))]
+    #[serde(rename = "where")]
+    pub conditions: Vec<String>,
+    /// The request's value in each of the log's context columns that it knows.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub context: BTreeMap<String, String>,
     /// If given, lists hold no other ids.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub only: Option<Vec<String>>,
@@ -21,6 +30,13 @@ pub struct Request {
 
 impl Default for Request {
     fn default() -> Self {
-        Self { k: 10, include_seen: false, only: None, exclude: Vec::new() }
+        Self {
+            k: 10,
+            include_seen: false,
+            conditions: Vec::new(),
+            context: BTreeMap::new(),
+            only: None,
+            exclude: Vec::new(),
+        }
     }
 }

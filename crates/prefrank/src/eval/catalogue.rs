@@ -1,10 +1,11 @@
 //! Evaluation over the whole catalogue.
 
 use super::bootstrap::{self, Estimate};
+use super::cases::Case;
 use super::metrics::{Hits, coverage_and_gini};
 use super::places::Places;
 use super::{Evaluate, Figure};
-use crate::index::{Item, User};
+use crate::index::Item;
 use crate::preference::Preferences;
 use crate::retrieve::{Retriever, Scope, Top};
 use crate::scorer::Subject;
@@ -35,17 +36,20 @@ struct Outcome {
 }
 
 impl<'a> TestSet<'a> {
-    pub fn new(model: &'a Model, test: &Log, options: &'a Evaluate) -> Result<Self> {
+    pub fn new(
+        model: &'a Model,
+        test: &Log,
+        cases: &'a [Case],
+        options: &'a Evaluate,
+    ) -> Result<Self> {
         let items = test.items.ids().codes_in(&model.items);
         let (mut subjects, mut wishes) = (Vec::new(), Vec::new());
-        for (user, liked) in test.users.ids().iter().zip(Preferences::new(test).liked.rows()) {
-            if !liked.is_empty() {
-                let mut known: Vec<Item> =
-                    liked.iter().filter_map(|item| items[item.at()].map(Item)).collect();
-                known.sort_unstable();
-                subjects.push(model.retriever.subject(model.users.code(user).map(User)));
-                wishes.push(Wish { known, wanted: liked.len() });
-            }
+        for Case { user, context, items: liked } in cases {
+            let mut known: Vec<Item> =
+                liked.iter().filter_map(|item| items[item.at()].map(Item)).collect();
+            known.sort_unstable();
+            subjects.push(model.subject(test.users.ids().text(*user), context));
+            wishes.push(Wish { known, wanted: liked.len() });
         }
         if subjects.is_empty() {
             return Err(Error::Input(

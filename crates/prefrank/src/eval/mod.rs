@@ -1,6 +1,7 @@
 //! Measuring a model on events that it has not seen.
 
 pub(crate) mod bootstrap;
+pub(crate) mod cases;
 mod catalogue;
 pub(crate) mod metrics;
 mod places;
@@ -58,7 +59,7 @@ impl Figure {
 impl Model {
     /// The kind of model, as evaluation names it.
     pub fn name(&self) -> String {
-        self.settings.model.unwrap_or(crate::settings::ModelKind::Auto).to_string()
+        self.settings.model.map_or("blend".into(), |model| model.to_string())
     }
 
     /// Measures the lists that [`Model::recommend`] gives against the positives of `test`, over all
@@ -67,7 +68,9 @@ impl Model {
         if options.k == 0 {
             return Err(Error::Usage("k must be at least 1".into()));
         }
-        let cases = TestSet::new(self, test, options)?;
+        let features = self.retriever.reads_descriptions().then_some(&*self.features);
+        let wanted = cases::cases(test, |_| true, features);
+        let cases = TestSet::new(self, test, &wanted, options)?;
         let mut figures = cases.measure(&self.name(), &self.retriever);
         figures.extend(cases.describe(&self.name()));
         if !self.retriever.parts.is_empty() {

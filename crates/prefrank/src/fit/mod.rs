@@ -1,33 +1,35 @@
-//! From a log to a model.
+//! From a log to a model: plan what to fit, on validation where something is open, then fit it on
+//! every event.
 
-use std::sync::Arc;
+mod kitchen;
+mod plan;
 
-use crate::preference::Preferences;
+use std::time::Duration;
+
+pub(crate) use kitchen::Kitchen;
+pub(crate) use plan::Plan;
+
+use crate::auto::{Budget, Choice};
+use crate::evidence::{Corpus, Evidence};
 use crate::rank::Course;
-use crate::retrieve::{Part, Retriever};
-use crate::settings::{DEFAULT_SEED, ModelKind, Recipe};
-use crate::train::{BlockLearner, Run};
+use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Validation, flag};
 use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silent};
 
 /// A fit that is ready to [`run`](Self::run).
+#[derive(Clone)]
 pub struct Fit<'a> {
     log: &'a Log,
     settings: Settings,
     observer: &'a dyn Observer,
-    item_table: Option<AttributeTable>,
-    user_table: Option<AttributeTable>,
+    items: AttributeTable,
+    users: AttributeTable,
 }
 
 impl<'a> Fit<'a> {
     /// A fit of `log` with default settings.
     pub fn new(log: &'a Log) -> Self {
-        Self {
-            log,
-            settings: Settings::default(),
-            observer: &Silent,
-            item_table: None,
-            user_table: None,
-        }
+        let (settings, items, users) = Default::default();
+        Self { log, settings, observer: &Silent, items, users }
     }
 
     /// Uses these settings.
@@ -40,55 +42,125 @@ impl<'a> Fit<'a> {
         Self { observer, ..self }
     }
 
-    /// Learns from these attributes of the items.
-    pub fn items(self, table: AttributeTable) -> Self {
-        Self { item_table: Some(table), ..self }
+    /// Learns from these attributes of the items. Every item in the table joins the catalogue.
+    pub fn items(self, items: AttributeTable) -> Self {
+        Self { items, ..self }
     }
 
     /// Learns from these attributes of the users.
-    pub fn user_attributes(self, table: AttributeTable) -> Self {
-        Self { user_table: Some(table), ..self }
+    pub fn user_attributes(self, users: AttributeTable) -> Self {
+        Self { users, ..self }
     }
 
     /// Fits the model on rayon's current thread pool.
     pub fn run(self) -> Result<Model> {
-        let (log, observer) = (self.log, self.observer);
-        let mut model = self.retrieval()?;
-        let Settings { model: kind, position_bias, seed, .. } = model.settings;
-        if kind != Some(ModelKind::Popularity) {
+        let corpus = self.corpus(self.log)?;
+        let evidence = corpus.evidence(|_| true)?;
+        let plan = self.plan(&evidence, None)?;
+        let mut ranker = None;
+        if !plan.parts.is_empty() {
             let refit = &|part: &Log| {
-                Fit::new(part).settings(model.settings.clone()).observer(observer).retrieval()
+                self.model(&self.corpus(part)?.evidence(|_| true)?, &plan, "on a fold")
             };
-            let (tables, seed) = (model.tables(), seed.unwrap_or(DEFAULT_SEED));
-            model.ranker = Course { log, tables, position_bias, seed, observer, refit }.fit()?;
+            let (log, observer, position_bias) =
+                (self.log, self.observer, self.settings.position_bias);
+            let tables = corpus.features.tables();
+            ranker =
+                Course { log, tables, position_bias, seed: self.seed(), observer, refit }.fit()?;
         }
-        Ok(model)
+        Ok(Model { ranker, ..self.model(&evidence, &plan, "on all events")? })
+    }
+
+    /// Searches for settings until `budget` is about spent, and returns the best. Unlike
+    /// [`Self::run`], its answer depends on the machine's speed.
+    pub fn tune(self, budget: Duration) -> Result<Settings> {
+        let budget = Budget::timed(budget);
+        let Settings { effort, validation, blend, .. } = &self.settings;
+        if effort.is_some() || *validation == Some(Validation::None) || !blend.is_empty() {
+            return Err(Error::Usage(
+                "tuning takes neither --effort, --validation none nor a finished blend".into(),
+            ));
+        }
+        let corpus = self.corpus(self.log)?;
+        Ok(self.plan(&corpus.evidence(|_| true)?, Some(budget))?.settings(&self.settings))
+    }
+
+    fn seed(&self) -> u64 {
+        self.settings.seed.unwrap_or(DEFAULT_SEED)
+    }
+
+    fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
+        self.settings.check()?;
+        Ok(Corpus::new(log, self.items.clone(), self.users.clone()))
+    }
+
+    fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
+        let (whole, mut given) = self.settings.split();
+        given.model = given.model.filter(|&model| model != ModelKind::Auto);
+        let (shape, observer) = (evidence.shape, self.observer);
+        if shape.positives == 0 {
+            return Err(Error::Input("the log has no positive event to learn from".into()));
+        }
+        let choice =
+            Choice { corpus: evidence.corpus, shape, whole: &whole, given: &given, observer };
+        let validation = whole.validation.filter(|&by| by != Validation::None);
+        let search = Settings { effort: whole.effort, validation, ..Settings::default() };
+
+        let mut plan = if !whole.blend.is_empty() {
+            refuse(&[&given, &search], "a blend, whose members hold their own settings")?;
+            Plan::of_blend(&whole.blend, shape)?
+        } else if given.model == Some(ModelKind::Popularity) {
+            let (scorer, whole) = (
+                Settings { model: None, ..given.clone() },
+                Settings { validation, seed: None, ..whole.clone() },
+            );
+            refuse(&[&scorer, &whole], "--model popularity")?;
+            Plan::default()
+        } else {
+            let named = given
+                .model
+                .map(|_| Resolved::new(&given, &Settings::default(), shape))
+                .transpose()?;
+            match named.filter(|named| named.recipe.learns_by_gradient() && clock.is_none()) {
+                Some(named) => {
+                    refuse(
+                        &[&Settings { validation: None, ..search }],
+                        &format!("--model {}, which only stops early; try `tune`", named.name()),
+                    )?;
+                    choice.stop_early(named)?
+                }
+                None => choice
+                    .search(clock.unwrap_or(Budget::of(whole.effort.unwrap_or(Effort::Normal))))?,
+            }
+        };
+        if !plan.parts.is_empty() && !evidence.preferences.has_pair() {
+            observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
+            plan = Plan::default();
+        }
+        plan.popularity = whole.popularity.unwrap_or(plan.popularity);
+        Ok(plan)
     }
 
     /// The model without its list ranker.
-    fn retrieval(self) -> Result<Model> {
-        let Self { log, settings, observer, item_table, user_table } = self;
-        let preferences = Arc::new(Preferences::new(log));
-        if preferences.len() == 0 {
-            return Err(Error::Input("the log has no positive event to learn from".into()));
-        }
-        let mut parts = Vec::new();
-        if settings.model != Some(ModelKind::Popularity) && preferences.has_pair() {
-            let Recipe { factors, lambdas, schedule } = Recipe::new(&settings);
-            let learner =
-                BlockLearner::new(&preferences, factors, lambdas, settings.seed.unwrap_or(1))?;
-            let scorer = Run { stage: "mf", schedule, observer }.whole(Box::new(learner))?;
-            parts.push(Part { weight: 1.0, scorer: Arc::new(scorer) });
-        }
+    fn model(&self, evidence: &Evidence, plan: &Plan, purpose: &str) -> Result<Model> {
+        let Corpus { log, features, catalogue, .. } = evidence.corpus;
+        let kitchen = Kitchen { evidence, seed: self.seed(), observer: self.observer, purpose };
         Ok(Model {
             users: log.users.ids().clone(),
-            items: log.items.ids().clone(),
+            items: catalogue.clone(),
             roles: log.roles.clone(),
-            settings,
-            retriever: Retriever::new(preferences, parts, 0.0),
+            settings: plan.settings(&self.settings),
+            features: features.clone(),
+            retriever: plan.retriever(kitchen, self.settings.debias.unwrap_or(0.0))?,
             ranker: None,
-            item_table,
-            user_table,
         })
+    }
+}
+
+/// An error that names the first setting given in `unusable`, if there is one.
+fn refuse(unusable: &[&Settings], what: &str) -> Result<()> {
+    match unusable.iter().find_map(|settings| settings.given().into_iter().next()) {
+        Some((name, _)) => Err(Error::Usage(format!("{} does not apply to {what}", flag(&name)))),
+        None => Ok(()),
     }
 }

@@ -1,7 +1,9 @@
 //! Bayesian Personalized Ranking (Rendle et al. 2009): `−ln σ(margin)`, where the margin is the
 //! preferred item's score less the other's.
 
-use crate::math::simd::{Simd, f32x16, sigmoid};
+use super::{MASKED, Slope};
+use crate::math::Lane;
+use crate::math::simd::{Select, Simd, SimdBase, f32x16, sigmoid};
 
 #[inline]
 pub(crate) fn loss(margin: f32) -> f32 {
@@ -12,4 +14,27 @@ pub(crate) fn loss(margin: f32) -> f32 {
 #[inline(always)]
 pub(crate) fn pull<S: Simd>(simd: S, margins: f32x16<S>) -> f32x16<S> {
     sigmoid(simd, -margins)
+}
+
+/// The mean over the negatives.
+#[inline(always)]
+pub(super) fn slopes<S: Simd>(simd: S, positive: f32, negatives: &mut [Lane]) -> Slope {
+    let scores: &[f32] = bytemuck::cast_slice(negatives);
+    let counted = scores.iter().filter(|&&score| score != MASKED);
+    let (total, count) = counted
+        .fold((0.0, 0.0), |(total, count), score| (total + loss(positive - score), count + 1.0));
+    let (zero, mut sum) = (f32x16::splat(simd, 0.0), 0.0);
+    for lane in negatives {
+        let scores = f32x16::load_array(simd, lane.0);
+        let slopes = scores.simd_eq(MASKED).select(zero, pull(simd, -scores + positive) / count);
+        sum += slopes.reduce_sum();
+        *lane = Lane(slopes.to_array());
+    }
+    Slope { loss: total / count, positive: -sum }
+}
+
+/// [`pull`] for one margin.
+#[inline]
+pub(crate) fn pull_of(margin: f32) -> f32 {
+    1.0 / (1.0 + margin.exp())
 }

@@ -59,6 +59,11 @@ impl<T> Jagged<T> {
         self.bounds.push(self.values.len() as u64);
     }
 
+    pub fn clear(&mut self) {
+        self.bounds.truncate(1);
+        self.values.clear();
+    }
+
     /// `None` unless `bounds` rise from 0 to the number of values.
     pub fn from_parts(bounds: Vec<u64>, values: Vec<T>) -> Option<Self> {
         let ends = (bounds.first(), bounds.last()) == (Some(&0), Some(&(values.len() as u64)));

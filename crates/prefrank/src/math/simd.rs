@@ -60,36 +60,6 @@ pub(crate) fn sums<S: Simd>(mut vectors: [f32x16<S>; LANES]) -> f32x16<S> {
     vectors[0]
 }
 
-/// The dot product of two padded rows.
-#[inline(always)]
-pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let mut sum = f32x16::splat(simd, 0.0);
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        sum = f32x16::load_array_ref(simd, a).mul_add(f32x16::load_array_ref(simd, b), sum);
-    }
-    sum.reduce_sum()
-}
-
-/// `target += scale * source`, for padded rows.
-#[inline(always)]
-pub(crate) fn add_scaled<S: Simd>(simd: S, target: &mut [f32], scale: f32, source: &[f32]) {
-    for (to, from) in target.as_chunks_mut::<LANES>().0.iter_mut().zip(source.as_chunks().0) {
-        let sum =
-            f32x16::load_array_ref(simd, from).mul_add(scale, f32x16::load_array_ref(simd, to));
-        sum.store_array(to);
-    }
-}
-
-/// Scales a padded row to length 1 and returns the factor. A row of zeros stays as it is.
-#[inline(always)]
-pub(crate) fn normalize<S: Simd>(simd: S, row: &mut [f32]) -> f32 {
-    let factor = 1.0 / dot(simd, row, row).sqrt().max(1e-12);
-    for value in row {
-        *value *= factor;
-    }
-    factor
-}
-
 /// Asks for a value's cache line ahead of its use.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {

@@ -71,11 +71,12 @@ impl Table {
         (pages.bytes().len().checked_rem(row_bytes)? == 0).then_some(Self { pages, width })
     }
 
-    /// A copy of some of the rows.
-    pub fn copy(&self, rows: std::ops::Range<usize>) -> Result<Self> {
-        let mut copy = Self::zeros(rows.len(), self.width)?;
-        let stride = self.stride();
-        copy.values_mut().copy_from_slice(&self.values()[rows.start * stride..rows.end * stride]);
+    /// A copy of the first `width` columns of some rows.
+    pub fn narrowed(&self, rows: std::ops::Range<usize>, width: usize) -> Result<Self> {
+        let mut copy = Self::zeros(rows.len(), width)?;
+        copy.par_rows_mut()
+            .zip(rows)
+            .for_each(|(to, from)| to[..width].copy_from_slice(&self.row(from)[..width]));
         Ok(copy)
     }
 
@@ -107,12 +108,6 @@ impl Table {
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[f32] {
         &self.values()[row * self.stride()..][..self.stride()]
-    }
-
-    #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
-        let stride = self.stride();
-        &mut self.values_mut()[row * stride..][..stride]
     }
 
     pub fn par_rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {

@@ -1,12 +1,16 @@
 //! What a log says about each user and item, with the rows' order and repeats gone.
 
+mod graded;
 mod popularity;
+mod sequence;
 mod strength;
 
 use std::sync::OnceLock;
 
+pub(crate) use graded::Graded;
 pub(crate) use popularity::Popularity;
 use rayon::prelude::*;
+pub(crate) use sequence::{Moment, Sequences, recent};
 
 use crate::index::{Item, User};
 use crate::math::Jagged;
@@ -20,7 +24,7 @@ pub(crate) struct Preferences {
     pub items: usize,
     /// The positives.
     pub liked: Jagged<Item>,
-    /// How much each positive counts, beside `liked`; absent where all count alike.
+    /// How much each positive counts, beside `liked`, with a mean of 1; absent where all are alike.
     pub weights: Option<Vec<f32>>,
     /// When each positive last happened, beside `liked`.
     pub times: Option<Vec<i64>>,
@@ -38,7 +42,7 @@ pub(crate) struct History<'a> {
     pub rejected: &'a [Item],
 }
 
-impl History<'_> {
+impl<'a> History<'a> {
     #[inline]
     pub fn has_seen(&self, item: Item) -> bool {
         self.liked.binary_search(&item).is_ok() || self.rejected.binary_search(&item).is_ok()
@@ -51,23 +55,18 @@ impl History<'_> {
         seen
     }
 
+    /// The positives with their weights.
     #[inline]
-    pub fn weight(&self, at: usize) -> f32 {
-        self.weights.map_or(1.0, |weights| weights[at])
+    pub fn weighted(self) -> impl ExactSizeIterator<Item = (Item, f32)> + Clone + 'a {
+        let weight = move |at: usize| self.weights.map_or(1.0, |weights| weights[at]);
+        self.liked.iter().enumerate().map(move |(at, &item)| (item, weight(at)))
     }
 }
 
 impl Preferences {
-    pub fn new(log: &Log) -> Self {
-        let (users, items) = (log.users.codes(), log.items.codes());
-        Self::numbered(log, (users, log.users.ids().len()), (items, log.items.ids().len()), |_| {
-            true
-        })
-    }
-
     /// The preferences in the rows that `keep` accepts, with each row's user and item numbered as
     /// given, out of the given totals.
-    pub fn numbered(
+    pub fn new(
         log: &Log,
         (users, user_count): (&[u32], usize),
         (items, item_count): (&[u32], usize),
@@ -91,7 +90,7 @@ impl Preferences {
         Self {
             items: item_count,
             liked,
-            weights: weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0])),
+            weights: weights.and_then(strength::relative),
             times,
             rejected: per_pair(log, &keys, |item, positives| positives.is_empty().then_some(item)),
             popularity: OnceLock::new(),
@@ -120,6 +119,21 @@ impl Preferences {
 
     pub fn popularity(&self) -> &Popularity {
         self.popularity.get_or_init(|| Popularity::new(self))
+    }
+
+    /// For each item, its users with their positives' weights.
+    pub fn by_item(&self) -> Jagged<(User, f32)> {
+        let positives = (0..self.users() as u32).map(User).flat_map(|user| {
+            let history = self.history(user);
+            history.weighted().map(move |(item, weight)| (item.at(), (user, weight)))
+        });
+        Jagged::group(self.items, positives)
+    }
+
+    /// Whether some user has positives at different times.
+    pub fn is_ordered(&self) -> bool {
+        let mut times = (0..self.users() as u32).filter_map(|user| self.history(User(user)).times);
+        times.any(|times| times.iter().any(|&time| time != times[0]))
     }
 
     /// Whether some user has both a positive and an item left to rank below it.

@@ -121,7 +121,7 @@ impl Model {
             .map(|ranker| {
                 Ok::<_, crate::Error>((
                     ranker,
-                    Sheet::new(log, &ranker.outline.schema, self.tables())?,
+                    Sheet::new(log, &ranker.outline.schema, self.features.tables())?,
                 ))
             })
             .transpose()?;

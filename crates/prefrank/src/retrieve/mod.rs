@@ -17,7 +17,7 @@ pub(crate) use top::Top;
 use crate::Result;
 use crate::index::{Item, User};
 use crate::preference::Preferences;
-use crate::scorer::{Factors, Scorer, SparseSum, Subject};
+use crate::scorer::{Factors, Scorer, Sizes, SparseSum, Subject};
 use crate::store::{Reader, Writer};
 
 /// A scorer and its weight in the sum.
@@ -54,15 +54,20 @@ impl Retriever {
     }
 
     pub fn subject(&self, user: Option<User>) -> Subject<'_> {
-        Subject {
-            user,
-            history: user.map(|user| self.preferences.history(user)).unwrap_or_default(),
-        }
+        let history = user.map(|user| self.preferences.history(user)).unwrap_or_default();
+        Subject { user, history, ..Subject::default() }
     }
 
     /// Whether the subject's scores come from the parts, and not from popularity alone.
     pub fn is_personal(&self, subject: &Subject) -> bool {
-        !self.parts.is_empty() && !subject.history.liked.is_empty()
+        let described = !(subject.attributes.is_empty() && subject.context.is_empty());
+        (!self.parts.is_empty() && !subject.history.liked.is_empty())
+            || (described && self.reads_descriptions())
+    }
+
+    /// Whether a subject's attributes and context bear on its scores.
+    pub fn reads_descriptions(&self) -> bool {
+        self.factors().any(|(_, factors)| factors.subjects.is_some())
     }
 
     /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query
@@ -109,6 +114,19 @@ impl Retriever {
     pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
         let finish = |_, top: Top| top.finish().map(|(item, score)| (Item(item), score)).collect();
         self.scan(subjects, scope, |_, _, _| Top::new(k), finish)
+    }
+
+    /// The scores of a few items for a subject that [is personal](Self::is_personal). They agree with
+    /// a scan's to rounding.
+    pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
+        let popularity = self.preferences.popularity();
+        let mut sums: Vec<f32> =
+            items.iter().map(|&item| self.popularity * popularity.logarithm(item)).collect();
+        for Part { weight, scorer } in &self.parts {
+            let scores = scorer.scores(subject, items, scratch);
+            sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += weight * score);
+        }
+        sums
     }
 
     /// Room for [`Self::query`] to work in.
@@ -181,11 +199,11 @@ impl Retriever {
         }
     }
 
-    pub fn read(file: &mut Reader, users: usize, items: usize) -> Result<Self> {
-        let preferences = Arc::new(Preferences::read(file, users, items)?);
+    pub fn read(file: &mut Reader, sizes: Sizes) -> Result<Self> {
+        let preferences = Arc::new(Preferences::read(file, sizes.users, sizes.items)?);
         let weights: Vec<f32> = file.value("weights")?;
         let part = |(at, weight)| {
-            let scorer = Scorer::read(file, &format!("part{at}"), users, items)?;
+            let scorer = Scorer::read(file, &format!("part{at}"), sizes)?;
             Ok(Part { weight, scorer: Arc::new(scorer) })
         };
         let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;

@@ -6,6 +6,7 @@ use super::scan::{self, Barred, Query};
 use super::{Panels, Retriever, Top, made_once};
 use crate::index::{Item, User};
 use crate::preference::History;
+use crate::scorer::{SparseSum, Subject};
 
 impl Retriever {
     /// The `k` items most like each of `items`: the weighted mean, over the parts, of the cosine of
@@ -40,10 +41,13 @@ impl Retriever {
 
     /// Whether the parts have learnt anything about an item.
     pub fn describes(&self, item: Item) -> bool {
-        self.preferences.popularity().of(item) > 0
+        let has_vector = |(_, factors): (f32, &crate::scorer::Factors)| {
+            factors.is_described() && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
+        };
+        self.preferences.popularity().of(item) > 0 || self.factors().any(has_vector)
     }
 
-    fn likeness(&self, item: Item, scratch: &mut crate::scorer::SparseSum) -> Query {
+    fn likeness(&self, item: Item, scratch: &mut SparseSum) -> Query {
         let total: f32 = self.parts.iter().map(|part| part.weight * part.scorer.span()).sum();
         let vector = self.direction(item.at(), |weight| weight / total).collect();
         let mut query = Query { vector, additions: Vec::new() };
@@ -70,10 +74,16 @@ impl Retriever {
     }
 
     /// For each of `items`, the `k` users in whose own lists it scores highest.
-    pub fn audience(&self, items: &[Item], k: usize, include_seen: bool) -> Vec<Vec<(User, f32)>> {
+    pub fn audience<'s>(
+        &self,
+        items: &[Item],
+        k: usize,
+        include_seen: bool,
+        subject: impl Fn(User) -> Subject<'s> + Sync,
+    ) -> Vec<Vec<(User, f32)>> {
         let empty = || vec![Top::new(k); items.len()];
         let offer = |(mut tops, mut scratch): (Vec<Top>, _), user| {
-            let subject = self.subject(Some(User(user)));
+            let subject = subject(User(user));
             if !subject.history.liked.is_empty() {
                 let query = self.query(&subject, include_seen, &mut scratch);
                 for (top, &item) in tops.iter_mut().zip(items) {

@@ -1,7 +1,7 @@
 use crate::Result;
 use crate::index::Item;
 use crate::math::Jagged;
-use crate::preference::History;
+use crate::preference::{History, recent};
 use crate::store::{Reader, Writer};
 
 /// Scores an item by its links from the items of a history.
@@ -11,12 +11,14 @@ pub(crate) struct Links {
     pub targets: Jagged<Item>,
     /// Beside `targets`.
     pub strengths: Vec<f32>,
+    /// With one, only the latest items of a history count, each step back by this much less.
+    pub decay: Option<f32>,
 }
 
 impl Links {
     pub fn new(links: Jagged<(Item, f32)>) -> Self {
         let targets = links.rows().map(|row| row.iter().map(|link| link.0)).collect();
-        Self { targets, strengths: links.values().iter().map(|link| link.1).collect() }
+        Self { targets, strengths: links.values().iter().map(|link| link.1).collect(), decay: None }
     }
 
     #[inline]
@@ -28,8 +30,10 @@ impl Links {
     /// The linked items in the order of their numbers. The best of those outside the history
     /// scores 1, which puts short and long histories on one scale.
     pub fn scores(&self, history: &History, sum: &mut SparseSum) -> Vec<(Item, f32)> {
-        for (at, &source) in history.liked.iter().enumerate() {
-            sum.add_all(self.from(source), history.weight(at));
+        let mut add = |(source, weight)| sum.add_all(self.from(source), weight);
+        match self.decay {
+            None => history.weighted().for_each(&mut add),
+            Some(decay) => recent(&history.in_order(), decay).for_each(&mut add),
         }
         let mut scores = sum.take();
         let mut liked = history.liked.iter().peekable();
@@ -49,6 +53,7 @@ impl Links {
     }
 
     pub(super) fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {
+        out.value(&format!("{name}.decay"), &self.decay);
         out.jagged(&format!("{name}.links"), &self.targets);
         out.array(&format!("{name}.strengths"), &self.strengths);
     }
@@ -56,7 +61,7 @@ impl Links {
     pub(super) fn read(file: &mut Reader, name: &str, items: usize) -> Result<Self> {
         let targets = file.jagged(&format!("{name}.links"), items, Item(items as u32))?;
         let strengths = file.array_of(&format!("{name}.strengths"), targets.values().len())?;
-        Ok(Self { targets, strengths })
+        Ok(Self { targets, strengths, decay: file.value(&format!("{name}.decay"))? })
     }
 }
 

@@ -3,13 +3,18 @@
 mod factors;
 mod links;
 
-pub(crate) use factors::Factors;
+pub(crate) use factors::{Factors, Form};
 pub(crate) use links::{Links, SparseSum};
 
 use crate::Result;
-use crate::index::User;
+use crate::feature::Term;
+use crate::index::{Item, User};
+use crate::math::rows;
 use crate::preference::History;
 use crate::store::{Reader, Writer};
+
+/// The [span](Scorer::span) of scores that are log odds.
+pub(crate) const LOG_ODDS_SPAN: f32 = 8.0;
 
 #[derive(Debug)]
 pub(crate) enum Scorer {
@@ -23,6 +28,16 @@ pub(crate) struct Subject<'a> {
     /// Absent for someone the model has no row for.
     pub user: Option<User>,
     pub history: History<'a>,
+    pub attributes: &'a [Term],
+    pub context: &'a [Term],
+}
+
+/// How many rows a saved scorer's tables must have.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizes {
+    pub users: usize,
+    pub items: usize,
+    pub subject_rows: usize,
 }
 
 impl Scorer {
@@ -37,8 +52,30 @@ impl Scorer {
     /// About how far a well-matched item scores above an unrelated one.
     pub fn span(&self) -> f32 {
         match self {
-            Self::Factors(_) => 8.0,
-            Self::Links(_) => 1.0,
+            Self::Factors(Factors { form: Form::Dot, .. }) => LOG_ODDS_SPAN,
+            Self::Factors(Factors { form: Form::Cosine { scale }, .. }) => *scale,
+            Self::Factors(_) | Self::Links(_) => 1.0,
+        }
+    }
+
+    /// The scores of a few items.
+    pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
+        match self {
+            Self::Factors(factors) => {
+                items.iter().for_each(|item| rows::fetch(factors.items.row(item.at())));
+                let query = factors.query(subject);
+                let score = |item: &Item| {
+                    factors.bias[item.at()] + rows::dot(&query, factors.items.row(item.at()))
+                };
+                items.iter().map(score).collect()
+            }
+            Self::Links(links) => {
+                let linked = links.scores(&subject.history, scratch);
+                let score = |item| {
+                    linked.binary_search_by_key(item, |link| link.0).map_or(0.0, |at| linked[at].1)
+                };
+                items.iter().map(score).collect()
+            }
         }
     }
 
@@ -57,11 +94,11 @@ impl Scorer {
         }
     }
 
-    pub fn read(file: &mut Reader, name: &str, users: usize, items: usize) -> Result<Self> {
+    pub fn read(file: &mut Reader, name: &str, sizes: Sizes) -> Result<Self> {
         Ok(if file.has(&format!("{name}.links")) {
-            Self::Links(Links::read(file, name, items)?)
+            Self::Links(Links::read(file, name, sizes.items)?)
         } else {
-            Self::Factors(Factors::read(file, name, users, items)?)
+            Self::Factors(Factors::read(file, name, sizes)?)
         })
     }
 }

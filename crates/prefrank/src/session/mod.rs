@@ -78,11 +78,6 @@ impl Session<'_> {
         self.log.users.codes()[self.rows[0] as usize]
     }
 
-    /// The code of the first filled cell in a column of the log's context, or [`Labels::MISSING`].
-    pub fn context(&self, column: usize) -> u32 {
-        first_filled(&self.log.context[column].values, self.rows.iter().copied())
-    }
-
     /// Each item once, the highest grade first.
     pub fn preferences(&self) -> Vec<Reached> {
         let mut items = reached(self.log, self.rows);

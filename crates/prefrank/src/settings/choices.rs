@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 macro_rules! choices {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident),* $(,)? }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
         #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
         pub enum $name { $($(#[$variant_doc])* $variant),* }
@@ -20,12 +20,40 @@ macro_rules! choices {
 choices! {
     /// What scores an item for a user.
     ModelKind {
-        /// Whatever does best on validation
+        /// A blend of whatever helps on validation
         Auto,
         /// Matrix factorisation
         Mf,
+        /// Item neighbours with learnt strengths
+        Knn,
+        /// Matrix factorisation smoothed over the graph of users and items
+        Lightgcn,
+        /// Factors of the latest items, decayed
+        Recency,
+        /// Counts of which item follows which
+        Transitions,
         /// The number of users who liked the item
         Popularity,
+        /// Item neighbours by cosine
+        Cosine,
+        /// Item neighbours by a random walk
+        Rp3beta,
+        /// Weighted alternating least squares
+        Als,
+        /// Item neighbours by ridge regression
+        Ease,
+    }
+}
+
+choices! {
+    /// How hard `auto` tries.
+    Effort {
+        /// Counting scorers only, unless the log is small
+        Quick,
+        /// Factors too, and the few settings that matter most
+        Normal,
+        /// Larger models, and more of them
+        Best,
     }
 }
 
@@ -34,14 +62,12 @@ choices! {
     Loss {
         /// Pairwise logistic loss
         Bpr,
-    }
-}
-
-choices! {
-    /// Where negatives come from.
-    Negatives {
-        /// Every unseen item alike
-        Uniform,
+        /// Hinge loss, weighted by the positive's estimated rank
+        Warp,
+        /// Sampled softmax (InfoNCE)
+        Softmax,
+        /// BPR against the highest-scoring negatives
+        BprMax,
     }
 }
 

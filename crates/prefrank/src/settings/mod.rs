@@ -1,58 +1,183 @@
 //! How a model is fitted: one type for flags, settings files and the model file.
 
 mod choices;
+mod limits;
+mod negatives;
 mod recipe;
+mod resolve;
 
-pub use choices::{Loss, ModelKind, Negatives, Validation};
-pub(crate) use recipe::{Lambdas, Recipe, Schedule};
+pub use choices::{Effort, Loss, ModelKind, Validation};
+pub use negatives::{Negatives, Sampler};
+pub(crate) use recipe::{Counting, Embedding, Encoding, Lambdas, Objective, Recipe, Schedule};
+pub(crate) use resolve::{Resolved, Shape};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// The seed of a fit or split that names none.
 pub const DEFAULT_SEED: u64 = 1;
 
-/// What the user chose. Whatever is left out gets a default, or is chosen on validation.
+/// What the user chose. Whatever is left out gets a default, or is chosen on validation; a setting
+/// that cannot apply is refused.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Settings {
-    /// What scores an item for a user
+    /// What scores an item for a user [default: auto]
     #[cfg_attr(feature = "clap", arg(long))]
     pub model: Option<ModelKind>,
+    /// How hard the search for settings tries [default: normal]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub effort: Option<Effort>,
+    /// Which events are held out to choose settings on; with none, exactly --epochs epochs run
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub validation: Option<Validation>,
+    /// How much of popularity to take out of the scores, from 0 (none) to about 1
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub debias: Option<f32>,
+    /// How the advantage of a high position is kept out of what is learnt [default: weights if the
+    /// log has propensities, else term]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub position_bias: Option<crate::PositionBias>,
+    /// Starts the random draws [default: 1]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub seed: Option<u64>,
     /// What training minimises
     #[cfg_attr(feature = "clap", arg(long))]
     pub loss: Option<Loss>,
-    /// Where negatives come from
+    /// Where negatives come from: uniform, popular, same:COLUMN, shown, hardest:N or adaptive; a comma mixes them
     #[cfg_attr(feature = "clap", arg(long))]
     pub negatives: Option<Negatives>,
-    /// Which events are held out to choose settings on
-    #[cfg_attr(feature = "clap", arg(long))]
-    pub validation: Option<Validation>,
+    /// Negatives a positive
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub samples: Option<usize>,
     /// The length of a user's or item's vector
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub factors: Option<usize>,
-    /// The most passes over the positives
-    #[cfg_attr(feature = "clap", arg(long))]
+    /// Passes over the positives; with validation, the most
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub epochs: Option<u32>,
     /// The first step size; it falls to 0
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub learning_rate: Option<f32>,
     /// One λ for all rows
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub reg: Option<f32>,
     /// λ of the user's row
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub reg_user: Option<f32>,
     /// λ of the preferred item's row
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub reg_positive: Option<f32>,
     /// λ of the other item's row
-    #[cfg_attr(feature = "clap", arg(long))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub reg_negative: Option<f32>,
-    /// How the advantage of a high position is kept out of `rank` [default: weights if the log has
-    /// propensities, else term]
-    #[cfg_attr(feature = "clap", arg(long))]
-    pub position_bias: Option<crate::PositionBias>,
-    /// Starts the random draws
-    #[cfg_attr(feature = "clap", arg(long))]
-    pub seed: Option<u64>,
+    /// Whether factors learn from attributes and context, where there are any
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
+    pub attributes: Option<bool>,
+    /// A positive counts by its user's number of items to the minus this
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub activity: Option<f32>,
+    /// softmax: cosines are divided by this
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub temperature: Option<f32>,
+    /// softmax: whether the positive is in the sum
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
+    pub positive_in_sum: Option<bool>,
+    /// softmax: the weight of the positive's own term
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub positive_weight: Option<f32>,
+    /// softmax: whether to subtract the log chance of drawing each negative
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
+    pub correct_draws: Option<bool>,
+    /// bpr-max: λ of the negatives' scores
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub reg_scores: Option<f32>,
+    /// lightgcn: steps over the graph
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", hide_short_help = true))]
+    pub layers: Option<usize>,
+    /// What each step back in a history keeps of its weight
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub decay: Option<f32>,
+    /// The share of a history's factors that training blanks
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub dropout: Option<f32>,
+    /// Links kept an item
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", hide_short_help = true))]
+    pub neighbours: Option<usize>,
+    /// A link is divided by its target's popularity to this power
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub damping: Option<f32>,
+    /// cosine: added to the denominator, so that rare items' links are weak
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub shrink: Option<f32>,
+    /// als: the extra weight of a positive
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub confidence: Option<f32>,
+    /// This scorer's weight in the score.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub weight: Option<f32>,
+    /// The weight of an item's log popularity in the score.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub popularity: Option<f32>,
+    /// The scorers to sum, in place of `model`; this is how `auto` reports a blend.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blend: Vec<Settings>,
+}
+
+impl Settings {
+    /// The settings that are given, by name.
+    pub(crate) fn given(&self) -> Map<String, Value> {
+        // Through text, so that 0.1 stays 0.1 and does not widen.
+        let text = serde_json::to_string(self).expect("settings have text keys");
+        let mut fields: Map<String, Value> =
+            serde_json::from_str(&text).expect("settings are a map");
+        fields.retain(|_, value| !value.is_null());
+        fields
+    }
+
+    /// These settings with one changed. Panics if the name or type is wrong.
+    pub(crate) fn with(&self, name: &str, value: Value) -> Self {
+        let mut fields = self.given();
+        fields.insert(name.to_owned(), value);
+        serde_json::from_value(fields.into()).expect("the setting exists")
+    }
+
+    /// Parts these into what concerns the whole fit, and what concerns one scorer.
+    pub(crate) fn split(&self) -> (Self, Self) {
+        let mut scorer = self.clone();
+        let whole = Self {
+            effort: scorer.effort.take(),
+            validation: scorer.validation.take(),
+            debias: scorer.debias.take(),
+            position_bias: scorer.position_bias.take(),
+            seed: scorer.seed.take(),
+            popularity: scorer.popularity.take(),
+            blend: std::mem::take(&mut scorer.blend),
+            ..Self::default()
+        };
+        (whole, scorer)
+    }
+}
+
+/// How the command line spells a setting.
+pub(crate) fn flag(name: &str) -> String {
+    format!("--{}", name.replace('_', "-"))
+}
+
+/// The given settings as `name=value`, the model first.
+impl std::fmt::Display for Settings {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}", self.model.unwrap_or(ModelKind::Auto))?;
+        let fields =
+            self.given().into_iter().filter(|(name, _)| name != "model" && name != "blend");
+        for (name, value) in fields {
+            write!(
+                out,
+                " {name}={}",
+                value.as_str().map_or_else(|| value.to_string(), String::from)
+            )?;
+        }
+        Ok(())
+    }
 }

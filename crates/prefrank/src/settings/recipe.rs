@@ -1,6 +1,85 @@
-use super::Settings;
+//! Settings with nothing left open, in the shape that each trainer takes.
+
+use super::Negatives;
+use crate::loss::Loss;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Recipe {
+    /// BPR-MF with uniform negatives, which runs on blocks.
+    Blocks {
+        factors: usize,
+        lambdas: Lambdas,
+        schedule: Schedule,
+    },
+    /// Any other factors learnt by a loss, on mini-batches.
+    Batches {
+        embedding: Embedding,
+        objective: Objective,
+        schedule: Schedule,
+    },
+    Knn {
+        neighbours: usize,
+        damping: f32,
+        reg: f32,
+        objective: Objective,
+        schedule: Schedule,
+    },
+    Als {
+        factors: usize,
+        reg: f32,
+        confidence: f32,
+        epochs: u32,
+    },
+    Counts {
+        neighbours: usize,
+        counting: Counting,
+    },
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Counting {
+    Cosine { shrink: f32 },
+    Walk { damping: f32 },
+    Transitions { damping: f32, decay: f32 },
+    Ease { reg: f32 },
+}
+
+/// How vectors are made from rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Embedding {
+    pub factors: usize,
+    pub encoding: Encoding,
+    pub attributes: bool,
+    /// With one, scores are cosines over it; without, dot products plus a bias.
+    pub temperature: Option<f32>,
+    pub lambdas: Lambdas,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Encoding {
+    /// A row a user.
+    Identity,
+    Graph {
+        layers: usize,
+    },
+    /// The latest items' rows in place of the user's.
+    Recency {
+        decay: f32,
+        dropout: f32,
+    },
+}
+
+/// Which pairs are drawn, and what is asked of their scores.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Objective {
+    pub loss: Loss,
+    pub negatives: Negatives,
+    pub samples: usize,
+    pub correct_draws: bool,
+    pub activity: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Lambdas {
     pub user: f32,
     pub positive: f32,
@@ -13,27 +92,21 @@ pub(crate) struct Schedule {
     pub learning_rate: f32,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Recipe {
-    pub factors: usize,
-    pub lambdas: Lambdas,
-    pub schedule: Schedule,
-}
-
 impl Recipe {
-    pub fn new(settings: &Settings) -> Self {
-        let reg = |own: Option<f32>| own.or(settings.reg).unwrap_or(0.005);
-        Self {
-            factors: settings.factors.unwrap_or(64),
-            lambdas: Lambdas {
-                user: reg(settings.reg_user),
-                positive: reg(settings.reg_positive),
-                negative: reg(settings.reg_negative),
-            },
-            schedule: Schedule {
-                epochs: settings.epochs.unwrap_or(300),
-                learning_rate: settings.learning_rate.unwrap_or(0.1),
-            },
+    pub fn learns_by_gradient(&self) -> bool {
+        !matches!(self, Self::Als { .. } | Self::Counts { .. })
+    }
+
+    /// The weight of log popularity beside this scorer alone.
+    pub fn popularity(&self) -> f32 {
+        match self {
+            // Unit vectors have no length to carry popularity in.
+            Self::Batches { embedding: Embedding { temperature: Some(_), .. }, .. } => {
+                std::env::var("POP").map_or(0.5, |v| v.parse().unwrap())
+            }
+            Self::Blocks { .. } | Self::Batches { .. } => 0.0,
+            // Just enough to order the items that nothing links to.
+            Self::Knn { .. } | Self::Als { .. } | Self::Counts { .. } => 1e-6,
         }
     }
 }

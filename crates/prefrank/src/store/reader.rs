@@ -96,6 +96,10 @@ impl Reader {
             .map_err(|cause| damaged(format_args!("`{name}`: {cause}")))
     }
 
+    pub fn json<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        serde_json::from_slice(self.pages::<u8>(name)?.bytes()).map_err(|_| Self::unfit(name))
+    }
+
     pub fn array<T: Element>(&mut self, name: &str) -> Result<Vec<T>> {
         Ok(bytemuck::cast_slice(self.pages::<T>(name)?.bytes()).to_vec())
     }

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ struct Tensor<'a> {
     name: String,
     dtype: Dtype,
     shape: Vec<usize>,
-    bytes: &'a [u8],
+    bytes: Cow<'a, [u8]>,
 }
 
 /// Collects named parts of a model, and streams them out without copying the arrays.
@@ -30,6 +31,18 @@ impl<'a> Writer<'a> {
     pub fn value(&mut self, name: &str, value: &impl Serialize) {
         let value = serde_json::to_value(value).expect("saved types have text keys");
         self.values.insert(name.to_owned(), value);
+    }
+
+    /// Something that may be large, kept as JSON outside the header, whose size is limited.
+    pub fn json(&mut self, name: &str, value: &impl Serialize) {
+        let bytes = serde_json::to_vec(value).expect("saved types have text keys");
+        let shape = vec![bytes.len()];
+        self.tensors.push(Tensor {
+            name: name.to_owned(),
+            dtype: Dtype::U8,
+            shape,
+            bytes: bytes.into(),
+        });
     }
 
     pub fn array<T: Element>(&mut self, name: &str, values: &'a [T]) {
@@ -53,7 +66,7 @@ impl<'a> Writer<'a> {
     }
 
     fn tensor<T: Element>(&mut self, name: &str, shape: Vec<usize>, values: &'a [T]) {
-        let bytes = bytemuck::cast_slice(values);
+        let bytes = Cow::Borrowed(bytemuck::cast_slice(values));
         self.tensors.push(Tensor { name: name.to_owned(), dtype: T::DTYPE, shape, bytes });
     }
 
@@ -63,7 +76,8 @@ impl<'a> Writer<'a> {
         let header = self.header()?;
         let length = (header.len() as u64).to_le_bytes();
         let mut checksum = Xxh3::new();
-        for bytes in [&length[..], &header].into_iter().chain(self.tensors.iter().map(|t| t.bytes))
+        for bytes in
+            [&length[..], &header].into_iter().chain(self.tensors.iter().map(|t| &*t.bytes))
         {
             checksum.update(bytes);
             out.write_all(bytes)?;

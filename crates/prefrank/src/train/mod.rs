@@ -1,8 +1,15 @@
 //! The training loop that every learnt scorer shares: a falling rate, progress and early stopping.
 
+mod als;
+mod batches;
 mod blocks;
+mod contest;
+mod knn;
 
+pub(crate) use als::AlsLearner;
+pub(crate) use batches::BatchLearner;
 pub(crate) use blocks::BlockLearner;
+pub(crate) use knn::KnnLearner;
 
 use crate::scorer::Scorer;
 use crate::settings::Schedule;
@@ -19,7 +26,9 @@ pub(crate) trait Learner {
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32>;
     /// The scorer as it stands.
     fn snapshot(&self) -> Result<Scorer>;
-    fn finish(self: Box<Self>) -> Result<Scorer>;
+    fn finish(self: Box<Self>) -> Result<Scorer> {
+        self.snapshot()
+    }
 }
 
 pub(crate) struct Epoch<'a> {
@@ -120,6 +129,12 @@ impl Run<'_> {
 
     fn report(&self, number: u32, loss: f32, validation: Option<f32>) {
         let (stage, epochs) = (self.stage.to_owned(), self.schedule.epochs);
-        self.observer.progress(&Progress { stage, epoch: number + 1, epochs, loss, validation });
+        self.observer.progress(&Progress {
+            stage,
+            epoch: number + 1,
+            epochs,
+            loss: Some(loss),
+            validation,
+        });
     }
 }

@@ -48,7 +48,7 @@ impl Member<'_> {
                     stage,
                     epoch: round,
                     epochs,
-                    loss,
+                    loss: Some(loss),
                     validation: None,
                 });
             }

@@ -7,6 +7,16 @@ use crate::index::{Item, User};
 use crate::math::Jagged;
 use crate::preference::Preferences;
 
+/// Blocks of users, and so the threads that can work, where the log is large enough.
+const MIN_BANDS: usize = 16;
+const MAX_BANDS: usize = 64;
+/// A smaller task costs more to hand over than it gains.
+const MIN_TASK_DRAWS: usize = 3000;
+/// A pair of item blocks fits the second-level cache.
+const PAIR_BYTES: usize = 512 << 10;
+/// A block is a fair sample of the catalogue to draw negatives from.
+const MIN_BLOCK_ITEMS: usize = 32;
+
 /// Cuts `total` numbers into `blocks` runs whose lengths differ by at most one.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cut {
@@ -96,14 +106,12 @@ impl<'a> Grid<'a> {
     /// The shape depends on the data's size alone, never on the machine.
     pub fn new(preferences: &'a Preferences, row_bytes: usize) -> Self {
         let (user_count, item_count) = (preferences.users(), preferences.items);
-        let env = |name: &str, default: usize| {
-            std::env::var(name).map_or(default, |v| v.parse().unwrap())
-        };
-        let bands = env("BANDS", 16).min(preferences.len() / 4096).clamp(1, user_count);
-        let pairs = (item_count * row_bytes / (env("PAIRKB", 384) << 10))
-            .max(bands)
-            .min(item_count / 128)
-            .max(1);
+        let tasks = preferences.len() / MIN_TASK_DRAWS;
+        // Each band reads every item's row, so more bands pay only while items have many positives.
+        let bands = (preferences.len() / item_count).clamp(MIN_BANDS, MAX_BANDS);
+        let bands = bands.min(tasks.isqrt()).clamp(1, user_count);
+        let pairs = (item_count * row_bytes / PAIR_BYTES).max(bands).min(tasks / bands);
+        let pairs = pairs.min(item_count / (2 * MIN_BLOCK_ITEMS)).max(1);
         let users = Cut { total: user_count, blocks: bands };
         let items = Cut { total: item_count, blocks: 2 * pairs };
 

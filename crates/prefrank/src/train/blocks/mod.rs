@@ -19,7 +19,7 @@ use crate::loss::bpr;
 use crate::math::simd::{Simd, vectorized};
 use crate::math::{LANES, Table};
 use crate::preference::Preferences;
-use crate::scorer::{Factors, Scorer};
+use crate::scorer::{Factors, Form, Scorer};
 use crate::settings::Lambdas;
 use crate::{Result, random};
 use grid::Grid;
@@ -73,7 +73,7 @@ impl<'a> BlockLearner<'a> {
         let users = Table::random(preferences.users(), width, spread, seed, "users")?;
         let items = Table::random(preferences.items, width, spread, seed, "items")?;
         let grid = Grid::new(preferences, items.stride() * size_of::<f32>());
-        let factors = Factors::new(users, items, vec![0.0; preferences.items]);
+        let factors = Factors::of_users(Form::Dot, users, items, vec![0.0; preferences.items]);
         Ok(Self { grid, factors, lambdas, seed })
     }
 }
@@ -103,7 +103,7 @@ impl Learner for BlockLearner<'_> {
         drop(entrance);
 
         let users =
-            grid.users.split(factors.users.values_mut(), stride).into_iter().zip(&mut losses);
+            grid.users.split(factors.queries.values_mut(), stride).into_iter().zip(&mut losses);
         let stations = users.enumerate().map(move |(number, (rows, loss))| {
             let (leaving, next) = channel();
             Station {

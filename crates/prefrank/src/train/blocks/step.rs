@@ -174,7 +174,7 @@ mod tests {
             let stride = start.stride();
             let before = [start.values(), &[0.3, -0.2]].concat();
             let stepped = on_every_level(|| {
-                let (mut table, mut bias) = (start.copy(0..3).unwrap(), [0.3, -0.2]);
+                let (mut table, mut bias) = (start.narrowed(0..3, factors).unwrap(), [0.3, -0.2]);
                 let (user, items) = table.values_mut().split_at_mut(stride);
                 let (users, items) = (Block::new(user, &mut []), Block::new(items, &mut bias));
                 let lanes = stride / LANES;

@@ -1,0 +1,172 @@
+//! Choosing on validation whatever the user left open.
+
+mod blend;
+mod budget;
+mod families;
+mod search;
+mod validator;
+
+use std::sync::Arc;
+
+pub(crate) use budget::Budget;
+
+use crate::evidence::{Corpus, Evidence};
+use crate::fit::{Kitchen, Plan};
+use crate::retrieve::Retriever;
+use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Shape, Validation};
+use crate::{Error, Observer, Result, Settings, Split};
+use blend::Blender;
+use families::{Family, families};
+use search::Search;
+use validator::{DEPTH, Validator};
+
+/// Validation takes about this many positives, within the shares below.
+const HELD_OUT: f64 = 30_000.0;
+const HELD_OUT_SHARES: (f64, f64) = (0.1, 0.2);
+
+/// What is left open, and the means to choose it.
+pub(crate) struct Choice<'a> {
+    pub corpus: &'a Corpus<'a>,
+    /// The shape of the whole log.
+    pub shape: Shape,
+    /// What the user gave for the whole fit, and for a scorer.
+    pub whole: &'a Settings,
+    pub given: &'a Settings,
+    pub observer: &'a dyn Observer,
+}
+
+impl Choice<'_> {
+    /// Searches the families that the given settings apply to, and blends those that help.
+    pub fn search(&self, budget: Budget) -> Result<Plan> {
+        let fixed = self.fixed_recipe(budget.effort)?;
+        let chosen = self.with_validation(|kitchen, validator| {
+            let Ok(families) = self.applicable(kitchen.evidence.shape, budget.effort) else {
+                return Ok(None);
+            };
+            let trials = Search::new(kitchen, validator, self.given, budget).run(families)?;
+            let preferences = &kitchen.evidence.preferences;
+            let popular = validator.lists(&Retriever::new(preferences.clone(), Vec::new(), 0.0));
+            if self.given.model.is_some() {
+                let best = trials.into_iter().max_by(|a, b| a.figure.total_cmp(&b.figure));
+                return Ok(best.map(|best| Plan::of(best.resolved)));
+            }
+            let Some(blend) = Blender::new(validator, preferences, &trials, &popular).choose()
+            else {
+                return Ok(None);
+            };
+            let each =
+                trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
+            self.observer.notice(&format!(
+                "NDCG@{DEPTH} on validation: {}, popularity {:.4}; chosen {:.4}",
+                each.collect::<Vec<_>>().join(", "),
+                validator.figure(&popular),
+                blend.figure(),
+            ));
+            let mut plan = Plan::default();
+            for (column, weight) in blend.weights {
+                match trials.get(column) {
+                    Some(trial) => plan.parts.push(trial.resolved.clone().weighing(weight)),
+                    None => plan.popularity = weight,
+                }
+            }
+            Ok(Some(plan))
+        })?;
+        Ok(chosen.flatten().unwrap_or(fixed))
+    }
+
+    /// One scorer that learns by gradient, with its epochs cut to where validation peaks.
+    pub fn stop_early(&self, resolved: Resolved) -> Result<Plan> {
+        let epochs = self.with_validation(|kitchen, validator| {
+            kitchen.epochs_to_peak(&resolved, |scorer| {
+                validator.figure(&validator.lists(&kitchen.alone(&resolved, Arc::new(scorer))))
+                    as f32
+            })
+        })?;
+        let settings =
+            Settings { epochs: epochs.or(resolved.settings.epochs), ..resolved.settings };
+        Ok(Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?))
+    }
+
+    /// What `choose` makes of the training part and the validator; `None` if there is no validation.
+    fn with_validation<T>(
+        &self,
+        choose: impl FnOnce(Kitchen, &Validator) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (by, seed) = (self.whole.validation, self.whole.seed.unwrap_or(DEFAULT_SEED));
+        if by == Some(Validation::None) {
+            return Ok(None);
+        }
+        let share =
+            (HELD_OUT / self.shape.positives as f64).clamp(HELD_OUT_SHARES.0, HELD_OUT_SHARES.1);
+        // Not the seed itself: a log that `split` made at random would have nothing left to give.
+        let split = Split { by, share, seed: crate::random::word(seed, "validation", &[]) };
+        let (by, held_out) = split.held_out(self.corpus.log)?;
+        let evidence: Evidence = self.corpus.evidence(|row| !held_out[row])?;
+        let Some(validator) = Validator::new(&evidence, &held_out) else {
+            self.observer.notice(
+                "too few events can be held out to choose settings on, so fixed ones are used",
+            );
+            return Ok(None);
+        };
+        drop(held_out);
+        self.observer
+            .notice(&format!("choosing settings by {by} validation, on {} lists", validator.len()));
+        let kitchen = Kitchen {
+            evidence: &evidence,
+            seed,
+            observer: self.observer,
+            purpose: "for validation",
+        };
+        choose(kitchen, &validator).map(Some)
+    }
+
+    /// The families that every given setting applies to, each with its start.
+    fn applicable(&self, shape: Shape, effort: Effort) -> Result<Vec<(Family, Resolved)>> {
+        let named = |family: &Family| {
+            self.given.model.is_none_or(|model| family.start.model == Some(model))
+        };
+        let (mut applicable, mut refusals) = (Vec::new(), Vec::new());
+        for family in families(shape, effort).into_iter().filter(named) {
+            match Resolved::new(self.given, &family.start, shape) {
+                Ok(start) => applicable.push((family, start)),
+                Err(refusal) => refusals.push((family.start, refusal)),
+            }
+        }
+        if !applicable.is_empty() {
+            return Ok(applicable);
+        }
+        // Plain factors take the most settings, so their refusal is the likeliest to name the cause.
+        refusals.sort_by_key(|(start, _)| {
+            start.model != Some(ModelKind::Mf) || start.attributes == Some(true)
+        });
+        Err(match refusals.into_iter().next() {
+            Some((_, Error::Usage(why))) if self.given.model.is_none() => {
+                Error::Usage(format!("no model takes all of these settings: {why}"))
+            }
+            Some((_, refusal)) => refusal,
+            None => Error::Usage("this model has no setting to choose".into()),
+        })
+    }
+
+    /// What is fitted when validation cannot choose.
+    fn fixed_recipe(&self, effort: Effort) -> Result<Plan> {
+        let families = self.applicable(self.shape, effort)?;
+        let first = Plan::of(families[0].1.clone());
+        let mut parts: Vec<Resolved> = Vec::new();
+        for (family, start) in families {
+            let required = family.required_from.is_some_and(|from| from <= effort);
+            if let Some(weight) = family
+                .fixed_weight
+                .filter(|_| required && parts.iter().all(|part| part.recipe != start.recipe))
+            {
+                parts.push(start.weighing(weight));
+            }
+        }
+        let popularity = parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max);
+        Ok(if parts.len() > 1 {
+            Plan { parts, popularity }
+        } else {
+            parts.pop().map_or(first, Plan::of)
+        })
+    }
+}

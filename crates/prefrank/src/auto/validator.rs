@@ -1,0 +1,78 @@
+use crate::eval::cases::{Case, cases};
+use crate::eval::metrics::Hits;
+use crate::evidence::Evidence;
+use crate::index::{Item, User};
+use crate::retrieve::{Retriever, Scope};
+use crate::scorer::Subject;
+
+/// Lists are judged this far down, which is steadier than their very top.
+pub(crate) const DEPTH: usize = 50;
+/// With fewer cases than this, chance would choose.
+const MIN_CASES: usize = 100;
+/// More cases than this add little but time...
+const MAX_CASES: usize = 10_000;
+/// ...and a large catalogue gets fewer, down to a fifth, so that they take about this many scores.
+const MAX_SCORES: usize = 400_000_000;
+
+/// Judges scorers by NDCG on held-out positives.
+pub(crate) struct Validator<'a> {
+    evidence: &'a Evidence<'a>,
+    /// Their items are in the catalogue's numbers, and new to their user.
+    cases: Vec<Case>,
+}
+
+impl<'a> Validator<'a> {
+    /// `evidence` is that of the rows that are not `held_out`. `None` if too little is.
+    pub fn new(evidence: &'a Evidence, held_out: &[bool]) -> Option<Self> {
+        let Evidence { corpus, preferences, .. } = evidence;
+        let most = (MAX_SCORES / preferences.items).clamp(MAX_CASES / 5, MAX_CASES);
+        let mut cases = cases(corpus.log, |row| held_out[row], Some(&corpus.features));
+        cases.retain_mut(|case| {
+            let history = preferences.history(User(case.user));
+            case.items.iter_mut().for_each(|item| *item = corpus.item(item.0));
+            case.items.retain(|&item| !history.has_seen(item));
+            case.items.sort_unstable();
+            let described =
+                !case.context.is_empty() || !corpus.user_terms(User(case.user)).is_empty();
+            !case.items.is_empty() && (described || !history.liked.is_empty())
+        });
+        // Users are numbered by a hash, so the first are a random sample.
+        cases.truncate(most);
+        (cases.len() >= MIN_CASES && preferences.has_pair()).then_some(Self { evidence, cases })
+    }
+
+    pub fn len(&self) -> usize {
+        self.cases.len()
+    }
+
+    pub fn subject(&self, case: usize) -> Subject<'_> {
+        let Case { user, context, .. } = &self.cases[case];
+        let (history, attributes) = (
+            self.evidence.preferences.history(User(*user)),
+            self.evidence.corpus.user_terms(User(*user)),
+        );
+        Subject { user: Some(User(*user)), history, attributes, context }
+    }
+
+    pub fn targets(&self, case: usize) -> &[Item] {
+        &self.cases[case].items
+    }
+
+    /// Each case's list.
+    pub fn lists(&self, retriever: &Retriever) -> Vec<Vec<Item>> {
+        let subjects: Vec<Subject> = (0..self.len()).map(|case| self.subject(case)).collect();
+        let lists = retriever.top(&subjects, DEPTH, Scope::default()).into_iter();
+        lists.map(|list| list.into_iter().map(|(item, _)| item).collect()).collect()
+    }
+
+    pub fn ndcg(&self, case: usize, list: impl IntoIterator<Item = Item>) -> f64 {
+        Hits::new(list, self.targets(case), self.targets(case).len(), DEPTH).ndcg()
+    }
+
+    /// The mean NDCG of each case's list.
+    pub fn figure(&self, lists: &[Vec<Item>]) -> f64 {
+        let each =
+            lists.iter().enumerate().map(|(case, list)| self.ndcg(case, list.iter().copied()));
+        each.sum::<f64>() / self.len() as f64
+    }
+}

@@ -1,0 +1,148 @@
+//! Attributes and context as terms: the rows that a factor scorer adds to a vector.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::attribute::{Cell, Encoded, Vocabulary};
+use crate::log::Ids;
+use crate::math::Jagged;
+use crate::rank::Tables;
+use crate::{AttributeTable, Error, Log, Result};
+
+/// A value in one row says no more than that row's id does.
+const MIN_ROWS: u64 = 2;
+
+/// A row and how much of it to add.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Term {
+    pub row: u32,
+    pub weight: f32,
+}
+
+/// The attribute tables of a model, and how their values and the context are numbered. Items' terms
+/// count from 0; users' terms count from 0 too, and the context's follow them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Features {
+    pub items: AttributeTable,
+    pub users: AttributeTable,
+    item_words: Vocabulary,
+    user_words: Vocabulary,
+    context_words: Vocabulary,
+    #[serde(skip)]
+    user_terms: OnceLock<Jagged<Term>>,
+}
+
+impl Features {
+    pub fn new(log: &Log, items: AttributeTable, users: AttributeTable) -> Self {
+        Self {
+            item_words: Vocabulary::learn(items.learnt(), MIN_ROWS),
+            user_words: Vocabulary::learn(users.learnt(), MIN_ROWS),
+            context_words: Vocabulary::learn(&log.context, MIN_ROWS),
+            items,
+            users,
+            user_terms: OnceLock::new(),
+        }
+    }
+
+    pub fn tables(&self) -> Tables<'_> {
+        let filled = |table: &&AttributeTable| !table.ids().is_empty();
+        Tables { items: Some(&self.items).filter(filled), users: Some(&self.users).filter(filled) }
+    }
+
+    /// The rows that describe items.
+    pub fn item_rows(&self) -> usize {
+        self.item_words.len()
+    }
+
+    /// The rows that describe users and requests.
+    pub fn subject_rows(&self) -> usize {
+        self.user_words.len() + self.context_words.len()
+    }
+
+    /// The terms of each item of a catalogue.
+    pub fn item_terms(&self, catalogue: &Ids) -> Jagged<Term> {
+        let by_row = table_terms(&self.items, &self.item_words);
+        let of = |id| self.items.ids().code(id).map_or(&[][..], |row| by_row.row(row as usize));
+        catalogue.iter().map(|id| of(id).iter().copied()).collect()
+    }
+
+    /// The terms of a user, whether or not the log had them.
+    pub fn user_terms(&self, id: &str) -> &[Term] {
+        let Some(row) = self.users.ids().code(id) else { return &[] };
+        self.user_terms.get_or_init(|| table_terms(&self.users, &self.user_words)).row(row as usize)
+    }
+
+    /// Reads the context columns of a log.
+    pub fn context_of<'a>(&'a self, log: &Log) -> ContextReader<'a> {
+        let encode = |column: &crate::log::Attribute| {
+            let at = self.context_words.column(&column.name)?;
+            Some((at, self.context_words.encode(at, &column.values)))
+        };
+        ContextReader { features: self, columns: log.context.iter().map(encode).collect() }
+    }
+
+    /// The terms of a request's value in a context column, and whether the log ever had that value.
+    pub fn context_terms(&self, column: &str, value: &str) -> Result<(Vec<Term>, bool)> {
+        let words = &self.context_words;
+        let at =
+            words.names().position(|name| name.eq_ignore_ascii_case(column)).ok_or_else(|| {
+                let known = words.names().collect::<Vec<_>>().join(", ");
+                let known = if known.is_empty() {
+                    "it was fitted without --context".into()
+                } else {
+                    format!("it has {known}")
+                };
+                Error::Usage(format!("the model has no context {column:?}; {known}"))
+            })?;
+        let cell = words.cell(at, value);
+        Ok((self.in_context(at, &cell).collect(), !cell.unseen))
+    }
+
+    fn in_context(&self, column: usize, cell: &Cell) -> impl Iterator<Item = Term> {
+        let first = self.user_words.len() as u32;
+        cell_terms(&self.context_words, column, cell)
+            .map(move |term| Term { row: first + term.row, ..term })
+    }
+}
+
+/// Turns the codes of a log's context columns into terms.
+pub(crate) struct ContextReader<'a> {
+    features: &'a Features,
+    /// Beside the log's columns; absent for one that the model lacks.
+    columns: Vec<Option<(usize, Encoded)>>,
+}
+
+impl ContextReader<'_> {
+    pub fn terms(&self, codes: impl Iterator<Item = u32>) -> impl Iterator<Item = Term> {
+        let cells = self
+            .columns
+            .iter()
+            .zip(codes)
+            .filter_map(|(column, code)| Some((column.as_ref()?, code)));
+        cells.flat_map(|((at, encoded), code)| self.features.in_context(*at, encoded.get(code)))
+    }
+}
+
+fn table_terms(table: &AttributeTable, words: &Vocabulary) -> Jagged<Term> {
+    let columns = table
+        .learnt()
+        .enumerate()
+        .map(|(at, column)| (column.values.codes(), words.encode(at, &column.values)));
+    let columns: Vec<_> = columns.collect();
+    let terms = |row: usize| {
+        let cells = columns.iter().enumerate();
+        cells.flat_map(move |(at, (codes, encoded))| cell_terms(words, at, encoded.get(codes[row])))
+    };
+    (0..table.ids().len()).map(terms).collect()
+}
+
+/// A cell's tokens, scaled so that all of an id's cells together weigh about as much as the id. An
+/// empty cell adds nothing, so its row is free to carry a number's level, which orders the bins.
+fn cell_terms(words: &Vocabulary, column: usize, cell: &Cell) -> impl Iterator<Item = Term> {
+    let empty = words.tokens(column).start;
+    let weight = ((words.names().len() * cell.tokens.len().max(1)) as f32).sqrt().recip();
+    let tokens =
+        cell.tokens.iter().filter(move |&&row| row != empty).map(move |&row| Term { row, weight });
+    tokens.chain(cell.number.map(|_| Term { row: empty, weight: weight * cell.level }))
+}

@@ -1,0 +1,112 @@
+use std::sync::Arc;
+
+use crate::count::{self, Walk};
+use crate::evidence::Evidence;
+use crate::retrieve::{Part, Retriever};
+use crate::scorer::Scorer;
+use crate::settings::{Recipe, Resolved, Schedule};
+use crate::train::{AlsLearner, BatchLearner, BlockLearner, KnnLearner, Learner, Run};
+use crate::{Observer, Progress, Result};
+
+/// Turns recipes into scorers, from one body of evidence.
+#[derive(Clone, Copy)]
+pub(crate) struct Kitchen<'a> {
+    pub evidence: &'a Evidence<'a>,
+    pub seed: u64,
+    pub observer: &'a dyn Observer,
+    /// Ends the name of a stage in progress reports.
+    pub purpose: &'a str,
+}
+
+/// A scorer that is ready, or one that has epochs to run.
+enum Begun<'a> {
+    Counted(Scorer),
+    Learning(Box<dyn Learner + 'a>, Schedule),
+}
+
+impl<'a> Kitchen<'a> {
+    pub fn scorer(&self, resolved: &Resolved) -> Result<Scorer> {
+        match self.begin(&resolved.recipe)? {
+            Begun::Counted(scorer) => Ok(scorer),
+            Begun::Learning(learner, schedule) => {
+                Run { stage: &self.stage(resolved), schedule, observer: self.observer }
+                    .whole(learner)
+            }
+        }
+    }
+
+    /// The epochs after which `measure` stops rising.
+    pub fn epochs_to_peak(
+        &self,
+        resolved: &Resolved,
+        measure: impl FnMut(Scorer) -> f32,
+    ) -> Result<u32> {
+        match self.begin(&resolved.recipe)? {
+            Begun::Counted(_) => Ok(0),
+            Begun::Learning(learner, schedule) => {
+                Run { stage: &self.stage(resolved), schedule, observer: self.observer }
+                    .until_peak(learner, measure)
+            }
+        }
+    }
+
+    /// A retriever of this one scorer.
+    pub fn alone(&self, resolved: &Resolved, scorer: Arc<Scorer>) -> Retriever {
+        Retriever::new(
+            self.evidence.preferences.clone(),
+            vec![Part { weight: 1.0, scorer }],
+            resolved.recipe.popularity(),
+        )
+    }
+
+    /// Reports a finished scorer's figure on validation.
+    pub fn judged(&self, resolved: &Resolved, figure: f64) {
+        let epochs = resolved.settings.epochs.unwrap_or(1);
+        let stage = self.stage(resolved);
+        self.observer.progress(&Progress {
+            stage,
+            epoch: epochs,
+            epochs,
+            loss: None,
+            validation: Some(figure as f32),
+        });
+    }
+
+    fn stage(&self, resolved: &Resolved) -> String {
+        format!("{} {}", resolved.name(), self.purpose)
+    }
+
+    fn begin(&self, recipe: &Recipe) -> Result<Begun<'a>> {
+        let Self { evidence, seed, observer, .. } = *self;
+        let preferences = &*evidence.preferences;
+        observer.check()?;
+        Ok(match *recipe {
+            Recipe::Counts { neighbours, counting } => Begun::Counted(Scorer::Links(count::links(
+                preferences,
+                counting,
+                neighbours,
+                observer,
+            )?)),
+            Recipe::Blocks { factors, lambdas, schedule } => Begun::Learning(
+                Box::new(BlockLearner::new(preferences, factors, lambdas, seed)?),
+                schedule,
+            ),
+            Recipe::Batches { embedding, ref objective, schedule } => Begun::Learning(
+                Box::new(BatchLearner::new(evidence, embedding, objective, seed)?),
+                schedule,
+            ),
+            Recipe::Knn { neighbours, damping, reg, ref objective, schedule } => {
+                let walk = Walk::new(preferences, damping);
+                let links = walk.links(neighbours, observer)?;
+                Begun::Learning(
+                    Box::new(KnnLearner::new(evidence, (walk, links), reg, objective, seed)?),
+                    schedule,
+                )
+            }
+            Recipe::Als { factors, reg, confidence, epochs } => {
+                let learner = AlsLearner::new(preferences, factors, reg, confidence, seed)?;
+                Begun::Learning(Box::new(learner), Schedule { epochs, learning_rate: 0.0 })
+            }
+        })
+    }
+}

@@ -1,0 +1,84 @@
+use std::sync::Arc;
+
+use super::Kitchen;
+use crate::retrieve::{Part, Retriever};
+use crate::scorer::LOG_ODDS_SPAN;
+use crate::settings::{ModelKind, Resolved, Shape, Validation};
+use crate::{Error, Result, Settings};
+
+/// The scorers to fit and sum, with nothing left to choose.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    /// None for popularity alone.
+    pub parts: Vec<Resolved>,
+    /// The weight of log popularity.
+    pub popularity: f32,
+}
+
+impl Plan {
+    pub fn of(part: Resolved) -> Self {
+        Self { popularity: part.recipe.popularity(), parts: vec![part] }
+    }
+
+    /// The plan that a blend in a settings file spells out.
+    pub fn of_blend(members: &[Settings], shape: Shape) -> Result<Self> {
+        let resolve = |member: &Settings| match member.split() {
+            (whole, scorer) if whole == Settings::default() => {
+                Resolved::new(&scorer, &Settings::default(), shape)
+            }
+            (whole, _) => {
+                let names: Vec<String> = whole.given().into_iter().map(|(name, _)| name).collect();
+                Err(Error::Usage(format!(
+                    "{} must stand outside the blend's members",
+                    names.join(", ")
+                )))
+            }
+        };
+        let parts = members.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        Ok(Self {
+            popularity: parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max),
+            parts,
+        })
+    }
+
+    /// The settings that make this plan again; `whole` is what the user gave for the whole fit.
+    pub fn settings(&self, whole: &Settings) -> Settings {
+        let scorers = match &self.parts[..] {
+            [] => Settings { model: Some(ModelKind::Popularity), ..Settings::default() },
+            [part] => part.settings.clone(),
+            parts => Settings {
+                blend: parts.iter().map(|part| part.settings.clone()).collect(),
+                ..Settings::default()
+            },
+        };
+        let personal = !self.parts.is_empty();
+        Settings {
+            validation: Some(Validation::None),
+            popularity: personal.then_some(self.popularity),
+            debias: whole.debias.filter(|_| personal),
+            position_bias: whole.position_bias,
+            seed: whole.seed,
+            ..scorers
+        }
+    }
+
+    /// Fits every part. `debias` takes that many times log popularity out of scores that span as
+    /// much as log odds do.
+    pub fn retriever(&self, kitchen: Kitchen, debias: f32) -> Result<Retriever> {
+        let preferences = kitchen.evidence.preferences.clone();
+        let fit = |part: &Resolved| {
+            Ok(Part {
+                weight: part.settings.weight.unwrap_or(1.0),
+                scorer: Arc::new(kitchen.scorer(part)?),
+            })
+        };
+        let parts = self
+            .parts
+            .iter()
+            .filter(|_| preferences.has_pair())
+            .map(fit)
+            .collect::<Result<Vec<_>>>()?;
+        let span: f32 = parts.iter().map(|part| part.weight * part.scorer.span()).sum();
+        Ok(Retriever::new(preferences, parts, self.popularity - debias * span / LOG_ODDS_SPAN))
+    }
+}

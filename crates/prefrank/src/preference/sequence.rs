@@ -1,0 +1,55 @@
+//! Histories in order. Events with equal times are a set: none is before another.
+
+use super::{History, Preferences};
+use crate::index::{Item, User};
+use crate::math::Jagged;
+
+/// Older items than this many weigh next to nothing.
+const MAX_RECENT: usize = 30;
+
+/// A positive at the last time that it happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Moment {
+    pub time: i64,
+    pub item: Item,
+    pub weight: f32,
+}
+
+/// Each user's positives, the oldest first.
+pub(crate) type Sequences = Jagged<Moment>;
+
+impl History<'_> {
+    /// The positives, the oldest first.
+    pub fn in_order(&self) -> Vec<Moment> {
+        let time = |at: usize| self.times.map_or(0, |times| times[at]);
+        let moments = self.weighted().enumerate().map(|(at, (item, weight))| Moment {
+            time: time(at),
+            item,
+            weight,
+        });
+        let mut moments: Vec<Moment> = moments.collect();
+        moments.sort_by_key(|moment| moment.time);
+        moments
+    }
+}
+
+impl Preferences {
+    pub fn sequences(&self) -> Sequences {
+        Jagged::build(
+            self.users(),
+            || (),
+            |(), user, out| out.extend(self.history(User(user as u32)).in_order()),
+        )
+    }
+}
+
+/// The last of `moments`, the latest first. Each step back in time multiplies a weight by `decay`.
+pub(crate) fn recent(moments: &[Moment], decay: f32) -> impl Iterator<Item = (Item, f32)> {
+    let mut latest = (moments.last().map_or(0, |moment| moment.time), 1.0);
+    moments.iter().rev().take(MAX_RECENT).map(move |moment| {
+        if moment.time != latest.0 {
+            latest = (moment.time, latest.1 * decay);
+        }
+        (moment.item, moment.weight * latest.1)
+    })
+}

@@ -1,0 +1,80 @@
+//! Weighted alternating least squares (Hu, Koren and Volinsky 2008).
+
+use rayon::prelude::*;
+
+use super::{Epoch, Learner};
+use crate::Result;
+use crate::index::User;
+use crate::math::{Jagged, Ridge, Table};
+use crate::preference::Preferences;
+use crate::scorer::{Factors, Form, Scorer};
+
+/// Each solve starts from the last one's answer, so a few steps are enough (Takács et al. 2011).
+const STEPS: usize = 3;
+
+pub(crate) struct AlsLearner<'a> {
+    preferences: &'a Preferences,
+    by_item: Jagged<(User, f32)>,
+    factors: Factors,
+    reg: f32,
+    confidence: f32,
+}
+
+impl<'a> AlsLearner<'a> {
+    pub fn new(
+        preferences: &'a Preferences,
+        width: usize,
+        reg: f32,
+        confidence: f32,
+        seed: u64,
+    ) -> Result<Self> {
+        let users = Table::zeros(preferences.users(), width)?;
+        let items =
+            Table::random(preferences.items, width, 1.0 / (width as f32).sqrt(), seed, "items")?;
+        let factors = Factors::of_users(
+            Form::LeastSquares { reg, confidence },
+            users,
+            items,
+            vec![0.0; preferences.items],
+        );
+        Ok(Self { preferences, by_item: preferences.by_item(), factors, reg, confidence })
+    }
+}
+
+impl Learner for AlsLearner<'_> {
+    fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
+        let Self {
+            preferences,
+            by_item,
+            factors: Factors { queries: users, items, .. },
+            reg,
+            confidence,
+        } = self;
+        let ridge = Ridge::new(items, *reg, *confidence);
+        users.par_rows_mut().enumerate().with_min_len(32).for_each(|(user, row)| {
+            let liked = preferences.history(User(user as u32)).weighted();
+            ridge.solve(items, liked.map(|(item, weight)| (item.at(), weight)), STEPS, row);
+        });
+        epoch.observer.check()?;
+        let ridge = Ridge::new(users, *reg, *confidence);
+        let losses = items.par_rows_mut().enumerate().with_min_len(32).map(|(item, row)| {
+            ridge.solve(
+                users,
+                by_item.row(item).iter().map(|&(user, weight)| (user.at(), weight)),
+                STEPS,
+                row,
+            )
+        });
+        epoch.observer.check()?;
+        let total: f64 = losses.collect::<Vec<f32>>().into_iter().map(f64::from).sum();
+        Ok((total / preferences.len() as f64) as f32)
+    }
+
+    fn snapshot(&self) -> Result<Scorer> {
+        Ok(Scorer::Factors(self.factors.copy()?))
+    }
+
+    fn finish(self: Box<Self>) -> Result<Scorer> {
+        Ok(Scorer::Factors(self.factors))
+    }
+}

@@ -1,0 +1,206 @@
+//! Which rows add up to a query or an item's vector. This is all that tells factor scorers apart.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::evidence::Evidence;
+use crate::feature::Term;
+use crate::index::Item;
+use crate::math::{Jagged, Table, rows};
+use crate::preference::{Sequences, recent};
+use crate::random::{self, Stream};
+use crate::sample::Example;
+use crate::scorer::{Factors, Form};
+use crate::settings::{Embedding, Encoding};
+
+/// How often a described user or item trains without its id, so that attributes learn to stand in
+/// for it, and how often an example trains without its context, so that a request may have none.
+const ANONYMOUS_SHARE: f32 = 0.25;
+
+/// The table's rows are the users', the items', the item attributes', and then those of user
+/// attributes and context.
+pub(super) struct Encoder<'a> {
+    pub embedding: Embedding,
+    evidence: &'a Evidence<'a>,
+    counts: &'a [u32],
+    item_terms: Option<&'a Jagged<Term>>,
+    sequences: Option<Sequences>,
+    pub items: Range<usize>,
+    subjects: Range<usize>,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(evidence: &'a Evidence, embedding: Embedding) -> Self {
+        let Evidence { corpus, preferences, .. } = evidence;
+        let by_history = matches!(embedding.encoding, Encoding::Recency { .. });
+        let users = if by_history { 0 } else { preferences.users() };
+        let items = users..users + preferences.items;
+        let features = embedding.attributes.then_some(&corpus.features);
+        let first_subject = items.end + features.map_or(0, |features| features.item_rows());
+        Self {
+            embedding,
+            evidence,
+            counts: &preferences.popularity().counts,
+            item_terms: features.map(|_| corpus.item_terms()),
+            sequences: by_history.then(|| preferences.sequences()),
+            subjects: first_subject
+                ..first_subject + features.map_or(0, |features| features.subject_rows()),
+            items,
+        }
+    }
+
+    /// The rows before training. A dot product's bias is one more column, against a 1 in the query.
+    pub fn initial_rows(&self, seed: u64) -> Result<Table> {
+        let Embedding { factors, .. } = self.embedding;
+        let length = if self.is_cosine() { 1.0 } else { 0.2 };
+        let spread = length * (3.0 / factors as f32).sqrt();
+        let mut table = Table::random(
+            self.subjects.end,
+            factors + usize::from(!self.is_cosine()),
+            spread,
+            seed,
+            "rows",
+        )?;
+        table.par_rows_mut().enumerate().for_each(|(number, row)| {
+            row[factors..].fill(0.0);
+            if number >= self.items.end {
+                rows::scale(row, 0.1);
+            } else if self.is_cosine() {
+                rows::normalize(row);
+            }
+        });
+        Ok(table)
+    }
+
+    pub fn is_cosine(&self) -> bool {
+        self.embedding.temperature.is_some()
+    }
+
+    /// What a dot product of two vectors is multiplied by.
+    pub fn scale(&self) -> f32 {
+        self.embedding.temperature.map_or(1.0, f32::recip)
+    }
+
+    /// Whether an item's row is already its vector.
+    pub fn items_are_rows(&self) -> bool {
+        self.item_terms.is_none()
+            && !(self.is_cosine() && matches!(self.embedding.encoding, Encoding::Graph { .. }))
+    }
+
+    /// The terms of an example's query. A history holds only what came strictly before the positive.
+    pub fn query_terms(&self, example: &Example, stream: &mut Stream, terms: &mut Vec<Term>) {
+        if self.embedding.attributes {
+            let context =
+                if stream.random::<f32>() < ANONYMOUS_SHARE { &[] } else { example.context };
+            let described = self.evidence.corpus.user_terms(example.user).iter().chain(context);
+            terms.extend(
+                described.map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term }),
+            );
+            if !terms.is_empty() && stream.random::<f32>() < ANONYMOUS_SHARE {
+                return;
+            }
+        }
+        match (self.embedding.encoding, &self.sequences) {
+            (Encoding::Recency { decay, .. }, Some(sequences)) => {
+                let place = example.history.liked.binary_search(&example.item).ok();
+                let now = example.history.times.zip(place).map_or(0, |(times, place)| times[place]);
+                let moments = sequences.row(example.user.at());
+                let earlier = &moments[..moments.partition_point(|moment| moment.time < now)];
+                terms.extend(
+                    recent(earlier, decay)
+                        .map(|(item, weight)| Term { row: self.row(item), weight }),
+                );
+            }
+            _ => terms.push(Term { row: example.user.0, weight: 1.0 }),
+        }
+    }
+
+    /// The terms of an item. During a `step`, some described items go without their id.
+    #[inline]
+    pub fn item_terms(&self, item: Item, step: Option<u64>) -> impl Iterator<Item = Term> {
+        let described = self.item_terms.map_or(&[][..], |terms| terms.row(item.at()));
+        let hidden = |step| {
+            (random::word(step, "", &[item.0.into()]) as f32) < ANONYMOUS_SHARE * u64::MAX as f32
+        };
+        let named =
+            described.is_empty() || (self.counts[item.at()] > 0 && !step.is_some_and(hidden));
+        let id = named.then(|| Term { row: self.row(item), weight: 1.0 });
+        id.into_iter().chain(
+            described.iter().map(|term| Term { row: self.items.end as u32 + term.row, ..*term }),
+        )
+    }
+
+    #[inline]
+    pub fn row(&self, item: Item) -> u32 {
+        self.items.start as u32 + item.0
+    }
+
+    /// Writes an item's vector over `vector`.
+    pub fn item_vector(&self, table: &Table, item: Item, step: Option<u64>, vector: &mut [f32]) {
+        sum(table, self.item_terms(item, step), vector);
+        if self.is_cosine() {
+            rows::normalize(vector);
+        }
+    }
+
+    /// Every item's vector, as wide as the table; zeros for one that nothing is known of.
+    pub fn item_vectors(&self, table: &Table) -> Result<Table> {
+        let mut vectors = Table::zeros(self.items.len(), table.width())?;
+        let known = vectors.par_rows_mut().enumerate().filter(|(item, _)| self.knows(*item));
+        known.for_each(|(item, vector)| self.item_vector(table, Item(item as u32), None, vector));
+        Ok(vectors)
+    }
+
+    fn knows(&self, item: usize) -> bool {
+        self.counts[item] > 0 || self.item_terms.is_some_and(|terms| !terms.row(item).is_empty())
+    }
+
+    /// The scorer that `table` stands for.
+    pub fn factors(&self, table: &Table) -> Result<Factors> {
+        let width = self.embedding.factors;
+        let vectors = self.item_vectors(table)?;
+        let mut bias: Vec<f32> =
+            (0..vectors.len()).map(|item| *vectors.row(item).get(width).unwrap_or(&0.0)).collect();
+        let least = bias.iter().copied().fold(0.0, f32::min);
+        (0..bias.len()).filter(|&item| !self.knows(item)).for_each(|item| bias[item] = least);
+
+        let (decay, mut queries) = match self.embedding.encoding {
+            Encoding::Recency { decay, .. } => {
+                (Some(decay), table.narrowed(self.items.clone(), width)?)
+            }
+            _ => (None, table.narrowed(0..self.items.start, width)?),
+        };
+        // A row that no positive trained is noise.
+        let liked = &self.evidence.preferences.liked;
+        let untrained = |row: usize| {
+            if decay.is_some() { self.counts[row] == 0 } else { liked.row(row).is_empty() }
+        };
+        queries
+            .par_rows_mut()
+            .enumerate()
+            .filter(|(row, _)| untrained(*row))
+            .for_each(|(_, row)| row.fill(0.0));
+        Ok(Factors {
+            form: if self.is_cosine() { Form::Cosine { scale: self.scale() } } else { Form::Dot },
+            decay,
+            queries,
+            subjects: self
+                .embedding
+                .attributes
+                .then(|| table.narrowed(self.subjects.clone(), width))
+                .transpose()?,
+            items: vectors.narrowed(0..vectors.len(), width)?,
+            bias,
+        })
+    }
+}
+
+/// Writes the weighted sum of some rows over `vector`.
+#[inline]
+pub(super) fn sum(table: &Table, terms: impl Iterator<Item = Term>, vector: &mut [f32]) {
+    vector.fill(0.0);
+    terms.for_each(|term| rows::add_scaled(vector, term.weight, table.row(term.row as usize)));
+}

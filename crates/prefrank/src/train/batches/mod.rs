@@ -1,0 +1,171 @@
+//! Factor scorers under any loss and sampler, on mini-batches of a fixed size.
+//!
+//! A batch's groups find their gradients in parallel from rows that stand still; the rows then step
+//! in parallel, each summing its gradients in the groups' order.
+
+mod encoder;
+mod graph;
+mod group;
+mod tape;
+mod update;
+
+use rayon::prelude::*;
+
+use super::contest::Rules;
+use super::{Epoch, Learner, MeanLoss};
+use crate::evidence::Evidence;
+use crate::math::{Table, rows};
+use crate::sample::{Positives, Ticket};
+use crate::scorer::Scorer;
+use crate::settings::{Embedding, Encoding, Objective};
+use crate::{Result, random};
+use encoder::Encoder;
+use graph::Graph;
+use group::{Group, Step};
+use update::{Adagrad, for_each_touched};
+
+/// Examples that share negatives: enough for matrix products to run near their peak.
+const GROUP: usize = 256;
+const MAX_GROUPS: usize = 32;
+/// A small log takes smaller batches, so that an epoch has about this many.
+const MIN_BATCHES: usize = 64;
+const SHARDS: usize = 64;
+/// Smoothing touches every row, so a graph steps only about this often in an epoch.
+const GRAPH_STEPS: usize = 8;
+
+pub(crate) struct BatchLearner<'a> {
+    encoder: Encoder<'a>,
+    positives: Positives<'a>,
+    rules: Rules,
+    /// What vectors are summed from.
+    table: Table,
+    squares: Vec<f32>,
+    smoothing: Option<Smoothing>,
+    groups: Vec<Group>,
+    seed: u64,
+}
+
+/// For a graph scorer, `table` is the smoothed form of the rows that learn.
+struct Smoothing {
+    graph: Graph,
+    learnt: Table,
+    /// In the smoothed rows, since the last step.
+    gradients: Table,
+    lambdas: Vec<f32>,
+}
+
+impl<'a> BatchLearner<'a> {
+    pub fn new(
+        evidence: &'a Evidence,
+        embedding: Embedding,
+        objective: &Objective,
+        seed: u64,
+    ) -> Result<Self> {
+        let encoder = Encoder::new(evidence, embedding);
+        let mut table = encoder.initial_rows(seed)?;
+        let (rows, width) = (table.len(), table.width());
+        let mut smoothing = None;
+        if let Encoding::Graph { layers } = embedding.encoding {
+            let mut graph = Graph::new(&evidence.preferences, layers, width)?;
+            let learnt = std::mem::replace(&mut table, Table::zeros(rows, width)?);
+            graph.smooth(&learnt, &mut table);
+            smoothing = Some(Smoothing {
+                graph,
+                learnt,
+                gradients: Table::zeros(rows, width)?,
+                lambdas: vec![0.0; rows],
+            });
+        }
+        let groups = (evidence.shape.positives / (MIN_BATCHES * GROUP)).clamp(2, MAX_GROUPS);
+        Ok(Self {
+            positives: Positives::new(evidence, objective.activity),
+            rules: Rules::new(objective, evidence)?,
+            squares: vec![0.0; rows],
+            groups: std::iter::repeat_with(Group::default).take(groups).collect(),
+            encoder,
+            table,
+            smoothing,
+            seed,
+        })
+    }
+
+    /// Leaves the gradient of `tickets` in the groups, and returns how many it used.
+    fn gradient(&mut self, tickets: &[Ticket], key: u64) -> usize {
+        let Self { encoder, positives, rules, table, groups, .. } = self;
+        let step = Step { encoder, rules, table, key, shard_rows: table.len().div_ceil(SHARDS) };
+        let shares = tickets.par_chunks(tickets.len().div_ceil(groups.len()));
+        let used = shares.len();
+        groups.par_iter_mut().zip(shares).enumerate().with_max_len(1).for_each(
+            |(number, (group, tickets))| {
+                let examples = tickets.iter().map(|&ticket| positives.example(ticket));
+                group.learn(step, examples, &mut random::stream(key, "group", &[number as u64]));
+            },
+        );
+        used
+    }
+}
+
+impl Learner for BatchLearner<'_> {
+    fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
+        let number = u64::from(epoch.number);
+        self.rules.mix.refresh(|| self.encoder.item_vectors(&self.table))?;
+        let tickets =
+            self.positives.shuffled(&mut random::stream(self.seed, "positives", &[number]));
+        let size = (tickets.len() / MIN_BATCHES).clamp(32, self.groups.len() * GROUP);
+        let batches = tickets.len().div_ceil(size);
+        let shard_rows = self.table.len().div_ceil(SHARDS);
+        let mut losses = Vec::with_capacity(batches);
+
+        for (batch, tickets) in tickets.chunks(size).enumerate() {
+            epoch.observer.check()?;
+            let used =
+                self.gradient(tickets, random::word(self.seed, "batch", &[number, batch as u64]));
+            let groups = &self.groups[..used];
+            losses.push(groups.iter().map(|group| group.loss).sum());
+            let rate = epoch.rate(batch as f32 / batches as f32);
+            let adagrad = Adagrad { rate, bounded: self.encoder.is_cosine() };
+            let Some(smoothing) = &mut self.smoothing else {
+                let step = |row: &mut _, squares: &mut _, gradient: &mut _, lambda| {
+                    adagrad.step(row, squares, gradient, lambda)
+                };
+                for_each_touched(groups, (&mut self.table, &mut self.squares), shard_rows, step);
+                continue;
+            };
+            let pending = (&mut smoothing.gradients, &mut smoothing.lambdas[..]);
+            for_each_touched(groups, pending, shard_rows, |sum, lambdas, gradient, lambda| {
+                rows::add_scaled(sum, 1.0, gradient);
+                *lambdas += lambda;
+            });
+            if (batch + 1) % batches.div_ceil(GRAPH_STEPS) == 0 || batch + 1 == batches {
+                smoothing.step(
+                    Adagrad { bounded: false, ..adagrad },
+                    &mut self.table,
+                    &mut self.squares,
+                );
+            }
+        }
+        Ok(losses.into_iter().sum::<MeanLoss>().value())
+    }
+
+    fn snapshot(&self) -> Result<Scorer> {
+        Ok(Scorer::Factors(self.encoder.factors(&self.table)?))
+    }
+}
+
+impl Smoothing {
+    fn step(&mut self, adagrad: Adagrad, smoothed: &mut Table, squares: &mut [f32]) {
+        // `smoothed` is about to be replaced, so it can hold the learnt rows' gradients meanwhile.
+        self.graph.smooth(&self.gradients, smoothed);
+        let rows = self
+            .learnt
+            .par_rows_mut()
+            .zip(squares)
+            .zip(smoothed.par_rows_mut())
+            .zip(&mut self.lambdas);
+        rows.for_each(|(((row, squares), gradient), lambda)| {
+            adagrad.step(row, squares, gradient, std::mem::take(lambda))
+        });
+        self.gradients.par_rows_mut().for_each(|row| row.fill(0.0));
+        self.graph.smooth(&self.learnt, smoothed);
+    }
+}

@@ -1,0 +1,81 @@
+//! Summing a batch's gradients row by row, in an order that no thread can change, and stepping.
+
+use rayon::prelude::*;
+
+use super::group::Group;
+use crate::math::{Table, rows};
+
+/// Adagrad with one accumulator a row.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Adagrad {
+    pub rate: f32,
+    /// Whether rows are kept within length 1. Cosines ignore length, so a longer row would only
+    /// slow its own learning and drown the others in its sum.
+    pub bounded: bool,
+}
+
+impl Adagrad {
+    /// `lambda` is the sum over the times that the row was touched.
+    pub fn step(self, row: &mut [f32], squares: &mut f32, gradient: &mut [f32], lambda: f32) {
+        if lambda > 0.0 {
+            rows::add_scaled(gradient, lambda, row);
+        }
+        *squares += rows::dot(gradient, gradient);
+        rows::add_scaled(row, -self.rate / (*squares + 1e-6).sqrt(), gradient);
+        if self.bounded {
+            let squared_length = rows::dot(row, row);
+            if squared_length > 1.0 {
+                rows::scale(row, squared_length.sqrt().recip());
+            }
+        }
+    }
+}
+
+/// Calls `apply` once for each row that `groups` touched, with the row, its state, its summed
+/// gradient and its summed λ.
+pub(super) fn for_each_touched(
+    groups: &[Group],
+    (table, states): (&mut Table, &mut [f32]),
+    shard_rows: usize,
+    apply: impl Fn(&mut [f32], &mut f32, &mut [f32], f32) + Sync,
+) {
+    let stride = table.stride();
+    let shards = table
+        .values_mut()
+        .par_chunks_mut(shard_rows * stride)
+        .zip(states.par_chunks_mut(shard_rows));
+    let scratch = || (Vec::new(), vec![0.0; stride]);
+    shards.enumerate().for_each_init(scratch, |(order, gradient), (shard, (values, states))| {
+        // Each push as `row, group, place`, packed so that sorting is quick.
+        order.clear();
+        for (number, group) in groups.iter().enumerate() {
+            let places = group.pushes.span(shard).zip(group.pushes.row(shard));
+            order.extend(
+                places.map(|(at, push)| u64::from(push.row) << 32 | (number << 26 | at) as u64),
+            );
+        }
+        order.sort_unstable();
+        let unpack = |key: u64| {
+            let group = &groups[key as u32 as usize >> 26];
+            (group, group.pushes.values()[key as usize & ((1 << 26) - 1)])
+        };
+        let place = |key: u64| (key >> 32) as usize - shard * shard_rows;
+        let mut ahead = order.iter().skip(4);
+        for pushes in order.chunk_by(|a, b| a >> 32 == b >> 32) {
+            let mut lambda = 0.0;
+            gradient.fill(0.0);
+            for &key in pushes {
+                if let Some(&later) = ahead.next() {
+                    let (group, push) = unpack(later);
+                    rows::fetch(group.tape.gradient(push.slot as usize));
+                    rows::fetch(&values[place(later) * stride..][..stride]);
+                }
+                let (group, push) = unpack(key);
+                rows::add_scaled(gradient, push.weight, group.tape.gradient(push.slot as usize));
+                lambda += push.weight * push.weight * group.tape.lambdas[push.slot as usize];
+            }
+            let at = place(pushes[0]);
+            apply(&mut values[at * stride..][..stride], &mut states[at], gradient, lambda);
+        }
+    });
+}

@@ -1,0 +1,139 @@
+//! One positive against its negatives: where samplers, scores and the loss meet, for every scorer.
+
+use crate::Result;
+use crate::evidence::Evidence;
+use crate::index::Item;
+use crate::loss::{Loss, MASKED, Slope};
+use crate::math::{LANES, Lane};
+use crate::preference::History;
+use crate::random::Stream;
+use crate::sample::{Candidates, Example, Mix, Source, View};
+use crate::settings::Objective;
+
+/// How the contests of a fit are held.
+pub(super) struct Rules {
+    pub mix: Mix,
+    loss: Loss,
+    /// Negatives that a group of examples shares.
+    pub shared: usize,
+    /// Negatives drawn for each example alone.
+    own: usize,
+    correct_draws: bool,
+}
+
+impl Rules {
+    pub fn new(objective: &Objective, evidence: &Evidence) -> Result<Self> {
+        let &Objective { loss, samples, correct_draws, .. } = objective;
+        let mix = Mix::new(&objective.negatives, evidence)?;
+        let (shared, own) = match mix.sources() {
+            // A source that depends on the example costs a row a draw, so it adds just one.
+            ([_, ..], own) if loss.shares_negatives() => (samples, own.len()),
+            _ => (0, samples),
+        };
+        Ok(Self { mix, loss, shared, own, correct_draws })
+    }
+
+    /// The cache lines that one example's scores take: the shared negatives', then its own.
+    pub fn lanes(&self) -> usize {
+        (self.shared + self.own).div_ceil(LANES)
+    }
+
+    fn own_sources(&self) -> &[Source] {
+        if self.shared > 0 { self.mix.sources().1 } else { self.mix.all_sources() }
+    }
+}
+
+/// Holds the contests of one group of examples after another.
+#[derive(Default)]
+pub(super) struct Contest {
+    /// The group's negatives, in order.
+    pub shared: Vec<Item>,
+    /// A Bloom filter of one bit over `shared`.
+    filter: Vec<bool>,
+    corrections: Vec<f32>,
+    /// The latest example's positive, then its own negatives.
+    items: Vec<Item>,
+    /// Beside `items`: scores, and then slopes.
+    values: Vec<f32>,
+    candidates: Candidates,
+}
+
+impl Contest {
+    /// Draws the negatives of a new group.
+    pub fn begin_group(&mut self, rules: &Rules, stream: &mut Stream) {
+        self.shared.clear();
+        self.shared.extend((0..rules.shared).map(|_| rules.mix.shared(stream)));
+        self.shared.sort_unstable();
+        self.filter.clear();
+        self.filter.resize((rules.shared * 64).next_power_of_two(), false);
+        let last = self.filter.len() - 1;
+        self.shared.iter().for_each(|item| self.filter[item.at() & last] = true);
+        self.corrections.clear();
+        let corrected = self.shared.iter().filter(|_| rules.correct_draws);
+        self.corrections.extend(corrected.map(|&item| rules.mix.log_excess(item)));
+    }
+
+    /// Takes the example's scores of the shared negatives at the start of `row`, leaves their slopes
+    /// there, and returns the loss.
+    pub fn hold(
+        &mut self,
+        rules: &Rules,
+        example: &Example,
+        view: &mut impl View,
+        row: &mut [Lane],
+        stream: &mut Stream,
+    ) -> f32 {
+        self.items.clear();
+        self.items.push(example.item);
+        for _ in 0..rules.own {
+            let drawn =
+                rules.mix.own(rules.own_sources(), example, view, (&mut self.candidates, stream));
+            self.items.extend(drawn);
+        }
+        self.values.clear();
+        view.scores(&self.items, &mut self.values);
+
+        let own = rules.shared..rules.shared + self.items.len() - 1;
+        let scores: &mut [f32] = bytemuck::cast_slice_mut(row);
+        scores
+            .iter_mut()
+            .zip(&self.corrections)
+            .for_each(|(score, correction)| *score -= correction);
+        self.mask_seen(&example.history, scores);
+        scores[own.clone()].copy_from_slice(&self.values[1..]);
+        scores[own.end..].fill(MASKED);
+        let correction =
+            if self.corrections.is_empty() { 0.0 } else { rules.mix.log_excess(example.item) };
+
+        let Slope { loss, positive } = rules.loss.slopes(self.values[0] - correction, row);
+        self.values[0] = positive;
+        self.values[1..].copy_from_slice(&bytemuck::cast_slice(row)[own]);
+        loss
+    }
+
+    /// The slopes that are not 0 of the latest example's positive and own negatives.
+    pub fn slopes(&self) -> impl Iterator<Item = (Item, f32)> {
+        self.items
+            .iter()
+            .copied()
+            .zip(self.values.iter().copied())
+            .filter(|&(_, slope)| slope != 0.0)
+    }
+
+    fn mask_seen(&self, history: &History, scores: &mut [f32]) {
+        // Whichever list is much the shorter is looked up in the other.
+        if history.liked.len() + history.rejected.len() > 16 * self.shared.len() {
+            let seen = self.shared.iter().zip(scores).filter(|(item, _)| history.has_seen(**item));
+            return seen.for_each(|(_, score)| *score = MASKED);
+        }
+        let last = self.filter.len() - 1;
+        for items in [history.liked, history.rejected] {
+            for item in items.iter().filter(|item| self.filter[item.at() & last]) {
+                let start = self.shared.partition_point(|other| other < item);
+                let repeats =
+                    self.shared[start..].iter().take_while(|&other| other == item).count();
+                scores[start..start + repeats].fill(MASKED);
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! The adaptive kNN of Rendle et al. 2009: a learnt strength for each link between items.
+//!
+//! Links are those of the random walk, so memory is linear in the items, and each strength is the
+//! walk's times a learnt factor. A user's scores are summed once for all of their positives.
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::contest::{Contest, Rules};
+use super::{Epoch, Learner, MeanLoss};
+use crate::Result;
+use crate::count::Walk;
+use crate::evidence::Evidence;
+use crate::index::Item;
+use crate::math::Lane;
+use crate::random::{self, Stream};
+use crate::sample::{Positives, Ticket, View};
+use crate::scorer::{Links, Scorer};
+use crate::settings::Objective;
+
+/// Users whose gradients are found from the same strengths.
+const BATCH: usize = 256;
+/// What a user's best unseen item scores, in the units of a loss.
+const SCALE: f32 = 4.0;
+
+pub(crate) struct KnnLearner<'a> {
+    walk: Walk<'a>,
+    positives: Positives<'a>,
+    rules: Rules,
+    links: Links,
+    /// Beside the strengths: what the walk's have been multiplied by.
+    factors: Vec<f32>,
+    reg: f32,
+    seed: u64,
+}
+
+/// One user's scores and slopes, by item; zero between users.
+struct Scratch {
+    scores: Vec<f32>,
+    slopes: Vec<f32>,
+    contest: Contest,
+}
+
+struct Lookup<'a>(&'a [f32], f32);
+
+impl View for Lookup<'_> {
+    fn scores(&mut self, items: &[Item], scores: &mut Vec<f32>) {
+        scores.extend(items.iter().map(|item| self.0[item.at()] * self.1));
+    }
+
+    fn query(&self) -> &[f32] {
+        &[]
+    }
+}
+
+impl<'a> KnnLearner<'a> {
+    pub fn new(
+        evidence: &'a Evidence,
+        (walk, links): (Walk<'a>, Links),
+        reg: f32,
+        objective: &Objective,
+        seed: u64,
+    ) -> Result<Self> {
+        let (positives, rules) =
+            (Positives::new(evidence, objective.activity), Rules::new(objective, evidence)?);
+        Ok(Self {
+            walk,
+            positives,
+            rules,
+            factors: vec![1.0; links.strengths.len()],
+            links,
+            reg,
+            seed,
+        })
+    }
+
+    /// The slope in the logarithm of each strength that one user's tickets touch.
+    fn gradient(
+        &self,
+        tickets: &[Ticket],
+        scratch: &mut Scratch,
+        stream: &mut Stream,
+    ) -> (Vec<(usize, f32)>, MeanLoss) {
+        let Scratch { scores, slopes, contest } = scratch;
+        let (user, history) = (tickets[0].user, self.positives.example(tickets[0]).history);
+        // Meanwhile `slopes` holds the weights of the user's own items.
+        history.weighted().for_each(|(item, weight)| slopes[item.at()] = weight);
+        let mut terms = Vec::new();
+        for (source, weight) in history.weighted() {
+            for (link, (target, strength)) in
+                self.links.targets.span(source.at()).zip(self.links.from(source))
+            {
+                // What this user added to a link says nothing of whether it predicts them.
+                let own = self.walk.share(user, (source, weight), (target, slopes[target.at()]))
+                    * self.factors[link];
+                let term = weight * (strength - own).max(0.0);
+                scores[target.at()] += term;
+                terms.push((link, target, term));
+            }
+        }
+        let unseen = terms.iter().filter(|term| slopes[term.1.at()] == 0.0);
+        let best = unseen.map(|term| scores[term.1.at()]).fold(0.0, f32::max);
+        let scale = if best.is_normal() { SCALE / best } else { 0.0 };
+        history.liked.iter().for_each(|item| slopes[item.at()] = 0.0);
+
+        let (mut loss, mut touched) = (MeanLoss::default(), Vec::new());
+        let (view, mut row) =
+            (&mut Lookup(scores, scale), vec![Lane::default(); self.rules.lanes()]);
+        contest.begin_group(&self.rules, stream);
+        let mut shared = Vec::new();
+        view.scores(&contest.shared, &mut shared);
+        for &ticket in tickets {
+            bytemuck::cast_slice_mut(&mut row)[..shared.len()].copy_from_slice(&shared);
+            loss.add(contest.hold(
+                &self.rules,
+                &self.positives.example(ticket),
+                view,
+                &mut row,
+                stream,
+            ));
+            let of_shared = contest
+                .shared
+                .iter()
+                .copied()
+                .zip(bytemuck::cast_slice::<_, f32>(&row).iter().copied());
+            contest.slopes().chain(of_shared).for_each(|(item, slope)| slopes[item.at()] += slope);
+            touched.extend(contest.slopes().map(|(item, _)| item));
+        }
+        let moved =
+            terms.iter().map(|&(link, target, term)| (link, slopes[target.at()] * scale * term));
+        let gradient = moved.filter(|&(_, slope)| slope != 0.0).collect();
+        touched.iter().chain(&contest.shared).for_each(|item| slopes[item.at()] = 0.0);
+        terms.iter().for_each(|term| scores[term.1.at()] = 0.0);
+        (gradient, loss)
+    }
+}
+
+impl Learner for KnnLearner<'_> {
+    fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
+        let number = u64::from(epoch.number);
+        let stream = &mut random::stream(self.seed, "positives", &[number]);
+        let tickets = self.positives.deal(stream);
+        let mut users: Vec<&[Ticket]> = tickets.chunk_by(|a, b| a.user == b.user).collect();
+        users.shuffle(stream);
+        let items = self.links.targets.len();
+        let scratch = || Scratch {
+            scores: vec![0.0; items],
+            slopes: vec![0.0; items],
+            contest: Contest::default(),
+        };
+        let mut losses = Vec::with_capacity(users.len());
+
+        for (batch, members) in users.chunks(BATCH).enumerate() {
+            epoch.observer.check()?;
+            let gradients =
+                members.par_iter().with_min_len(16).map_init(scratch, |scratch, tickets| {
+                    let stream =
+                        &mut random::stream(self.seed, "user", &[number, tickets[0].user.0.into()]);
+                    self.gradient(tickets, scratch, stream)
+                });
+            let rate = epoch.rate((batch * BATCH) as f32 / users.len() as f32);
+            for (gradient, loss) in gradients.collect::<Vec<_>>() {
+                losses.push(loss);
+                for (link, slope) in gradient {
+                    // λ pulls a strength back to the walk's.
+                    let change = (-rate * (slope + self.reg * self.factors[link].ln()))
+                        .clamp(-1.0, 1.0)
+                        .exp();
+                    self.factors[link] *= change;
+                    self.links.strengths[link] *= change;
+                }
+            }
+        }
+        Ok(losses.into_iter().sum::<MeanLoss>().value())
+    }
+
+    fn snapshot(&self) -> Result<Scorer> {
+        Ok(Scorer::Links(self.links.clone()))
+    }
+}
