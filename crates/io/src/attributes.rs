@@ -9,7 +9,7 @@ use prefrank::{AttributeTable, Error, Result, Silent};
 
 use crate::cell::id::unguarded;
 use crate::cell::number::Marks;
-use crate::cell::{BadCell, Column, Interner, is_blank, quoted, trim};
+use crate::cell::{BadCell, Interner, is_blank, quoted, trim};
 use crate::names::{Role, Usual, find, fold};
 use crate::source::files::{self, Input};
 use crate::source::{Batch, Lines, Table, decoded};
@@ -131,11 +131,10 @@ impl AttributeReader {
             Marks { given: self.dialect.decimal, semicolons: spans[0].1.delimiter == Some(b';') };
         let mut notices = vec![format!("{source}: {} = {}", self.role.name(), quoted(&names[0]))];
         if skipped > 0 {
-            notices.push(format!("{source}: rows skipped for having no id: {skipped}"));
+            notices.push(format!("{source}: rows skipped for having no id, or totals: {skipped}"));
         }
         let columns = codes.into_iter().zip(interners);
-        let mut columns =
-            columns.map(|(codes, interner)| Column { distinct: interner.finish(), codes });
+        let mut columns = columns.map(|(codes, interner)| interner.finish(codes));
         let keys = columns.next().expect("the ids come first").ids();
         let keys = keys.map_err(|bad| refuse(&names[0], bad))?;
         let attributes = columns.zip(&names[1..]).map(|(column, name)| {
@@ -173,8 +172,9 @@ fn read_batch(
 ) -> Result<(Vec<Vec<u32>>, Vec<u64>, usize)> {
     let mut scratch = String::new();
     let keys = batch.texts(columns[0], &mut scratch)?;
+    let total = batch.total_row()?;
     let (kept, keyless): (Vec<usize>, Vec<usize>) =
-        (0..keys.len()).partition(|&row| !is_blank(keys[row]));
+        (0..keys.len()).partition(|&row| !is_blank(keys[row]) && Some(row) != total);
     let codes = columns.iter().zip(interners).map(|(&column, interner)| {
         let cells = batch.texts(column, &mut scratch)?;
         Ok(interner.codes(&kept.iter().map(|&row| cells[row]).collect::<Vec<_>>()))

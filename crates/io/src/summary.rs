@@ -49,7 +49,10 @@ impl Summary {
                     .push(format!("the {name} {id} has {most} of the rows; is it a placeholder?"));
             }
         }
-        let positives = (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count();
+        let positives = match (&log.grades, &log.weights) {
+            (None, None) => log.len(),
+            _ => (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count(),
+        };
         summary.add("positive rows", positives);
         if positives == 0 {
             warnings.push("no row is a liking, so there is nothing to learn".into());

@@ -58,10 +58,15 @@ impl Column {
     ) -> Result<Labels, BadCell> {
         let texts = self.distinct.texts();
         let mut numbers = number::numbers(&texts, marks);
-        let words = numbers.iter().filter(|&&number| number == Number::Text).count();
-        let values =
-            numbers.iter().filter(|n| matches!(n, Number::Value(_) | Number::Ambiguous)).count();
-        if words > 0 && values >= 20 * words {
+        let (mut words, mut values) = (0, 0);
+        for (number, rows) in numbers.iter().zip(self.counts()) {
+            match number {
+                Number::Text => words += rows,
+                Number::Missing => {}
+                _ => values += rows,
+            }
+        }
+        if words > 0 && values >= 9 * words {
             let word = texts.iter().zip(&numbers).filter(|(_, number)| **number == Number::Text);
             let word = word.map(|(text, _)| quoted(text)).min().unwrap_or_default();
             notices.push(format!("{name:?} is read as categories, since {word} is not a number"));

@@ -10,6 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
+use super::{Column, integers};
+
 /// How many slots are fetched together, so that their cache misses overlap.
 const GROUP: usize = 64;
 
@@ -43,6 +45,11 @@ pub(crate) struct Distinct {
 }
 
 impl Distinct {
+    fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.ends.push(self.text.len());
+    }
+
     pub(crate) fn holds(&self, byte: u8) -> bool {
         memchr::memchr(byte, self.text.as_bytes()).is_some()
     }
@@ -61,35 +68,42 @@ impl Default for Interner {
 }
 
 impl Interner {
-    /// The number of each cell's text. The numbers depend on which thread came first.
+    /// A provisional code for each cell, for [`Self::finish`].
     pub(crate) fn codes(&self, cells: &[&str]) -> Vec<u32> {
-        let keys: Vec<Slot> = cells.iter().map(|cell| key(cell.as_bytes(), self.seed)).collect();
+        let mut keys: Vec<(Slot, usize)> = Vec::new();
         let mut codes = vec![0; cells.len()];
+        for (row, (cell, code)) in cells.iter().zip(&mut codes).enumerate() {
+            let (low, high) = key(cell.as_bytes(), self.seed);
+            match integers::code(low, cell.len()) {
+                Some(own) => *code = own,
+                None => keys.push((hashed(low, high, self.seed), row)),
+            }
+        }
         let table = &mut *self.table.lock().expect("a reading thread panicked");
-        let groups = keys.chunks(GROUP).zip(cells.chunks(GROUP)).zip(codes.chunks_mut(GROUP));
-        for ((keys, cells), codes) in groups {
+        for keys in keys.chunks(GROUP) {
             table.make_room(self.seed);
             let slots: &mut [Slot] = bytemuck::cast_slice_mut(&mut table.slots);
-            let mask = slots.len() - 1;
-            let fetched =
-                keys.iter().fold(0, |all, key| all ^ slots[key.value as usize & mask].value);
-            std::hint::black_box(fetched);
-            for ((key, cell), code) in keys.iter().zip(cells).zip(codes) {
-                let slot = find(slots, key);
+            let home = |key: &Slot| slots[key.value as usize & (slots.len() - 1)].value;
+            std::hint::black_box(keys.iter().fold(0, |all, (key, _)| all ^ home(key)));
+            for &(key, row) in keys {
+                let slot = find(slots, &key);
                 if slot.value == 0 {
-                    let Distinct { text, ends } = &mut table.distinct;
-                    text.push_str(cell);
-                    ends.push(text.len());
-                    *slot = Slot { value: ends.len() as u32, ..*key };
+                    table.distinct.push(cells[row]);
+                    *slot = Slot { value: table.distinct.ends.len() as u32, ..key };
                 }
-                *code = slot.value - 1;
+                codes[row] = slot.value - 1;
             }
         }
         codes
     }
 
-    pub(crate) fn finish(self) -> Distinct {
-        self.table.into_inner().expect("a reading thread panicked").distinct
+    /// The column of all provisional `codes`. Its numbers depend on which thread came first.
+    pub(crate) fn finish(self, mut codes: Vec<u32>) -> Column {
+        let mut distinct = self.table.into_inner().expect("a reading thread panicked").distinct;
+        for integer in integers::renumber(&mut codes, distinct.ends.len() as u32) {
+            distinct.push(itoa::Buffer::new().format(integer));
+        }
+        Column { distinct, codes }
     }
 }
 
@@ -128,10 +142,10 @@ fn vacant_slots(count: usize) -> MmapMut {
 }
 
 #[inline]
-fn key(text: &[u8], seed: u64) -> Slot {
+fn key(text: &[u8], seed: u64) -> (u64, u32) {
     let word = |at: usize| u64::from(u32::from_le_bytes(*text[at..].first_chunk().unwrap()));
     // Overlapping loads build the text padded with zeros, without a loop or a read past its end.
-    let (low, high) = match text.len() {
+    match text.len() {
         0 => (0, 0),
         n @ 1..4 => {
             let byte = |at: usize| u64::from(text[at]) << (8 * at);
@@ -143,8 +157,7 @@ fn key(text: &[u8], seed: u64) -> Slot {
             let hash = xxh3_128_with_seed(text, seed);
             (hash as u64, (hash >> 64) as u32 | 0xFF00_0000)
         }
-    };
-    hashed(low, high, seed)
+    }
 }
 
 #[inline]
@@ -165,10 +178,15 @@ mod tests {
             texts.push("a".repeat(length));
             texts.extend((0..length).map(|at| "a".repeat(at) + "b" + &"a".repeat(length - at - 1)));
         }
+        texts
+            .extend((0..9).flat_map(|n| [10_u64.pow(n) - 1, 10_u64.pow(n)]).map(|n| n.to_string()));
+        texts.extend(["00", "07", "7", "-7", "7 ", "1/", "1:", "1é", "12345678"].map(String::from));
         let cells: Vec<&str> = texts.iter().chain(&texts).map(String::as_str).collect();
         let interner = Interner::default();
-        let numbers = 0..texts.len() as u32;
-        assert!(interner.codes(&cells).into_iter().eq(numbers.clone().chain(numbers)));
-        assert_eq!(interner.finish().texts(), texts);
+        let codes = interner.codes(&cells);
+        let Column { distinct, codes } = interner.finish(codes);
+        let distinct = distinct.texts();
+        assert_eq!(distinct.len(), texts.len());
+        assert!(codes.iter().map(|&code| distinct[code as usize]).eq(cells));
     }
 }

@@ -3,6 +3,7 @@
 mod column;
 mod date;
 pub(crate) mod id;
+mod integers;
 mod interner;
 pub(crate) mod number;
 pub(crate) mod time;

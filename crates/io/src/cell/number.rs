@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::id::{all_digits, clean_id};
 use super::{quoted, trim};
@@ -90,6 +91,9 @@ pub(super) fn parse(text: &str, mark: Decimal) -> Option<f64> {
     {
         return Some(value);
     }
+    if text.contains(|c| matches!(c, '０'..='９')) {
+        return parse(&text.nfkc().collect::<String>(), mark);
+    }
     let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
     let negative =
         text.strip_prefix(['-', '\u{2212}']).or(text.strip_suffix('-')).or_else(bracketed);
@@ -128,6 +132,8 @@ pub(crate) fn canonical(text: &str, number: Number) -> Cow<'_, str> {
         Number::Missing => Cow::Borrowed(""),
         _ if id.eq_ignore_ascii_case("true") => Cow::Borrowed("true"),
         _ if id.eq_ignore_ascii_case("false") => Cow::Borrowed("false"),
+        // macOS and some exports spell `é` as two characters.
+        _ if !id.is_ascii() && !is_nfc(&id) => Cow::Owned(id.nfc().collect()),
         _ => id,
     }
 }

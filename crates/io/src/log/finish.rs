@@ -34,9 +34,10 @@ pub(super) fn finish(
         let why = report.notices.first().map_or(String::new(), |skipped| format!(": {skipped}"));
         return Err(Error::Input(format!("{name} has no events{why}")));
     }
-    let columns = codes.into_iter().zip(interners).map(|(codes, interner)| {
-        (!codes.is_empty()).then(|| Column { distinct: interner.finish(), codes })
-    });
+    let columns = codes
+        .into_iter()
+        .zip(interners)
+        .map(|(codes, interner)| (!codes.is_empty()).then(|| interner.finish(codes)));
     let semicolons = spans.iter().any(|span| span.head.delimiter == Some(b';'));
     let marks = Marks { given: dialect.decimal, semicolons };
     let mut fields =
@@ -51,6 +52,9 @@ pub(super) fn finish(
     let times = times.transpose()?;
     let ratings = plan.column(Role::Grade).is_some_and(|at| is_rating(&head.names[at]));
     let mut grades = fields.grades(&roles, &mut report)?;
+    if grades.is_none() && !wishes.ranking {
+        report.mention_outcomes(plan.column(Role::Position).is_some());
+    }
     let rated = grades.as_mut().is_some_and(|grades| cut(grades, ratings, &mut roles, &mut report));
 
     let mut field =

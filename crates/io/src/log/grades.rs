@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use prefrank::log::Grades;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::{Column, listed, quoted};
 use crate::clean_id;
@@ -12,7 +13,7 @@ pub(super) type Event = (String, f32, usize);
 
 /// The name that grades are looked up by.
 pub(super) fn event_name(cell: &str) -> String {
-    clean_id(cell).to_lowercase()
+    clean_id(cell).nfc().collect::<String>().to_lowercase()
 }
 
 fn usual_grade(name: &str) -> Option<f32> {

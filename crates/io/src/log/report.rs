@@ -4,7 +4,7 @@ use prefrank::log::Roles;
 use super::plan::{Plan, attribute_lists};
 use super::rows::Tally;
 use crate::cell::{listed, quoted};
-use crate::names::Role;
+use crate::names::{Role, fold};
 use crate::source::Head;
 
 /// What happened while a log was read. Of several files, it names the first one's columns.
@@ -69,6 +69,24 @@ impl Report {
             user_type: type_of(user),
             item_type: type_of(plan.column(Role::Item)),
             list_type: type_of(plan.column(Role::List)),
+        }
+    }
+
+    /// For a log without grades: says so if it looks as though it has some.
+    pub(super) fn mention_outcomes(&mut self, has_positions: bool) {
+        let outcomes = "click clicked book booked booking purchased bought converted conversion liked label target";
+        let is_outcome = |name: &&String| {
+            let name = fold(name);
+            let stem =
+                name.trim_start_matches("is").trim_end_matches("bool").trim_end_matches("flag");
+            outcomes.split(' ').any(|outcome| outcome == stem)
+        };
+        let found = listed(self.unused.iter().filter(is_outcome).map(|name| quoted(name)));
+        if has_positions || !found.is_empty() {
+            let columns = if found.is_empty() { "a column" } else { &found };
+            self.notices.push(format!(
+            "every row counts as a liking; if outcomes are in {columns}, give --grade-cols NAME=GRADE,... or --event-col"
+        ));
         }
     }
 

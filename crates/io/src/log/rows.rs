@@ -141,7 +141,7 @@ fn read_batch(
     let items = cells[Role::Item as usize].as_ref().expect("a plan has an item column");
     let name = |role| batch.head.names[plan.column(role).expect("it has cells")].as_str();
     let (item_name, lead_name) = (name(Role::Item), name(lead));
-    let total = total_row(batch)?;
+    let total = batch.total_row()?;
 
     // An id that stands in for some rows only is marked, lest it equal a user's.
     let mut mended: Vec<(usize, String)> = Vec::new();
@@ -204,12 +204,4 @@ pub(super) fn remove<T>(cells: &mut Vec<T>, rows: &[usize]) {
         let (mut rows, mut numbers) = (rows.iter().copied().peekable(), 0..);
         cells.retain(|_| numbers.next().and_then(|row| rows.next_if_eq(&row)).is_none());
     }
-}
-
-/// The row of sums that a spreadsheet ends with, if there is one.
-fn total_row(batch: &Batch) -> Result<Option<usize>> {
-    let rows = if batch.last { batch.cells.rows() } else { 0 };
-    let Some(row) = (0..rows).rfind(|&row| !batch.cells.is_blank(row)) else { return Ok(None) };
-    let label = trim(batch.texts(0, &mut String::new())?[row]).trim_end_matches(':').to_lowercase();
-    Ok(matches!(label.as_str(), "total" | "totals" | "grand total").then_some(row))
 }

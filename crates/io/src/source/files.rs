@@ -200,11 +200,7 @@ impl Input {
         let encoding = dialect.encoding.as_deref();
         let blocks_of = |text| Blocks::new(text, origin.clone(), encoding.is_some());
         let blocks = blocks_of(decoded(bytes, encoding)?)?;
-        let mut marks = blocks.pending.iter().filter(|byte| !byte.is_ascii_whitespace());
-        if !matches!(
-            [marks.next(), marks.next()],
-            [Some(b'{'), Some(b'"' | b'}')] | [Some(b'['), Some(b'{')]
-        ) {
+        if !json::begins(&blocks.pending) {
             return delimited::open(blocks, dialect, recognise);
         }
         // Any line may bring a new key, so JSON is read twice.

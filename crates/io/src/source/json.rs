@@ -13,12 +13,23 @@ use super::pipeline::{self, Sink};
 use super::{Batch, Cells, Head, Lines, MAX_COLUMNS, Origin, Spelling, Work};
 use crate::cell::trim;
 
+/// Whether `text` begins as JSON does, perhaps after comments that JSON does not allow.
+pub(super) fn begins(text: &[u8]) -> bool {
+    let is_remark = |line: &&[u8]| line.is_empty() || b"#/`".contains(&line[0]);
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).skip_while(is_remark);
+    let mut marks = lines.flatten().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        [marks.next(), marks.next()],
+        [Some(b'{'), Some(b'"' | b'}')] | [Some(b'['), Some(b'{')]
+    )
+}
+
 /// Every key that any line has, in the order met. A line may leave out any of them.
 pub(super) fn keys(mut blocks: Blocks) -> Result<Vec<String>> {
     let origin = blocks.origin.clone();
-    let of_block = |(block, ()): (Block, ())| {
+    let of_block = |(mut block, ()): (Block, ())| {
         let (mut seen, mut keys) = (HashSet::new(), Vec::new());
-        for (line, object) in objects(&block, &origin)? {
+        for (line, object) in objects(&mut block, &origin)? {
             let mut at = 0;
             fields(object, line, &origin, |key, _| {
                 if keys.get(at).is_none_or(|usual| usual != key) && seen.insert(key.to_owned()) {
@@ -49,11 +60,11 @@ pub(super) fn scan<T: Send>(
 ) -> Result<()> {
     let names = &head.names[..head.stored()];
     let columns: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
-    let read = |(block, ()): (Block, ())| {
+    let read = |(mut block, ()): (Block, ())| {
         let mut lines = Lines::default();
         let mut rows = Rows { objects: Vec::new(), values: vec![None; names.len()] };
         wanted.iter().for_each(|&column| rows.values[column] = Some(Vec::new()));
-        for (line, object) in objects(&block, &head.origin)? {
+        for (line, object) in objects(&mut block, &head.origin)? {
             let (row, mut at) = (rows.objects.len(), 0);
             lines.note(row, line);
             rows.objects.push(object);
@@ -76,9 +87,30 @@ fn cut(blocks: &Blocks) -> Result<(usize, ())> {
     Ok((blocks.whole_lines(), ()))
 }
 
-fn objects<'a>(block: &'a Block, origin: &Origin) -> Result<impl Iterator<Item = (u64, &'a str)>> {
+fn objects<'a>(
+    block: &'a mut Block,
+    origin: &Origin,
+) -> Result<impl Iterator<Item = (u64, &'a str)>> {
+    blank_nans(&mut block.bytes);
     let lines = block.text(origin)?.split(char::from(block.bytes[block.bytes.len() - 1]));
     Ok((block.line..).zip(lines.map(trim)).filter(|(_, line)| !line.is_empty()))
+}
+
+/// Python writes a missing number as a bare `NaN`, which is not JSON. It becomes an empty text.
+fn blank_nans(bytes: &mut [u8]) {
+    if memchr::memmem::find(bytes, b"NaN").is_none() {
+        return;
+    }
+    let (mut at, mut in_text) = (0, false);
+    while at < bytes.len() {
+        match bytes[at..] {
+            [b'"', ..] => in_text = !in_text,
+            [b'\\', ..] => at += 1,
+            [b'N', b'a', b'N', ..] if !in_text => bytes[at..at + 3].copy_from_slice(b" \"\""),
+            _ => {}
+        }
+        at += 1;
+    }
 }
 
 /// Calls `each` with the keys of `object` and their values, as written.

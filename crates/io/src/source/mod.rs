@@ -21,7 +21,7 @@ pub(crate) use grid::unquoted;
 pub(crate) use header::Recognise;
 pub(crate) use lines::Lines;
 
-use crate::cell::quoted;
+use crate::cell::{quoted, trim};
 
 /// The most columns that a table may have.
 pub const MAX_COLUMNS: usize = 20_000;
@@ -139,6 +139,15 @@ pub(crate) struct Batch<'a> {
 }
 
 impl Batch<'_> {
+    /// The row of sums that a spreadsheet ends with, or the fence that closes pasted text.
+    pub(crate) fn total_row(&self) -> Result<Option<usize>> {
+        let rows = if self.last { self.cells.rows() } else { 0 };
+        let Some(row) = (0..rows).rfind(|&row| !self.cells.is_blank(row)) else { return Ok(None) };
+        let label =
+            trim(self.texts(0, &mut String::new())?[row]).trim_end_matches(':').to_lowercase();
+        Ok(matches!(label.as_str(), "total" | "totals" | "grand total" | "```").then_some(row))
+    }
+
     pub(crate) fn texts<'a>(
         &'a self,
         column: usize,
