@@ -53,10 +53,10 @@ impl Observer for Terminal {
         stage.validation = validation.or(stage.validation);
         stage.bar.set_length((*epochs).into());
         stage.bar.set_position((*epoch).into());
-        let validation =
-            stage.validation.map_or(String::new(), |value| format!(", validation {value:.4}"));
+        let figures = [("loss", *loss), ("validation", stage.validation)].into_iter();
+        let figures = figures.filter_map(|(name, value)| Some(format!("{name} {:.4}, ", value?)));
         let state =
-            format!("loss {loss:.4}{validation}, {:#} left", HumanDuration(stage.bar.eta()));
+            format!("{}{:#} left", figures.collect::<String>(), HumanDuration(stage.bar.eta()));
         if !std::io::stderr().is_terminal() && stage.logged.elapsed() >= LOG_EVERY {
             stage.logged = Instant::now();
             say(format!("{name}: epoch {epoch} of {epochs}, {state}"));
