@@ -127,7 +127,7 @@ impl Model {
             .transpose()?;
         let as_shown =
             ranker.as_ref().is_some_and(|(_, sheet)| sheet.schema.position_column.is_some());
-        let timelines = Timelines::of(log)?;
+        let timelines = Timelines::of(log);
         let score =
             |(scratch, activations): &mut (SparseSum, Activations), visitor: &Visitor| -> Vec<T> {
                 let Some((ranker, sheet)) = &ranker else {

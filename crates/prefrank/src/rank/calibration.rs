@@ -9,26 +9,40 @@ const INPUTS: usize = 4;
 /// The pairwise loss fixes only differences within a list, so an item enters by its share of the
 /// list's softmax. The chance rises with the score, and averages over the positions logged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Calibration([f64; INPUTS]);
+pub(super) struct Calibration {
+    weights: Weights,
+    /// Lengths count from this one, so where it never varied it has no effect.
+    usual_length: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Weights([f64; INPUTS]);
 
 impl Calibration {
     /// Takes the scores of lists that the scorer did not learn from, and which items were clicked.
     pub fn learn(lists: &[(Vec<f32>, Vec<bool>)]) -> Self {
-        let rows = lists
-            .iter()
-            .flat_map(|(scores, clicks)| inputs(scores).into_iter().zip(clicks.clone()));
-        let rows: Vec<([f64; INPUTS], bool)> = rows.collect();
-        let fitted = Self::regress(&rows);
-        if fitted.0[0] > 0.0 {
-            return fitted;
-        }
-        // Scores that did not hold up must not turn the chances upside down.
-        let blind = |&([_, one, size, spread], click): &([f64; INPUTS], bool)| {
-            ([0.0, one, size, spread], click)
+        let usual_length =
+            lists.iter().map(|list| list.0.len() as f64).sum::<f64>() / lists.len() as f64;
+        let rows = |(scores, clicks): &(Vec<f32>, Vec<bool>)| {
+            inputs(scores, usual_length).into_iter().zip(clicks.clone())
         };
-        Self::regress(&rows.iter().map(blind).collect::<Vec<_>>())
+        let mut rows: Vec<([f64; INPUTS], bool)> = lists.iter().flat_map(rows).collect();
+        let mut weights = Weights::regress(&rows);
+        if weights.0[0] < 0.0 {
+            // Scores that did not hold up must not turn the chances upside down.
+            rows.iter_mut().for_each(|(inputs, _)| inputs[0] = 0.0);
+            weights = Weights::regress(&rows);
+        }
+        Self { weights, usual_length }
     }
 
+    pub fn probabilities(&self, scores: &[f32]) -> Vec<f32> {
+        let inputs = inputs(scores, self.usual_length);
+        inputs.iter().map(|inputs| self.weights.chance(inputs) as f32).collect()
+    }
+}
+
+impl Weights {
     /// Logistic regression by Newton's method, with a unit Gaussian prior.
     fn regress(rows: &[([f64; INPUTS], bool)]) -> Self {
         let mut fitted = Self([0.0; INPUTS]);
@@ -64,20 +78,19 @@ impl Calibration {
         let odds: f64 = self.0.iter().zip(inputs).map(|(weight, input)| weight * input).sum();
         1.0 / (1.0 + (-odds).exp())
     }
-
-    pub fn probabilities(&self, scores: &[f32]) -> Vec<f32> {
-        inputs(scores).iter().map(|inputs| self.chance(inputs) as f32).collect()
-    }
 }
 
-/// For each item: the log odds of its share, a constant, the list's length, and how far its best
-/// items stand out.
-fn inputs(scores: &[f32]) -> Vec<[f64; INPUTS]> {
+/// For each item: its score against the rest's, a constant, the list's length, and how far the
+/// list's best items stand out.
+fn inputs(scores: &[f32], usual_length: f64) -> Vec<[f64; INPUTS]> {
+    // The rest keeps this share of the whole list, so that it is never empty.
+    const KEPT: f64 = 0.02;
     let scores = || scores.iter().copied().map(f64::from);
     let (count, top) = (scores().len() as f64, scores().fold(f64::MIN, f64::max));
     let total: f64 = scores().map(|score| (score - top).exp()).sum();
-    let size = count.ln();
-    let spread = total.ln() + top - size - scores().sum::<f64>() / count;
-    let odds = |score: f64| score - top - (1.02 * total - (score - top).exp()).ln();
-    scores().map(|score| [odds(score), 1.0, size, spread.ln_1p()]).collect()
+    let spread = (total / count).ln() + top - scores().sum::<f64>() / count;
+    let rest =
+        |score: f64| ((1.0 + KEPT) * total - (score - top).exp()) / ((1.0 + KEPT) * count - 1.0);
+    let (length, spread) = ((count / usual_length).ln(), spread.ln_1p());
+    scores().map(|score| [score - top - rest(score).ln(), 1.0, length, spread]).collect()
 }

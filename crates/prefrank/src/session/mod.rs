@@ -38,7 +38,8 @@ impl<'a> Sessions<'a> {
     }
 
     pub fn of(log: &'a Log) -> Result<Self> {
-        let timelines = Timelines::of(log)?;
+        check_gap(log)?;
+        let timelines = Timelines::of(log);
         let mut keyed: Vec<(u32, u32)> = (0..timelines.len())
             .into_par_iter()
             .flat_map_iter(|user| {
@@ -97,7 +98,9 @@ pub(crate) fn code(column: &Option<Labels>, row: u32) -> u32 {
     column.as_ref().map_or(Labels::MISSING, |labels| labels.codes()[row as usize])
 }
 
-fn check(log: &Log) -> Result<()> {
+/// Sessions cannot be learnt from by a gap without times. Ranking needs no such check: it then has
+/// no earlier events to look at.
+pub(crate) fn check_gap(log: &Log) -> Result<()> {
     if log.roles.session_gap.is_some() && log.times.is_none() {
         let cure = "name the time column with --time-col, or leave --session-gap out";
         return Err(Error::Input(format!("--session-gap needs times; {cure}")));

@@ -3,7 +3,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::code;
-use crate::{Log, Result};
+use crate::Log;
 
 /// Each user's rows in order of time. Rows of one time are ordered by their cells.
 pub(crate) struct Timelines {
@@ -12,8 +12,7 @@ pub(crate) struct Timelines {
 }
 
 impl Timelines {
-    pub fn of(log: &Log) -> Result<Self> {
-        super::check(log)?;
+    pub fn of(log: &Log) -> Self {
         let users = log.users.codes();
         let mut starts = vec![0; log.users.ids().len() + 1];
         users.iter().for_each(|&user| starts[user as usize + 1] += 1);
@@ -25,7 +24,7 @@ impl Timelines {
         }
         rows.par_chunk_by_mut(|&a, &b| users[a as usize] == users[b as usize])
             .for_each(|own| own.sort_unstable_by(|&a, &b| order(log, a, b)));
-        Ok(Self { rows, starts })
+        Self { rows, starts }
     }
 
     /// The number of users.

@@ -113,7 +113,7 @@ pub(super) fn walk<'a>(
             let item = list.items[place].item;
             let trained = memory.get(key(user, sheet.item_keys[item as usize]));
             let trained = trained
-                .filter(|verdict| verdict.time < list.time)
+                .filter(|verdict| verdict.time < list.time || log.times.is_none())
                 .map(|verdict| verdict.grade as f32);
             let best = trained.into_iter().chain(ever.get(&item).copied()).reduce(f32::max);
             best.unwrap_or(0.0) / sheet.schema.top_grade

@@ -20,7 +20,7 @@ use super::retrieval::Retrieval;
 use super::scaling::Scaling;
 use super::{NETWORKS, Outline, Ranker};
 use crate::math::LANES;
-use crate::session::Timelines;
+use crate::session::{Timelines, check_gap};
 use crate::{Error, Log, Model, Observer, Result, random};
 use counts::Counts;
 use examples::Example;
@@ -31,6 +31,8 @@ use member::Member;
 const FOLDS: usize = LANES - 1;
 /// The retrieval scorers are fitted again this many times, each without a share of the folds.
 const REFITS: usize = 3;
+/// More lists would not move the calibration's few numbers.
+const CALIBRATION_LISTS: usize = 20_000;
 
 /// What a ranker is fitted from.
 pub(crate) struct Course<'a> {
@@ -63,8 +65,9 @@ impl Course<'_> {
 
     fn fit_lists(&self) -> Result<Option<Ranker>> {
         let Self { log, tables, .. } = *self;
+        check_gap(log)?;
         let bias = PositionBias::choose(self.position_bias, log)?;
-        let (schema, timelines) = (Schema::learn(log, tables), Timelines::of(log)?);
+        let (schema, timelines) = (Schema::learn(log, tables), Timelines::of(log));
         let sheet = Sheet::new(log, &schema, tables)?;
         let visitors = visitors(log, &timelines, schema.position_column.is_some());
         let mut examples = self.examples(&sheet, &visitors)?;
@@ -82,7 +85,8 @@ impl Course<'_> {
         lessons.par_iter_mut().for_each(|lesson| lesson.dense = scaling.apply(&lesson.dense));
         let networks = self.networks(&lessons, scaling.width())?;
 
-        let held_out = lessons.par_iter().map_init(Activations::default, |activations, lesson| {
+        let sample = lessons.par_iter().step_by(lessons.len().div_ceil(CALIBRATION_LISTS));
+        let held_out = sample.map_init(Activations::default, |activations, lesson| {
             lesson.as_ranked(&networks[lesson.fold % NETWORKS], activations)
         });
         let calibration = Calibration::learn(&held_out.collect::<Vec<_>>());

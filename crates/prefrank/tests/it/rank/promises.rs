@@ -63,6 +63,23 @@ fn pages_without_outcomes_are_not_read_as_clicks() {
 }
 
 #[test]
+fn a_short_page_without_times_gets_chances_like_a_whole_one() {
+    let (_, _, test, model) = &*WORLD;
+    let mean_chance = |positions: f32| {
+        let shown = |&row: &usize| {
+            test.grade(row) == 0.0 && test.positions.as_ref().unwrap()[row] <= positions
+        };
+        let pages =
+            test.select(&(0..test.len()).filter(shown).map(|row| row as u32).collect::<Vec<_>>());
+        let pages = changed(&pages, |columns| columns.times = None);
+        let entries = model.rank(&pages).unwrap().lists.into_iter().flat_map(|list| list.entries);
+        let chances: Vec<f32> = entries.flat_map(|entry| entry.probability).collect();
+        chances.iter().sum::<f32>() / chances.len() as f32
+    };
+    assert!((mean_chance(6.0) / mean_chance(25.0) - 1.0).abs() < 0.2);
+}
+
+#[test]
 fn a_missing_column_is_an_error_and_an_unseen_category_a_notice() {
     let (_, _, test, model) = &*WORLD;
     let error = model.rank(&changed(test, |columns| columns.context.clear())).unwrap_err();
