@@ -2,12 +2,14 @@
 
 use std::iter::repeat_n;
 
-use prefrank::{Ask, Entry, Figure, List, Result};
+use prefrank::{Ask, Entry, Figure, List, Ranking, Result};
 
 use crate::Frame;
 
 /// About how many rows are computed before some are handed on.
 const FRAME_ROWS: usize = 1 << 17;
+/// About that many rows of result pages.
+const FRAME_LISTS: usize = FRAME_ROWS / 25;
 /// Fewer users at a time would starve the matrix product.
 const LEAST_USERS: usize = 256;
 
@@ -27,6 +29,24 @@ pub fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> 
     let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();
     let sources = lists.iter().flat_map(|list| repeat_n(list.source.name(), list.entries.len()));
     ranked(["user", "item"], users, &entries).text("source", sources)
+}
+
+/// `list,rank,item,score`, and `probability` if `calibrated`; a frame at a time and at least one.
+pub fn rankings<'a>(
+    lists: &'a [Ranking<'a>],
+    calibrated: bool,
+) -> impl Iterator<Item = Result<Frame<'a>>> {
+    let chunks = lists.chunks(FRAME_LISTS).chain(lists.is_empty().then_some(lists));
+    chunks.map(move |lists| {
+        let entries = || lists.iter().flat_map(|list| &list.entries);
+        let frame = Frame::new()
+            .text("list", lists.iter().flat_map(|list| repeat_n(list.list, list.entries.len())))
+            .integer("rank", lists.iter().flat_map(|list| 1..=list.entries.len() as i64))
+            .text("item", entries().map(|entry| entry.id))
+            .single("score", entries().map(|entry| entry.score));
+        let chances = entries().map(|entry| entry.probability.unwrap_or(f32::NAN));
+        Ok(if calibrated { frame.single("probability", chances) } else { frame })
+    })
 }
 
 /// `query,rank,item,score`, and a notice for each item that has no list.

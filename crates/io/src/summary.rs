@@ -1,7 +1,7 @@
 //! What `inspect` shows.
 
-use prefrank::Log;
 use prefrank::log::{Attribute, Labels};
+use prefrank::{Error, Funnel, Log, Result, Stage};
 use rayon::prelude::*;
 
 use crate::cell::time::{self, DAY};
@@ -10,6 +10,9 @@ use crate::{Frame, Reading};
 
 /// Repeats are counted among the rows of enough users to have about this many.
 const SAMPLE_ROWS: usize = 100_000;
+
+/// Grades on a finer scale than this are no funnel, and only the lowest are listed.
+const MAX_STAGES: usize = 20;
 
 /// Named facts about a log: its roles, counts and time span, and what looks wrong.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,6 +91,44 @@ impl Summary {
     /// Adds a fact at the end.
     pub fn add(&mut self, name: impl Into<String>, value: impl ToString) {
         self.facts.push((name.into(), value.to_string()));
+    }
+
+    /// Adds how far the log's sessions got, if it has any.
+    pub fn add_funnel(&mut self, log: &Log) -> Result<()> {
+        let Some(Funnel { sessions, stages }) = log.funnel()? else { return Ok(()) };
+        self.add("funnel sessions", sessions);
+        for (at, Stage { grade, .. }) in stages.iter().enumerate().take(MAX_STAGES) {
+            // A dislike is no step on the way up.
+            let counted = if *grade < 0.0 { &stages[at..=at] } else { &stages[at..] };
+            let items: usize = counted.iter().map(|stage| stage.items).sum();
+            let reached: usize = counted.iter().map(|stage| stage.sessions).sum();
+            match *grade < 0.0 {
+                true => self.add(format!("funnel grade {grade}"), format!("{items} items")),
+                false => self.add(
+                    format!("funnel grade {grade} or more"),
+                    format!("{items} items in {reached} sessions"),
+                ),
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the ordered preferences of each session that `id` names as a session, list or user.
+    pub fn add_preferences(&mut self, log: &Log, id: &str) -> Result<()> {
+        let sessions = log.preference_lists(id)?;
+        if sessions.is_empty() {
+            return Err(Error::Input(format!(
+                "the log has no session, list or user {}",
+                quoted(id)
+            )));
+        }
+        for (items, number) in sessions.iter().zip(1..) {
+            for level in items.chunk_by(|a, b| a.1 == b.1) {
+                let ids: Vec<&str> = level.iter().map(|item| item.0).collect();
+                self.add(format!("session {number}, grade {}", level[0].1), ids.join(" "));
+            }
+        }
+        Ok(())
     }
 
     /// `name,value`.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use prefrank::{Fit, Result, Settings};
+use prefrank::{Fit, Model, PositionBias, Result, Settings};
 use prefrank_io::check_destination;
 
 use crate::flags::{LogFlags, TableFlags};
@@ -45,6 +45,25 @@ pub fn run(
     }
     let model = fit.observer(&Terminal::default()).run()?;
     model.save(&output)?;
+    position_lines(&model).into_iter().flatten().for_each(say);
     say(format!("wrote {} in {:.1} s", output.display(), start.elapsed().as_secs_f64()));
     Ok(())
+}
+
+fn position_lines(model: &Model) -> Option<[String; 2]> {
+    let curve = model.position_curve()?;
+    let last = curve.chances.len() - 1;
+    let depths = [0, 1, 2, 4, 9, 19, 49].into_iter().filter(|&depth| depth < last).chain([last]);
+    let point =
+        |depth: usize| format!("{}: {:.2}", curve.first + depth as f32, curve.chances[depth]);
+    let points = depths.map(point).collect::<Vec<_>>().join(", ");
+    let treatment = match model.position_bias()? {
+        PositionBias::Term => "taken out by a position term",
+        PositionBias::Weights => "taken out by inverse propensity weights",
+        PositionBias::None => "left in",
+    };
+    Some([
+        format!("chance of a click by position, against the top: {points}"),
+        format!("position bias is {treatment}"),
+    ])
 }

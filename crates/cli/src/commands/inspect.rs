@@ -1,18 +1,26 @@
 use prefrank::Result;
 use prefrank_io::{Output, Summary};
 
-use crate::flags::LogFlags;
+use crate::flags::{LogFlags, id};
 
 #[derive(clap::Args)]
 pub struct Flags {
+    /// Also show the items, best first, of the sessions with this session, list or user id
+    #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true)]
+    session: Option<String>,
     #[command(flatten)]
     log: LogFlags,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { log, output }: Flags) -> Result<()> {
+pub fn run(Flags { session, log, output }: Flags) -> Result<()> {
     output.check(&log.logs)?;
     let reading = log.reader().read_files(&log.logs)?;
-    output.write([Ok(Summary::of(&reading).frame())])
+    let mut summary = Summary::of(&reading);
+    summary.add_funnel(&reading.log)?;
+    if let Some(id) = session {
+        summary.add_preferences(&reading.log, &id)?;
+    }
+    output.write([Ok(summary.frame())])
 }

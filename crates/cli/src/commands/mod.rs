@@ -1,10 +1,12 @@
 //! One file a command.
 
 mod audience;
+mod demo;
 mod evaluate;
 mod export;
 mod fit;
 mod inspect;
+mod rank;
 mod recommend;
 mod similar;
 mod split;
@@ -14,7 +16,9 @@ use prefrank::Result;
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is one, and it is never moved about")]
 pub enum Command {
-    /// Show how a log is read: roles, counts, time span, and what looks wrong
+    /// Simulate a hotel site's log, learn from it, measure the model and show its lists
+    Demo(demo::Flags),
+    /// Show how a log is read: roles, counts, time span, the funnel, and what looks wrong
     Inspect(inspect::Flags),
     /// Write a training and a test file
     Split(split::Flags),
@@ -24,6 +28,8 @@ pub enum Command {
     Evaluate(evaluate::Flags),
     /// List the best items for users
     Recommend(recommend::Flags),
+    /// Order the items of every shown list in a log
+    Rank(rank::Flags),
     /// List the items most like an item
     Similar(similar::Flags),
     /// List the users likeliest to want an item
@@ -35,11 +41,13 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Demo(flags) => demo::run(flags),
             Self::Inspect(flags) => inspect::run(flags),
             Self::Split(flags) => split::run(flags),
             Self::Fit(flags) => fit::run(flags),
             Self::Evaluate(flags) => evaluate::run(flags),
             Self::Recommend(flags) => recommend::run(flags),
+            Self::Rank(flags) => rank::run(flags),
             Self::Similar(flags) => similar::run(flags),
             Self::Audience(flags) => audience::run(flags),
             Self::Export(flags) => export::run(flags),
