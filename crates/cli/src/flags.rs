@@ -1,5 +1,6 @@
 //! Groups of flags that several commands take.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use prefrank::log::Roles;
@@ -94,18 +95,21 @@ pub struct RequestFlags {
     /// Lists hold none of the items in this file
     #[arg(long = "exclude", value_name = "FILE")]
     exclude_file: Option<PathBuf>,
+    /// Item attributes to add to the output
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub show: Vec<String>,
     /// The encoding of id files that are not UTF-8 and have no byte-order mark
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 }
 
 impl RequestFlags {
-    pub fn ask<'m>(&self, model: &'m Model) -> Result<Ask<'m>> {
+    pub fn ask<'m>(&self, model: &'m Model, context: BTreeMap<String, String>) -> Result<Ask<'m>> {
         let read =
             |file: &Option<PathBuf>| file.as_deref().map(|file| self.read_ids(file)).transpose();
         let (only, exclude) =
             (read(&self.only_file)?, read(&self.exclude_file)?.unwrap_or_default());
-        let ask = model.ask(&Request { only, exclude, ..self.request.clone() })?;
+        let ask = model.ask(&Request { only, exclude, context, ..self.request.clone() })?;
         ask.notices().iter().for_each(say);
         Ok(ask)
     }
@@ -120,6 +124,39 @@ impl RequestFlags {
         others: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Vec<&'a PathBuf> {
         self.only_file.iter().chain(&self.exclude_file).chain(others).collect()
+    }
+}
+
+/// The context of a request.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ContextFlags {
+    /// The request's value in a context column, as in device=mobile; may be repeated
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    context: Vec<String>,
+}
+
+impl ContextFlags {
+    pub fn values(&self) -> Result<BTreeMap<String, String>> {
+        // A comma parts pairs only where each part is one, since `Paris, France` is a value.
+        let pairs = self.context.iter().flat_map(|given| {
+            let several = given.split(',').all(|part| part.contains('='));
+            given.split(move |c| several && c == ',')
+        });
+        let mut values = BTreeMap::new();
+        for pair in pairs {
+            let problem = match pair.split_once('=') {
+                Some((column, value))
+                    if values.insert(column.trim().into(), clean_id(value).into()).is_none() =>
+                {
+                    continue;
+                }
+                Some(_) => "sets its column a second time",
+                None => "is not COLUMN=VALUE",
+            };
+            return Err(Error::Usage(format!("--context {pair:?} {problem}")));
+        }
+        Ok(values)
     }
 }
 

@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod settings_file;
 mod terminal;
+mod training;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;

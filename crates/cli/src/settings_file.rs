@@ -67,3 +67,34 @@ fn overlaid<T: Default + Serialize + DeserializeOwned>(
     }
     serde_json::from_value(Value::Object(merged)).map_err(|error| error.to_string())
 }
+
+/// What is set in `value`, as lines of a settings file.
+pub fn lines(value: &impl Serialize) -> Result<Vec<String>> {
+    fn prune(value: &mut Value) {
+        if let Value::Object(fields) = value {
+            fields.retain(|_, field| !field.is_null() && *field != Value::Array(Vec::new()));
+            fields.values_mut().for_each(prune);
+        }
+        value.as_array_mut().into_iter().flatten().for_each(prune);
+    }
+    // By way of text, a single-precision 0.1 stays 0.1.
+    let table = serde_json::to_string(value).and_then(|text| {
+        let mut value = serde_json::from_str(&text)?;
+        prune(&mut value);
+        serde_json::from_value::<toml::Table>(value)
+    });
+    let table =
+        table.map_err(|error| Error::Usage(format!("TOML cannot hold a setting: {error}")))?;
+    let mut lines = Vec::new();
+    for (key, value) in table {
+        match value.as_array().filter(|parts| parts.iter().all(toml::Value::is_table)) {
+            Some(parts) => {
+                lines.push(format!("{key} = ["));
+                lines.extend(parts.iter().map(|part| format!("  {part},")));
+                lines.push("]".into());
+            }
+            None => lines.push(format!("{key} = {value}")),
+        }
+    }
+    Ok(lines)
+}

@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use prefrank::{Ask, Entry, Figure, List, Ranking, Result};
+use prefrank::{Ask, Entry, Error, Figure, List, Model, Ranking, Result};
 
 use crate::Frame;
 
@@ -63,6 +63,26 @@ pub fn audience<'a>(
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
     Ok(for_items(["item", "user"], items, &ask.audience(items)?))
+}
+
+/// `frame` with the attributes of each row's item in further `columns`.
+pub fn showing<'a>(
+    mut frame: Frame<'a>,
+    model: &'a Model,
+    columns: &'a [String],
+) -> Result<Frame<'a>> {
+    let table = model.item_attributes();
+    for name in columns {
+        let values = &table.column(name)?.values;
+        if frame.has(name) {
+            return Err(Error::Usage(format!("the result already has a column {name:?}")));
+        }
+        let items = frame.texts("item").unwrap_or_default();
+        let cell = |item: &&str| values.get(table.ids().code(item)? as usize);
+        let cells: Vec<&str> = items.iter().map(|item| cell(item).unwrap_or_default()).collect();
+        frame = frame.text(name, cells);
+    }
+    Ok(frame)
 }
 
 /// `model,metric,value,low,high`.

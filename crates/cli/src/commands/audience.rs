@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use prefrank::{Model, Request, Result};
 use prefrank_io::{Output, results};
 
-use crate::flags::id;
+use crate::flags::{ContextFlags, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -20,13 +20,20 @@ pub struct Flags {
     #[arg(long)]
     include_seen: bool,
     #[command(flatten)]
+    context: ContextFlags,
+    #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { model, items, k, include_seen, output }: Flags) -> Result<()> {
+pub fn run(Flags { model, items, k, include_seen, context, output }: Flags) -> Result<()> {
     output.check(&[&model])?;
     let model = Model::open(model)?;
-    let ask = model.ask(&Request { k, include_seen, ..Request::default() })?;
+    let ask = model.ask(&Request {
+        k,
+        include_seen,
+        context: context.values()?,
+        ..Request::default()
+    })?;
     let (frame, notices) = results::audience(&ask, &items)?;
     notices.into_iter().for_each(say);
     output.write([Ok(frame)])

@@ -10,6 +10,7 @@ mod rank;
 mod recommend;
 mod similar;
 mod split;
+mod tune;
 
 use prefrank::Result;
 
@@ -24,6 +25,8 @@ pub enum Command {
     Split(split::Flags),
     /// Learn a model from a log
     Fit(fit::Flags),
+    /// Search for settings within a time budget
+    Tune(tune::Flags),
     /// Measure a model on held-out events, beside popularity
     Evaluate(evaluate::Flags),
     /// List the best items for users
@@ -45,6 +48,7 @@ impl Command {
             Self::Inspect(flags) => inspect::run(flags),
             Self::Split(flags) => split::run(flags),
             Self::Fit(flags) => fit::run(flags),
+            Self::Tune(flags) => tune::run(flags),
             Self::Evaluate(flags) => evaluate::run(flags),
             Self::Recommend(flags) => recommend::run(flags),
             Self::Rank(flags) => rank::run(flags),

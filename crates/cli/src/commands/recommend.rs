@@ -4,7 +4,7 @@ use clap::ArgGroup;
 use prefrank::{Model, Result};
 use prefrank_io::{Output, results};
 
-use crate::flags::{RequestFlags, id};
+use crate::flags::{ContextFlags, RequestFlags, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -24,10 +24,12 @@ pub struct Flags {
     #[command(flatten)]
     asked: RequestFlags,
     #[command(flatten)]
+    context: ContextFlags,
+    #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { model, mut user, users, all, asked, output }: Flags) -> Result<()> {
+pub fn run(Flags { model, mut user, users, all, asked, context, output }: Flags) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
     let model = Model::open(model)?;
     if let Some(file) = &users {
@@ -46,5 +48,7 @@ pub fn run(Flags { model, mut user, users, all, asked, output }: Flags) -> Resul
     } else {
         user.iter().map(String::as_str).collect()
     };
-    output.write(results::recommendations(&asked.ask(&model)?, &users, asked.request.k))
+    let ask = asked.ask(&model, context.values()?)?;
+    let frames = results::recommendations(&ask, &users, asked.request.k);
+    output.write(frames.map(|frame| results::showing(frame?, &model, &asked.show)))
 }

@@ -23,7 +23,7 @@ pub struct Flags {
 pub fn run(Flags { model, items, asked, output }: Flags) -> Result<()> {
     output.check(&asked.paths_and([&model]))?;
     let model = Model::open(model)?;
-    let (frame, notices) = results::similar(&asked.ask(&model)?, &items)?;
+    let (frame, notices) = results::similar(&asked.ask(&model, Default::default())?, &items)?;
     notices.into_iter().for_each(say);
-    output.write([Ok(frame)])
+    output.write([results::showing(frame, &model, &asked.show)])
 }

@@ -67,6 +67,10 @@ impl<'a> Frame<'a> {
         self.columns.first().map_or(0, |(_, values)| values.len())
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.0 == name)
+    }
+
     /// The cells of a text column.
     pub fn texts(&self, name: &str) -> Option<&[&'a str]> {
         match self.columns.iter().find(|column| column.0 == name)? {

@@ -90,7 +90,12 @@ impl AttributeTable {
     }
 
     fn place(&self, name: &str) -> Result<usize> {
-        self.columns.iter().position(|column| column.name == name).ok_or_else(|| {
+        // `Star Rating`, as the file spelt it, finds `star_rating`.
+        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let exact = self.columns.iter().position(|column| column.name == name);
+        let alike =
+            || self.columns.iter().position(|column| letters(&column.name) == letters(name));
+        exact.or_else(alike).ok_or_else(|| {
             let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
             let names = if names.is_empty() { "none".into() } else { names.join(", ") };
             Error::Usage(format!("there is no attribute {name:?}; the attributes are: {names}"))

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub use ids::Ids;
 pub(crate) use ids::hash;
 pub use labels::Labels;
-pub use roles::{Grades, Roles};
+pub use roles::{Grades, Roles, parse_duration};
 
 use crate::{Error, Result};
 

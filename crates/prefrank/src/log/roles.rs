@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -180,6 +181,11 @@ impl TryFrom<TextOr<BTreeMap<String, f32>>> for Grades {
 }
 
 fn seconds(text: &str) -> Result<u64, String> {
+    parse_duration(text).map(|duration| duration.as_secs_f64().round() as u64)
+}
+
+/// Reads seconds, or a duration such as `30m`, `12h` or `3d`.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = match unit.trim().to_lowercase().as_str() {
         "" | "s" | "sec" | "second" | "seconds" => 1.0,
@@ -190,7 +196,7 @@ fn seconds(text: &str) -> Result<u64, String> {
         _ => f64::NAN,
     };
     match number.trim().parse().map(|number: f64| number * unit) {
-        Ok(seconds) if (0.0..1e12).contains(&seconds) => Ok(seconds.round() as u64),
+        Ok(seconds) if (0.0..1e12).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err(format!("{text:?} is not a duration such as 90s, 30m, 12h or 3d")),
     }
 }

@@ -1,0 +1,30 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use prefrank::log::{Roles, parse_duration};
+use prefrank::{Result, write_atomically};
+
+use crate::settings_file::lines;
+use crate::terminal::say;
+use crate::training::TrainingFlags;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The settings file to write, for `fit --settings`
+    #[arg(short, long = "output", value_name = "SETTINGS.toml")]
+    output: PathBuf,
+    /// About how long to search, as in 90s, 5m or 2h
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse_duration)]
+    budget: Duration,
+    #[command(flatten)]
+    training: TrainingFlags,
+}
+
+pub fn run(Flags { output, budget, training }: Flags) -> Result<()> {
+    let (settings, roles) = training.with_fit(&output, |fit| fit.tune(budget))?;
+    // The middle of a rating scale is no setting: the next fit finds it again.
+    let lines = [lines(&Roles { rating_middle: None, ..roles })?, lines(&settings)?].concat();
+    write_atomically(&output, |file| lines.iter().try_for_each(|line| writeln!(file, "{line}")))?;
+    say(format!("wrote {}", output.display()));
+    Ok(())
+}

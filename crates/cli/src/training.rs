@@ -1,0 +1,53 @@
+//! What `fit` and `tune` share: the flags, and everything up to a [`Fit`] that is ready to run.
+
+use std::path::{Path, PathBuf};
+
+use prefrank::log::Roles;
+use prefrank::{Fit, Result, Settings};
+use prefrank_io::check_destination;
+
+use crate::flags::{LogFlags, TableFlags};
+use crate::settings_file;
+use crate::terminal::{Terminal, say};
+
+#[derive(clap::Args)]
+pub struct TrainingFlags {
+    /// A TOML file with these flags as keys; flags win
+    #[arg(long = "settings", value_name = "FILE.toml")]
+    settings_file: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Training")]
+    settings: Settings,
+    #[command(flatten)]
+    tables: TableFlags,
+    #[command(flatten, next_help_heading = None)]
+    log: LogFlags,
+}
+
+impl TrainingFlags {
+    /// Checks the settings and `output`, reads the inputs, and hands the fit to `run`.
+    pub fn with_fit<T>(
+        self,
+        output: &Path,
+        run: impl FnOnce(Fit) -> Result<T>,
+    ) -> Result<(T, Roles)> {
+        let Self { settings_file, mut settings, mut tables, mut log } = self;
+        if let Some(path) = &settings_file {
+            settings_file::apply(path, &mut settings, &mut tables, &mut log)?;
+        }
+        settings.check()?;
+        check_destination(output, &log.paths_and(tables.paths().chain(&settings_file)))?;
+        let [item_table, user_table] = tables.read(&log)?;
+        let log = log.read(log.reader())?;
+        let (users, items) = (log.users.ids().len(), log.items.ids().len());
+        say(format!("read {} rows: {users} users, {items} items", log.len()));
+        let terminal = Terminal::default();
+        let mut fit = Fit::new(&log).settings(settings).observer(&terminal);
+        if let Some(table) = item_table {
+            fit = fit.items(table);
+        }
+        if let Some(table) = user_table {
+            fit = fit.user_attributes(table);
+        }
+        Ok((run(fit)?, log.roles.clone()))
+    }
+}
