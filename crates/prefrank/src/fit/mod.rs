@@ -4,6 +4,7 @@
 mod kitchen;
 mod plan;
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 pub(crate) use kitchen::Kitchen;
@@ -11,7 +12,8 @@ pub(crate) use plan::Plan;
 
 use crate::auto::{Budget, Choice};
 use crate::evidence::{Corpus, Evidence};
-use crate::rank::Course;
+use crate::log::Columns;
+use crate::rank::{Course, PositionBias};
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Validation, flag};
 use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silent};
 
@@ -54,13 +56,15 @@ impl<'a> Fit<'a> {
 
     /// Fits the model on rayon's current thread pool.
     pub fn run(self) -> Result<Model> {
-        let corpus = self.corpus(self.log)?;
+        let weighed = self.weighed(self.log)?;
+        let corpus = self.corpus(&weighed)?;
         let evidence = corpus.evidence(|_| true)?;
         let plan = self.plan(&evidence, None)?;
         let mut ranker = None;
         if !plan.parts.is_empty() {
             let refit = &|part: &Log| {
-                self.model(&self.corpus(part)?.evidence(|_| true)?, &plan, "on a fold")
+                let part = self.weighed(part)?;
+                self.model(&self.corpus(&part)?.evidence(|_| true)?, &plan, "on a fold")
             };
             let (log, observer, position_bias) =
                 (self.log, self.observer, self.settings.position_bias);
@@ -68,7 +72,12 @@ impl<'a> Fit<'a> {
             ranker =
                 Course { log, tables, position_bias, seed: self.seed(), observer, refit }.fit()?;
         }
-        Ok(Model { ranker, ..self.model(&evidence, &plan, "on all events")? })
+        let last = |evidence: &Evidence| self.model(evidence, &plan, "on all events");
+        let model = match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
+            Some(debiased) => last(&self.corpus(&debiased)?.evidence(|_| true)?)?,
+            None => last(&evidence)?,
+        };
+        Ok(Model { ranker, ..model })
     }
 
     /// Searches for settings until `budget` is about spent, and returns the best. Unlike
@@ -81,8 +90,17 @@ impl<'a> Fit<'a> {
                 "tuning takes neither --effort, --validation none nor a finished blend".into(),
             ));
         }
-        let corpus = self.corpus(self.log)?;
+        let weighed = self.weighed(self.log)?;
+        let corpus = self.corpus(&weighed)?;
         Ok(self.plan(&corpus.evidence(|_| true)?, Some(budget))?.settings(&self.settings))
+    }
+
+    /// `log`, without its propensities if the user wants the bias left in.
+    fn weighed<'l>(&self, log: &'l Log) -> Result<Cow<'l, Log>> {
+        if self.settings.position_bias != Some(PositionBias::None) || log.propensities.is_none() {
+            return Ok(Cow::Borrowed(log));
+        }
+        Log::new(Columns { propensities: None, ..log.clone().into_columns() }).map(Cow::Owned)
     }
 
     fn seed(&self) -> u64 {

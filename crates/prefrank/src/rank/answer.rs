@@ -62,7 +62,7 @@ impl Model {
     /// use prefrank::Fit;
     /// use prefrank::simulate::Site;
     ///
-    /// let site = Site { guests: 50, ..Site::default() }.simulate();
+    /// let site = Site { guests: 20, ..Site::default() }.simulate();
     /// let model = Fit::new(&site.only(|event| event.trip < 5).log()?).run()?;
     ///
     /// let pages = site.only(|event| event.trip == 5).log()?;
@@ -115,36 +115,33 @@ impl Model {
         retrieval: &Retrieval,
         finish: impl Fn(Scored) -> T + Sync,
     ) -> Result<(Vec<T>, Vec<String>)> {
-        let ranker = self
-            .ranker
-            .as_ref()
-            .map(|ranker| {
-                Ok::<_, crate::Error>((
-                    ranker,
-                    Sheet::new(log, &ranker.outline.schema, self.features.tables())?,
-                ))
-            })
-            .transpose()?;
+        let ranker = match &self.ranker {
+            Some(ranker) => {
+                Some((ranker, Sheet::new(log, &ranker.outline.schema, self.features.tables())?))
+            }
+            None => None,
+        };
         let as_shown =
             ranker.as_ref().is_some_and(|(_, sheet)| sheet.schema.position_column.is_some());
         let timelines = Timelines::of(log);
-        let score =
-            |(scratch, activations): &mut (SparseSum, Activations), visitor: &Visitor| -> Vec<T> {
-                let Some((ranker, sheet)) = &ranker else {
-                    let scored = |list| {
-                        let scores = unknown_last(retrieval.scores(list, scratch));
-                        finish(Scored { list, scores, probabilities: None })
-                    };
-                    return visitor.lists.iter().map(scored).collect();
+        let score = |(scratch, activations): &mut (SparseSum, Activations),
+                     visitor: &Visitor|
+         -> Vec<T> {
+            let retrieved = retrieval.personal(&visitor.lists.iter().collect::<Vec<_>>(), scratch);
+            let Some((ranker, sheet)) = &ranker else {
+                let scored = |(list, retrieved): (&List, Option<_>)| {
+                    let scores = retrieved.map_or_else(|| retrieval.popularity(list), unknown_last);
+                    finish(Scored { list, scores, probabilities: None })
                 };
-                let scored = |(list, inputs)| {
-                    let retrieved = retrieval.personal_scores(list, scratch);
-                    let scores = ranker.scores(sheet, list, inputs, retrieved, activations);
-                    let probabilities = Some(ranker.outline.calibration.probabilities(&scores));
-                    finish(Scored { list, scores, probabilities })
-                };
-                walk(sheet, &ranker.memory, visitor).map(scored).collect()
+                return visitor.lists.iter().zip(retrieved).map(scored).collect();
             };
+            let scored = |((list, inputs), retrieved)| {
+                let scores = ranker.scores(sheet, list, inputs, retrieved, activations);
+                let probabilities = Some(ranker.outline.calibration.probabilities(&scores));
+                finish(Scored { list, scores, probabilities })
+            };
+            walk(sheet, &ranker.memory, visitor).zip(retrieved).map(scored).collect()
+        };
         let visitors = visitors(log, &timelines, as_shown);
         let room = || (retrieval.scratch(), Activations::default());
         let lists = visitors.par_iter().map_init(room, score).flatten_iter().collect();

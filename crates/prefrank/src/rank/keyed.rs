@@ -18,12 +18,27 @@ impl<T: Pod> Keyed<T> {
     pub fn get(&self, key: u64) -> Option<T> {
         let lookup = self.lookup.get_or_init(|| {
             let mut table = HashTable::with_capacity(self.keys.len());
-            for (&key, &value) in self.keys.iter().zip(&self.values) {
+            for (key, value) in self.entries() {
                 table.insert_unique(key, (key, value), |entry| entry.0);
             }
             table
         });
         lookup.find(key, |entry| entry.0 == key).map(|entry| entry.1)
+    }
+
+    /// Takes in `other`'s values; where both have a key, `combine` makes one of the two.
+    pub fn merge(&mut self, other: Self, combine: impl Fn(T, T) -> T) {
+        let both = |(key, own)| (key, other.get(key).map_or(own, |theirs| combine(own, theirs)));
+        let new = other.entries().filter(|&(key, _)| self.get(key).is_none());
+        *self = self.entries().map(both).chain(new).collect();
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(u64, T) -> bool) {
+        *self = self.entries().filter(|&(key, value)| keep(key, value)).collect();
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (u64, T)> {
+        self.keys.iter().copied().zip(self.values.iter().copied())
     }
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {

@@ -5,6 +5,7 @@
 
 mod answer;
 mod calibration;
+mod counts;
 mod evaluate;
 mod inputs;
 mod keyed;
@@ -16,6 +17,7 @@ mod pairs;
 mod position;
 mod retrieval;
 mod scaling;
+mod update;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,16 +30,17 @@ pub(crate) use learn::Course;
 use lists::List;
 use network::{Activations, Network};
 pub use position::{PositionBias, PositionCurve};
+use retrieval::Scores;
 use scaling::Scaling;
 
-use crate::Result;
 use crate::store::{Reader, Writer};
+use crate::{Log, Result};
 
 /// How many networks are averaged. Each holds out another share of the sessions.
 const NETWORKS: usize = 5;
 
 /// The scorer of shown lists.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Ranker {
     outline: Outline,
     weights: Keyed<f32>,
@@ -47,7 +50,7 @@ pub(crate) struct Ranker {
 }
 
 /// The small parts of a ranker.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Outline {
     schema: Schema,
     bias: PositionBias,
@@ -62,7 +65,7 @@ impl Ranker {
         sheet: &Sheet,
         list: &List,
         Inputs { mut dense, terms }: Inputs,
-        retrieval: Vec<Option<f32>>,
+        retrieval: Option<Scores>,
         activations: &mut Activations,
     ) -> Vec<f32> {
         let linear =
@@ -77,6 +80,11 @@ impl Ranker {
             outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
         }
         scores
+    }
+
+    /// `log` as the retrieval scorers should learn from it, where that differs.
+    pub fn debiased(&self, log: &Log) -> Result<Option<Log>> {
+        self.outline.curve.propensities_for(log, self.outline.bias)
     }
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>) {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::log::Columns;
 use crate::{Error, Log, Result};
 
 /// A propensity counts as at least this share of the highest, which bounds the weights' variance.
@@ -67,6 +68,16 @@ pub struct PositionCurve {
 }
 
 impl PositionCurve {
+    /// `log` with the curve as its propensities, if it has none and the bias is to be taken out.
+    /// The retrieval scorers have no position term, so they always go by weights.
+    pub(super) fn propensities_for(&self, log: &Log, bias: PositionBias) -> Result<Option<Log>> {
+        let wanted = bias != PositionBias::None && !filled(&log.propensities);
+        let Some(positions) = log.positions.as_ref().filter(|_| wanted) else { return Ok(None) };
+        let propensities =
+            Some(positions.iter().map(|&at| self.at(at).unwrap_or(f32::NAN)).collect());
+        Log::new(Columns { propensities, ..log.clone().into_columns() }).map(Some)
+    }
+
     /// The estimate for a position; past the curve's end, its last.
     pub(super) fn at(&self, position: f32) -> Option<f32> {
         let depth = (!position.is_nan()).then_some((position - self.first) as usize)?;

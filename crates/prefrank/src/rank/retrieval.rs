@@ -6,6 +6,9 @@ use crate::index::Item;
 use crate::scorer::SparseSum;
 use crate::{Log, Model};
 
+/// A score for each item of a list that the model knows.
+pub(super) type Scores = Vec<Option<f32>>;
+
 /// A model, asked in the codes of some log.
 pub(super) struct Retrieval<'a> {
     model: &'a Model,
@@ -28,31 +31,35 @@ impl<'a> Retrieval<'a> {
         list.items.iter().map(|item| self.items[item.item as usize].map(Item))
     }
 
-    /// Each item's score as `recommend` has it; `None` for one outside the catalogue.
-    pub fn scores(&self, list: &List, scratch: &mut SparseSum) -> Vec<Option<f32>> {
-        self.personal(list, scratch).unwrap_or_else(|| {
-            self.items(list)
-                .zip(self.popularity(list))
-                .map(|(item, users)| item.and(Some(users)))
-                .collect()
-        })
-    }
-
-    /// Those scores, unless they are mere popularity, which the ranker has counts of its own for.
-    pub fn personal_scores(&self, list: &List, scratch: &mut SparseSum) -> Vec<Option<f32>> {
-        self.personal(list, scratch).unwrap_or_else(|| vec![None; list.items.len()])
-    }
-
-    fn personal(&self, list: &List, scratch: &mut SparseSum) -> Option<Vec<Option<f32>>> {
-        let codes = self.log.context.iter().map(|column| list.context(&column.values));
-        let context: Vec<_> = self.context.terms(codes).collect();
-        let subject = self.model.subject(self.log.users.ids().text(list.user), &context);
-        let retriever = &self.model.retriever;
-        retriever.is_personal(&subject).then(|| {
-            let known: Vec<Item> = self.items(list).flatten().collect();
+    /// For each list, its items' scores as `recommend` has them; `None` for an item outside the
+    /// catalogue, and for a list that would go by mere popularity.
+    ///
+    /// A query costs time in its user's history, so lists of one user and context share one.
+    pub fn personal(&self, lists: &[&List], scratch: &mut SparseSum) -> Vec<Option<Scores>> {
+        let request = |(at, list): (usize, &&List)| {
+            let context = self.log.context.iter().map(|column| list.context(&column.values));
+            ((list.user, context.collect::<Vec<u32>>()), at)
+        };
+        let mut requests: Vec<_> = lists.iter().enumerate().map(request).collect();
+        requests.sort_unstable();
+        let (retriever, mut answers) = (&self.model.retriever, vec![None; lists.len()]);
+        for alike in requests.chunk_by(|a, b| a.0 == b.0) {
+            let (user, context) = &alike[0].0;
+            let context: Vec<_> = self.context.terms(context.iter().copied()).collect();
+            let subject = self.model.subject(self.log.users.ids().text(*user), &context);
+            if !retriever.is_personal(&subject) {
+                continue;
+            }
+            let known: Vec<Item> =
+                alike.iter().flat_map(|&(_, at)| self.items(lists[at]).flatten()).collect();
             let mut scores = retriever.scores(&subject, &known, scratch).into_iter();
-            self.items(list).map(|item| item.and_then(|_| scores.next())).collect()
-        })
+            for &(_, at) in alike {
+                answers[at] = Some(
+                    self.items(lists[at]).map(|item| item.and_then(|_| scores.next())).collect(),
+                );
+            }
+        }
+        answers
     }
 
     /// Each item's number of users.

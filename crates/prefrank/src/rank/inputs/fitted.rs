@@ -3,18 +3,25 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dense, PARTS, Part, damped, flag, mean};
+use crate::rank::retrieval::Scores;
 
 /// In how many sessions an item was shown, was liked, and reached the top grade.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::rank) struct Tally(pub [u32; 3]);
 
+impl Tally {
+    pub fn plus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|at| self.0[at].saturating_add(other.0[at])))
+    }
+}
+
 /// Something for each item of one list.
 pub(in crate::rank) struct Fitted {
     pub linear: Vec<[f32; PARTS]>,
     pub tallies: Vec<Tally>,
-    /// `None` for an item that the retrieval scorer does not know.
-    pub retrieval: Vec<Option<f32>>,
+    /// `None` where retrieval has only popularity to go by, which the tallies cover.
+    pub retrieval: Option<Scores>,
 }
 
 impl Fitted {
@@ -33,12 +40,13 @@ impl Fitted {
         for count in 0..3 {
             dense.each(|place| damped(self.tallies[place].0[count] as f32));
         }
-        let known = || self.retrieval.iter().flatten().copied();
+        let (retrieved, items) = (|place: usize| self.retrieval.as_ref()?[place], dense.items);
+        let known = || (0..items).filter_map(retrieved);
         let middle = mean(known());
         let spread = mean(known().map(|score| (score - middle).powi(2))).sqrt();
         // The floor keeps rounding noise among equal scores from being blown up.
         let spread = spread.max(1e-3 * middle.abs()).max(1e-12);
-        dense.each(|place| self.retrieval[place].map_or(0.0, |score| (score - middle) / spread));
-        dense.each(|place| flag(self.retrieval[place].is_some()));
+        dense.each(|place| retrieved(place).map_or(0.0, |score| (score - middle) / spread));
+        dense.each(|place| flag(retrieved(place).is_some()));
     }
 }

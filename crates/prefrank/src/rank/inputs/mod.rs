@@ -14,16 +14,18 @@ use foldhash::HashMap;
 pub(super) use fitted::{Fitted, Tally};
 pub(crate) use schema::Tables;
 pub(super) use schema::{Schema, Sheet};
-pub(super) use terms::{Amount, Cross, PARTS, Part, Terms, position_terms};
+pub(super) use terms::{Amount, Cross, PARTS, Part, Terms, personal_keys, position_terms};
 use trail::{Seen, Trail};
 
 use super::keyed::{Keyed, key};
 use super::lists::{List, Visitor};
 
 /// The highest grade that a user gave an item in training, and when.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Verdict {
+    pub user: u64,
+    pub item: u64,
     pub time: i64,
     pub grade: f64,
 }

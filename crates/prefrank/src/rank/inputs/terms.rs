@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Sheet;
+use super::{Schema, Sheet};
 use crate::rank::keyed::key;
 use crate::rank::lists::{List, position};
 
@@ -157,6 +157,15 @@ impl Terms {
         }
         scores
     }
+}
+
+/// The key of every cross that a user's id can have.
+pub(in crate::rank) fn personal_keys(schema: &Schema, user: u64) -> impl Iterator<Item = u64> {
+    let vocabulary = &schema.item.vocabulary;
+    let tokens = (0..vocabulary.len() as u64).map(|token| key(Space::Token as u64, token));
+    let levels =
+        (0..vocabulary.names().len() as u64).map(|column| key(Space::Level as u64, column));
+    tokens.chain(levels).map(move |term| key(user, term))
 }
 
 /// The key and amount of the two terms for a depth below the top: a power law, and a correction

@@ -1,10 +1,12 @@
-use super::counts::Counts;
+use super::FOLDS;
 use super::crosses::Crosses;
 use super::examples::Example;
+use crate::rank::counts::Counts;
 use crate::rank::inputs::{Dense, Fitted, Inputs, Part};
 use crate::rank::lists::List;
 use crate::rank::network::{Activations, Network};
 use crate::rank::pairs::Pairs;
+use crate::rank::retrieval::Scores;
 
 /// A list as the networks learn it: every fitted input comes from outside its fold.
 pub(super) struct Lesson<'a> {
@@ -22,8 +24,8 @@ impl<'a> Lesson<'a> {
     pub fn new(
         example: Example<'a>,
         crosses: &Crosses,
-        counts: &Counts,
-        retrieval: Vec<Option<f32>>,
+        counts: &Counts<FOLDS>,
+        retrieval: Option<Scores>,
     ) -> Self {
         let Example { list, fold, inputs: Inputs { mut dense, terms }, pairs } = example;
         let linear = crosses.held_out(&terms, list.items.len(), fold);

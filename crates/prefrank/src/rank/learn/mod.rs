@@ -2,7 +2,6 @@
 //! the calibration on theirs.
 
 mod adam;
-mod counts;
 mod crosses;
 mod examples;
 mod lesson;
@@ -12,17 +11,17 @@ mod member;
 use rayon::prelude::*;
 
 use super::calibration::Calibration;
+use super::counts::{self, Counts};
 use super::inputs::{Schema, Sheet, Tables};
-use super::lists::{Visitor, shows_lists, visitors};
+use super::lists::{List, Visitor, shows_lists, visitors};
 use super::network::{Activations, Network};
-use super::position::PositionBias;
-use super::retrieval::Retrieval;
+use super::position::{PositionBias, filled};
+use super::retrieval::{Retrieval, Scores};
 use super::scaling::Scaling;
 use super::{NETWORKS, Outline, Ranker};
 use crate::math::LANES;
 use crate::session::{Timelines, check_gap};
 use crate::{Error, Log, Model, Observer, Result, random};
-use counts::Counts;
 use examples::Example;
 use lesson::Lesson;
 use member::Member;
@@ -52,7 +51,8 @@ impl Course<'_> {
         if ranker.is_none() {
             let need = "shown lists, which take a list or session column and, within one, \
                         both shown and chosen items";
-            if self.position_bias.is_some() {
+            let weighed = filled(&self.log.propensities);
+            if self.position_bias.is_some_and(|bias| bias == PositionBias::Term || !weighed) {
                 return Err(Error::Usage(format!("--position-bias applies to {need}")));
             }
             if !self.log.features.is_empty() || self.log.positions.is_some() {
@@ -75,8 +75,13 @@ impl Course<'_> {
             return Ok(None);
         }
         let (crosses, curve) = self.linear(&sheet, bias, &mut examples)?;
-        let counts = Counts::of(&sheet, &visitors, |user, session| self.fold(user, session));
-        let retrieved = self.retrieve(&visitors, &examples)?;
+        let counts =
+            Counts::of(log, schema.top_grade, &visitors, |user, session| self.fold(user, session));
+        let retrieved = self.retrieve(
+            curve.propensities_for(log, bias)?.as_ref().unwrap_or(log),
+            &visitors,
+            &examples,
+        )?;
 
         let lesson = |(example, retrieved)| Lesson::new(example, &crosses, &counts, retrieved);
         let mut lessons: Vec<Lesson> =
@@ -92,8 +97,8 @@ impl Course<'_> {
         let calibration = Calibration::learn(&held_out.collect::<Vec<_>>());
         Ok(Some(Ranker {
             weights: crosses.finished(),
-            tallies: counts.finished(&sheet),
-            memory: counts::memory(&sheet, &visitors),
+            tallies: counts.finished(log),
+            memory: counts::memory(log, &visitors),
             networks,
             outline: Outline { schema, bias, curve, scaling, calibration },
         }))
@@ -108,11 +113,11 @@ impl Course<'_> {
     /// Each example's retrieval scores, by scorers that were fitted without its session.
     fn retrieve(
         &self,
+        log: &Log,
         visitors: &[Visitor],
         examples: &[Example],
-    ) -> Result<Vec<Vec<Option<f32>>>> {
-        let unknown = |example: &Example| vec![None; example.list.items.len()];
-        let mut scores: Vec<_> = examples.iter().map(unknown).collect();
+    ) -> Result<Vec<Option<Scores>>> {
+        let mut scores = vec![None; examples.len()];
         for left_out in 0..REFITS {
             let mut rows = Vec::new();
             for (user, visitor) in visitors.iter().enumerate() {
@@ -124,13 +129,23 @@ impl Course<'_> {
             if !rows.iter().any(|&row| self.log.is_positive(row as usize)) {
                 continue;
             }
-            let model = (self.refit)(&self.log.select(&rows))?;
-            let retrieval = Retrieval::new(&model, self.log);
-            let all = scores.par_iter_mut().zip(examples);
-            all.filter(|(_, example)| example.fold % REFITS == left_out).for_each_init(
+            let model = (self.refit)(&log.select(&rows))?;
+            let retrieval = Retrieval::new(&model, log);
+            let held_out = scores
+                .iter_mut()
+                .zip(examples)
+                .filter(|(_, example)| example.fold % REFITS == left_out);
+            let mut held_out: Vec<_> =
+                held_out.map(|(scores, example)| (scores, example.list)).collect();
+            held_out.par_chunk_by_mut(|a, b| a.1.user == b.1.user).for_each_init(
                 || retrieval.scratch(),
-                |scratch, (scores, example)| {
-                    *scores = retrieval.personal_scores(example.list, scratch)
+                |scratch, own| {
+                    let lists: Vec<&List> = own.iter().map(|&(_, list)| list).collect();
+                    for ((scores, _), retrieved) in
+                        own.iter_mut().zip(retrieval.personal(&lists, scratch))
+                    {
+                        **scores = retrieved;
+                    }
                 },
             );
         }

@@ -5,7 +5,7 @@ use prefrank::{Error, Fit, Log};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{figure, with_position_feature};
+use super::{figure, quick, with_position_feature};
 
 /// Session, second, list, item, grade, position and price. A list or price of 0 is empty.
 type Row = (u32, i64, u32, u32, f32, f32, u32);
@@ -43,20 +43,21 @@ fn pages(lists: std::ops::Range<u32>, a_session: u32, below: u32) -> Log {
 
 #[test]
 fn the_item_just_opened_comes_first_though_no_item_repeats() {
-    let model = Fit::new(&pages(1..600, 3, 0)).run().unwrap();
+    let model = Fit::new(&pages(1..600, 3, 0)).settings(quick()).run().unwrap();
     assert!(figure(&model, &pages(600..700, 3, 0), "", "list_mrr") > 0.99);
 }
 
 #[test]
 fn going_down_the_page_is_learnt_where_position_is_an_input() {
-    let model = Fit::new(&with_position_feature(&pages(1..600, 3, 1))).run().unwrap();
+    let model =
+        Fit::new(&with_position_feature(&pages(1..600, 3, 1))).settings(quick()).run().unwrap();
     let test = with_position_feature(&pages(600..700, 3, 1));
     assert!(figure(&model, &test, "", "last_list_mrr") > 0.99);
 }
 
 #[test]
 fn a_session_of_100_000_events_is_ranked_to_its_end() {
-    let model = Fit::new(&pages(1..600, 3, 0)).run().unwrap();
+    let model = Fit::new(&pages(1..600, 3, 0)).settings(quick()).run().unwrap();
     let session = pages(1000..9400, u32::MAX, 0);
     assert!(session.len() > 100_000);
     assert!(figure(&model, &session, "", "list_mrr") > 0.9);
@@ -71,7 +72,10 @@ fn clicks_that_name_no_list_count_for_the_page_that_showed_them() {
     };
     let [train, test] =
         [1..200, 200..220].map(|lists| log(&lists.flat_map(page).collect::<Vec<_>>()));
-    assert_eq!(figure(&Fit::new(&train).run().unwrap(), &test, "", "list_mrr"), 1.0);
+    assert_eq!(
+        figure(&Fit::new(&train).settings(quick()).run().unwrap(), &test, "", "list_mrr"),
+        1.0
+    );
 }
 
 proptest! {
@@ -85,7 +89,7 @@ proptest! {
         let place = |position: i8| if position < 0 { f32::NAN } else { position.into() };
         let rows: Vec<Row> = rows.iter().map(|r| (r.0, r.1, r.2, r.3, r.4.into(), place(r.5), r.6)).collect();
         let log = if positional { with_position_feature(&log(&rows)) } else { log(&rows) };
-        let model = match Fit::new(&log).run() {
+        let model = match Fit::new(&log).settings(quick()).run() {
             Err(Error::Input(_)) if rows.iter().all(|row| row.4 <= 0.0) => return Ok(()),
             model => model.unwrap(),
         };

@@ -6,6 +6,7 @@ mod promises;
 mod recovery;
 
 use prefrank::log::{Attribute, Columns};
+use prefrank::settings::{ModelKind, Validation};
 use prefrank::simulate::{Simulation, Site};
 use prefrank::{Fit, Log, Model, Settings};
 
@@ -13,6 +14,15 @@ use prefrank::{Fit, Log, Model, Settings};
 fn past_and_future(guests: u32, seed: u64) -> (Simulation, Simulation) {
     let site = Site { guests, seed, ..Site::default() }.simulate();
     (site.only(|event| event.trip < 5), site.only(|event| event.trip == 5))
+}
+
+/// One quick retrieval scorer, since choosing among them is not the point here.
+fn quick() -> Settings {
+    Settings {
+        model: Some(ModelKind::Mf),
+        validation: Some(Validation::None),
+        ..Settings::default()
+    }
 }
 
 fn fit(site: &Simulation, log: &Log, settings: Settings) -> Model {

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use prefrank::simulate::Simulation;
 use prefrank::{Fit, Log, Model, PositionBias, Settings};
 
-use super::{changed, fit, past_and_future, with_position_feature};
+use super::{changed, fit, past_and_future, quick, with_position_feature};
 
 static WORLD: LazyLock<(Simulation, Log, Log, Model)> = LazyLock::new(|| {
     let (past, future) = past_and_future(60, 2);
     let (log, test) = (past.log().unwrap(), future.log().unwrap());
-    let model = fit(&past, &log, Settings::default());
+    let model = fit(&past, &log, quick());
     (past, log, test, model)
 });
 
@@ -18,8 +18,7 @@ static WORLD: LazyLock<(Simulation, Log, Log, Model)> = LazyLock::new(|| {
 fn deleting_a_lists_outcome_and_all_after_it_leaves_its_ranking() {
     let (past, log, _, plain) = &*WORLD;
     let positional = with_position_feature(log);
-    for (log, model) in [(log, plain), (&positional, &fit(past, &positional, Settings::default()))]
-    {
+    for (log, model) in [(log, plain), (&positional, &fit(past, &positional, quick()))] {
         let whole = model.rank(log).unwrap().lists;
         let later_pages = past.events.iter().filter(|event| event.search > 0 && event.grade == 0);
         for page in later_pages.step_by(250) {
@@ -47,7 +46,7 @@ fn row_order_threads_and_saving_change_nothing() {
     let (past, log, test, model) = &*WORLD;
     let reversed = log.select(&(0..log.len() as u32).rev().collect::<Vec<_>>());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    let bytes = pool.install(|| fit(past, &reversed, Settings::default())).to_bytes();
+    let bytes = pool.install(|| fit(past, &reversed, quick())).to_bytes();
     assert!(bytes == model.to_bytes());
     assert_eq!(Model::from_bytes(&bytes).unwrap().rank(test).unwrap(), model.rank(test).unwrap());
 }
@@ -96,7 +95,7 @@ fn a_missing_column_is_an_error_and_an_unseen_category_a_notice() {
 
 #[test]
 fn position_cannot_be_both_an_input_and_a_bias() {
-    let settings = Settings { position_bias: Some(PositionBias::Term), ..Settings::default() };
+    let settings = Settings { position_bias: Some(PositionBias::Term), ..quick() };
     let error = Fit::new(&with_position_feature(&WORLD.1)).settings(settings).run().unwrap_err();
     assert!(error.to_string().contains("--features names the position"), "{error}");
 }
@@ -107,7 +106,7 @@ fn a_model_without_lists_ranks_as_it_recommends() {
         .flat_map(|guest| (0..4).map(move |at| (guest, guest % 2 * 10 + (guest / 2 + at) % 6)));
     let log =
         Log::from_pairs(stays.map(|(guest, hotel)| (format!("g{guest}"), format!("h{hotel}"))));
-    let model = Fit::new(&log.unwrap()).run().unwrap();
+    let model = Fit::new(&log.unwrap()).settings(quick()).run().unwrap();
     let mut wanted: Vec<&str> =
         model.recommend("g0", 5).entries.iter().map(|entry| entry.id).collect();
     wanted.push("never heard of");

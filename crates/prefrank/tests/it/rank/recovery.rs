@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use prefrank::simulate::{Event, Simulation, examination};
-use prefrank::{Model, PositionBias, Settings};
+use prefrank::{Model, PositionBias, Request, Settings};
 
 use super::oracle::told_the_truth;
-use super::{changed, figure, fit, past_and_future};
+use super::{changed, figure, fit, past_and_future, quick};
 
 static WORLD: LazyLock<(Simulation, Simulation, Model)> = LazyLock::new(|| {
     let (past, future) = past_and_future(800, 7);
-    let model = fit(&past, &past.log().unwrap(), Settings::default());
+    let model = fit(&past, &past.log().unwrap(), quick());
     (past, future, model)
 });
 
@@ -32,6 +32,22 @@ fn scores(model: &Model, pages: &Simulation) -> Vec<f32> {
         .iter()
         .map(|event| scores[&(&*event.list_id(), &*pages.hotels[event.hotel].id)])
         .collect()
+}
+
+/// The score that `recommend` gives each event of `pages`, told the party or not.
+fn recommended(model: &Model, pages: &Simulation, with_party: bool) -> Vec<f32> {
+    let score = |event: &Event| {
+        let party = with_party.then(|| ("party".into(), event.party.into()));
+        let only = Some(vec![pages.hotels[event.hotel].id.clone()]);
+        let request = Request {
+            only,
+            context: party.into_iter().collect(),
+            include_seen: true,
+            ..Request::default()
+        };
+        model.ask(&request).unwrap().recommend(&[event.guest_id()])[0].entries[0].score
+    };
+    pages.events.iter().map(score).collect()
 }
 
 /// The mean true appeal of the three best-scored hotels of a page.
@@ -102,19 +118,32 @@ fn held_out_lists_beat_the_baselines_and_are_calibrated() {
 fn each_way_of_removing_position_bias_beats_leaving_it_in() {
     let (past, future) = past_and_future(400, 3);
     let (log, pages) = (past.log().unwrap(), first_pages(&future));
-    let appeal = |log, position_bias| {
-        let model = fit(&past, log, Settings { position_bias, ..Settings::default() });
-        (model.position_bias().unwrap(), top_appeal(&pages, scores(&model, &pages)))
+    let appeals = |log, position_bias| {
+        let model = fit(&past, log, Settings { position_bias, ..quick() });
+        let scores = [scores(&model, &pages), recommended(&model, &pages, true)];
+        (model.position_bias().unwrap(), scores.map(|scores| top_appeal(&pages, scores)))
     };
     let propensities = Some(past.events.iter().map(|event| examination(event.position)).collect());
     let given = changed(&log, |columns| columns.propensities = propensities);
-    let (_, biased) = appeal(&log, Some(PositionBias::None));
+    let (_, biased) = appeals(&given, Some(PositionBias::None));
     let ways =
-        [appeal(&log, None), appeal(&log, Some(PositionBias::Weights)), appeal(&given, None)];
-    println!("left in {biased:.3}, {ways:.3?}");
+        [appeals(&log, None), appeals(&log, Some(PositionBias::Weights)), appeals(&given, None)];
+    println!("true appeal by rank and by recommend: left in {biased:.3?}, {ways:.3?}");
     assert_eq!(
         ways.map(|way| way.0),
         [PositionBias::Term, PositionBias::Weights, PositionBias::Weights]
     );
-    assert!(ways.iter().all(|way| way.1 > biased));
+    assert!(
+        ways.iter()
+            .all(|(_, [rank, recommend])| *rank > biased[0] + 0.2 && *recommend > biased[1] + 0.05)
+    );
+}
+
+#[test]
+fn the_party_improves_recommendations_too() {
+    let (_, future, model) = &*WORLD;
+    let pages = first_pages(future).only(|event| event.guest < 300);
+    let [told, untold] =
+        [true, false].map(|party| top_appeal(&pages, recommended(model, &pages, party)));
+    assert!(told > untold + 0.05, "{told} against {untold}");
 }
