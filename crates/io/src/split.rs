@@ -29,7 +29,7 @@ pub struct SplitFiles {
 }
 
 /// Writes `train` and `test` files into `folder`: Parquet or JSON Lines if all of the log is, and
-/// otherwise CSV. Rows that the log skips go into neither.
+/// otherwise text with the first file's delimiter. Rows that the log skips go into neither.
 pub fn split_files(
     reader: &LogReader,
     paths: &[impl AsRef<Path>],
@@ -62,6 +62,8 @@ pub fn split_files(
         "parquet"
     } else if json {
         "jsonl"
+    } else if first.delimiter == Some(b'\t') {
+        "tsv"
     } else {
         "csv"
     };
@@ -165,9 +167,10 @@ impl Parts<'_> {
             layouts.push(layout);
         }
         layouts.iter_mut().for_each(|layout| layout.resize(names.len(), None));
-        // Semicolons stay, since they tell how to read the numbers.
-        let delimiter = first.head.delimiter.filter(|&own| own == b';').unwrap_or(b',');
-        let mut header = Vec::new();
+        // The flags that read the log must read these files too. So the delimiter stays, and a
+        // byte-order mark overrules --encoding.
+        let delimiter = first.head.delimiter.unwrap_or(b',');
+        let mut header = Vec::from(if self.reader.transcodes() { "\u{feff}" } else { "" });
         if !first.head.headerless {
             push_csv_row(&mut header, names.iter().map(String::as_str), delimiter);
         }

@@ -100,6 +100,8 @@ pub(super) fn finish(
         intent,
         roles,
     };
+    wishes.check_header(&head, &plan, &columns)?;
+    report.mention_idle(dialect, &spans);
     Ok((Reading { log: Log::new(columns)?, report }, spans))
 }
 

@@ -96,6 +96,10 @@ impl<'a> LogReader<'a> {
         self.read(inputs.iter().map(|input| self.open(input)), name)
     }
 
+    pub(crate) fn transcodes(&self) -> bool {
+        self.dialect.encoding.is_some()
+    }
+
     pub(crate) fn open(&self, input: &Input) -> Result<Option<Table<'static>>> {
         input.open(&self.dialect, &|names| self.wishes.recognise(names))
     }

@@ -1,6 +1,6 @@
 //! Which column of a table takes which role.
 
-use prefrank::log::Roles;
+use prefrank::log::{Columns, Labels, Roles};
 use prefrank::{Error, Result};
 
 use crate::cell::quoted;
@@ -186,6 +186,32 @@ impl Wishes {
         }
         if min_grade.is_some_and(|grade| !grade.is_finite()) {
             return Err(Error::Usage("--min-grade must be a finite number".into()));
+        }
+        Ok(())
+    }
+
+    /// Refuses a header that is in truth the first event, as can happen where columns are given by
+    /// number: its names are ids of the log, or numbers.
+    pub(super) fn check_header(&self, head: &Head, plan: &Plan, columns: &Columns) -> Result<()> {
+        let number = |at: usize| head.names[at].parse::<u64>().ok();
+        // pandas numbers the columns that it has no names for.
+        let counted = (1..head.names.len())
+            .all(|at| number(at - 1).is_none_or(|n| number(at) == n.checked_add(1)));
+        let is_data = |(role, labels): (Role, &Labels)| {
+            plan.column(role).is_some_and(|at| match number(at) {
+                Some(_) => !counted,
+                None => labels.ids().iter().any(|id| id == head.names[at]),
+            })
+        };
+        let doubtful =
+            head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
+        if doubtful
+            && [(Role::User, &columns.users), (Role::Item, &columns.items)].into_iter().any(is_data)
+        {
+            let columns = columns_are(&head.names);
+            return Err(head
+                .origin
+                .error(format!("{columns}, which looks like data; give --no-header")));
         }
         Ok(())
     }

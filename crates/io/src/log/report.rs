@@ -2,7 +2,8 @@ use arrow_schema::DataType;
 use prefrank::log::Roles;
 
 use super::plan::{Plan, attribute_lists};
-use super::rows::Tally;
+use super::rows::{Span, Tally};
+use crate::Dialect;
 use crate::cell::{listed, quoted};
 use crate::names::{Role, fold};
 use crate::source::Head;
@@ -87,6 +88,22 @@ impl Report {
             self.notices.push(format!(
             "every row counts as a liking; if outcomes are in {columns}, give --grade-cols NAME=GRADE,... or --event-col"
         ));
+        }
+    }
+
+    /// Says which flags of `dialect` found nothing to apply to.
+    pub(super) fn mention_idle(&mut self, dialect: &Dialect, spans: &[Span]) {
+        let text = spans.iter().any(|span| span.head.delimiter.is_some());
+        let sheets = spans.iter().any(|span| span.head.is_sheet());
+        let times = spans[0].plan.column(Role::Time).is_some();
+        for (idle, flag, lack) in [
+            (dialect.delimiter.is_some() && !text, "delimiter", "delimited text"),
+            (dialect.no_header && !text, "no-header", "delimited text"),
+            (dialect.sheet.is_some() && !sheets, "sheet", "workbook"),
+            (dialect.time_format.is_some() && !times, "time-format", "time column"),
+        ] {
+            self.notices
+                .extend(idle.then(|| format!("--{flag} had no effect: there is no {lack}")));
         }
     }
 

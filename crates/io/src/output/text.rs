@@ -11,15 +11,16 @@ const SLICE_ROWS: usize = 4096;
 
 /// Adds a cell, with quotes if it needs them, and an apostrophe if a spreadsheet would run it.
 #[inline]
-pub(crate) fn push_csv(text: &mut Vec<u8>, cell: &str) {
-    // Every byte that needs care is below `-` or is `;`, so most ids pass on one comparison.
-    let special = |byte| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b'\t' | b';');
-    let plain = cell.bytes().fold(true, |plain, byte| plain & (byte > b',') & (byte != b';'));
+fn push_csv(text: &mut Vec<u8>, cell: &str, delimiter: u8) {
+    // A spreadsheet may split at any of these, whichever one the file uses.
+    let special =
+        |byte| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b'\t' | b';') | (byte == delimiter);
+    let quoted = cell.bytes().fold(false, |any, byte| any | special(byte));
     let guard = !cell.starts_with(|c: char| c.is_ascii_alphanumeric()) && needs_guard(cell);
-    if !guard && (plain || !cell.bytes().any(special)) {
+    if !guard && !quoted {
         return text.extend_from_slice(cell.as_bytes());
     }
-    let quote = if cell.bytes().any(special) { "\"" } else { "" };
+    let quote = if quoted { "\"" } else { "" };
     let guard = if guard { "'" } else { "" };
     for part in [quote, guard, &cell.replace('"', "\"\""), quote] {
         text.extend_from_slice(part.as_bytes());
@@ -33,7 +34,7 @@ pub(crate) fn push_csv_row<'a>(
     delimiter: u8,
 ) {
     for cell in cells {
-        push_csv(text, cell);
+        push_csv(text, cell, delimiter);
         text.push(delimiter);
     }
     text.pop();
@@ -93,7 +94,7 @@ pub(super) fn write_csv(
     }
     write_rows(out, frame, |text, row| {
         for (_, values) in &frame.columns {
-            push_cell(text, values, row, b"", push_csv);
+            push_cell(text, values, row, b"", |text, cell| push_csv(text, cell, delimiter));
             text.push(delimiter);
         }
         text.pop();

@@ -26,7 +26,8 @@ pub(crate) fn decoded(bytes: Stream, encoding: Option<&str>) -> Result<Stream> {
     };
     let mut decoder = DecodeReaderBytesBuilder::new();
     let encoding = encoding.map(known).transpose()?.filter(|&known| known != encoding_rs::UTF_8);
-    decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+    // With `utf8_passthru`, a UTF-8 mark would not overrule the named encoding.
+    decoder.encoding(encoding).bom_override(true).utf8_passthru(encoding.is_none()).strip_bom(true);
     Ok(Box::new(decoder.build(bytes)))
 }
 

@@ -78,6 +78,10 @@ impl Head {
         Ok(Self { schema: Some(schema), ..Self::new(Origin { name, unit: "row" }, names)? })
     }
 
+    pub(crate) fn is_sheet(&self) -> bool {
+        self.delimiter.is_some() && self.origin.unit == "row"
+    }
+
     pub(crate) fn is_json(&self) -> bool {
         self.delimiter.is_none() && self.schema.is_none()
     }

@@ -1,0 +1,7 @@
+//! Drives the real binary.
+
+mod asking;
+mod evaluating;
+mod files;
+mod fitting;
+mod harness;

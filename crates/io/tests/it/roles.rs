@@ -1,0 +1,69 @@
+//! What each role makes of its column.
+
+use super::*;
+
+fn grades(roles: &str, column: &str, cells: &str) -> Vec<f32> {
+    let rows: String = cells.split(' ').map(|cell| format!("u,a,{cell}\n")).collect();
+    let reading = read_with(&reader(roles, "{}"), format!("user,item,{column}\n{rows}"));
+    reading.unwrap().log.grades.clone().unwrap()
+}
+
+#[test]
+fn events_flags_and_ratings_become_grades() {
+    assert_eq!(grades("{}", "action", "Shown click BOOK dislike"), [0.0, 1.0, 3.0, -1.0]);
+    assert_eq!(grades(r#"{"grades": "view=0,2=5"}"#, "event", "view click 2.0"), [0.0, 1.0, 5.0]);
+    assert_eq!(
+        grades(r#"{"grade_cols": "c=1,b=3"}"#, "C,b", "0,0 1,1 TRUE, ,1.0"),
+        [0.0, 3.0, 1.0, 3.0]
+    );
+    assert_eq!(grades("{}", "grade", "-1 1 2 5"), [-1.0, 1.0, 2.0, 5.0]);
+    assert_eq!(grades("{}", "rating", "1 3 4 5"), [0.0, 0.0, 4.0, 5.0]);
+    assert_eq!(grades("{}", "rating", "4 5"), [4.0, 5.0]);
+    assert_eq!(grades("{}", "rating", "1 1"), [1.0, 1.0]);
+    assert_eq!(grades(r#"{"min_grade": 2}"#, "rating", "1 2 5"), [0.0, 2.0, 5.0]);
+    assert_eq!(grades(r#"{"min_grade": 0}"#, "rating", "0 10"), [1.0, 11.0]);
+}
+
+#[test]
+fn the_session_or_else_the_list_stands_in_for_the_user() {
+    let log = read("SessionId,srch_id,prop_id\ns,1,a\n,2,b\n,,c\n");
+    assert_eq!(cells(&log.users), ["s", "list:2"]);
+    assert_eq!(cells(log.sessions.as_ref().unwrap()), ["s", ""]);
+    assert_eq!(cells(log.lists.as_ref().unwrap()), ["1", "2"]);
+    assert_eq!(cells(&read("user,session,item\n1,1,a\n,1.0,b\n").users), ["1", "session:1"]);
+}
+
+#[test]
+fn attributes_have_one_spelling() {
+    let roles = r#"{"context": ["City", "zip"], "features": ["position", "price"]}"#;
+    let text = "user;item;position;price;city;zip\nu;a;1;3,50;Zoe\u{308};01234\nu;b;;n/a;NA;7\nu;c;2,0;1.200,0;;\n";
+    let log = read_with(&reader(roles, "{}"), text).unwrap().log;
+    let columns = log.context.iter().chain(&log.features).map(|column| cells(&column.values));
+    let expected = [["Zoë", "NA", ""], ["01234", "7", ""], ["1", "", "2"], ["3.5", "", "1200"]];
+    assert_eq!(columns.collect::<Vec<_>>(), expected);
+    assert_eq!(format!("{:?}", log.positions), "Some([1.0, NaN, 2.0])");
+}
+
+#[test]
+fn a_test_file_takes_what_training_settled_and_may_lack_columns() {
+    let given = r#"{"user_col": "Who", "weight_col": "n", "context": ["device"]}"#;
+    let text = "who,item,rating,n,device\nu,a,1,1,x\nu,b,10,2,y\n";
+    let roles = read_with(&reader(given, "{}"), text).unwrap().log.roles.clone();
+    let test = LogReader::new().remembering(&roles);
+    let log = read_with(&test, "item,WHO,rating\na,v,5\nb,v,6\n").unwrap().log;
+    assert_eq!((log.grades.as_deref(), &log.weights), (Some(&[0.0, 6.0][..]), &None));
+    assert_eq!(cells(&log.context[0].values), ["", ""]);
+    assert_eq!(read_with(&test, "user,item\nv,a\n").unwrap().log.grades, None);
+
+    let ranking = test.for_ranking();
+    assert_refused(read_with(&ranking, "list,item\n1,a\n"), &["\"device\""]);
+    let log = read_with(&ranking, "list,item,device,event\n1,a,x,\n1,b,x,click\n").unwrap().log;
+    assert_eq!(log.grades, Some(vec![0.0, 1.0]));
+}
+
+#[test]
+fn outcomes_that_take_no_role_are_pointed_out() {
+    let report =
+        read_with(&LogReader::new(), "srch_id,prop_id,click_bool\n1,a,0\n").unwrap().report;
+    assert!(report.notices[0].contains("\"click_bool\", give --grade-cols"), "{report:?}");
+}
