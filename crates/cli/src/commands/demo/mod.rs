@@ -54,7 +54,7 @@ pub fn run(Flags { dir }: Flags) -> Result<()> {
     let fit = ["prefrank", "fit", &train, "--items", &hotels]
         .into_iter()
         .chain(ROLES)
-        .chain(["-o", &model]);
+        .chain(["--model", "mf", "-o", &model]);
     tell(&format!(
         "\n1. Learn from what was shown, clicked, reviewed and booked.\n\n$ {}",
         fit.clone().collect::<Vec<_>>().join(" ")
