@@ -4,4 +4,5 @@ mod asking;
 mod evaluating;
 mod files;
 mod fitting;
+mod funnel;
 mod harness;
