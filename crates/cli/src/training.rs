@@ -1,10 +1,9 @@
-//! What `fit` and `tune` share: the flags, and everything up to a [`Fit`] that is ready to run.
+//! What `fit`, `tune` and `compare` share: the flags, and everything up to a [`Fit`] that is ready to run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use prefrank::log::Roles;
 use prefrank::{Fit, Result, Settings};
-use prefrank_io::check_destination;
 
 use crate::flags::{LogFlags, TableFlags};
 use crate::settings_file;
@@ -24,10 +23,10 @@ pub struct TrainingFlags {
 }
 
 impl TrainingFlags {
-    /// Checks the settings and `output`, reads the inputs, and hands the fit to `run`.
+    /// Checks the settings, and the outputs against the inputs, reads those, and hands the fit to `run`.
     pub fn with_fit<T>(
         self,
-        output: &Path,
+        check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles)> {
         let Self { settings_file, mut settings, mut tables, mut log } = self;
@@ -35,7 +34,7 @@ impl TrainingFlags {
             settings_file::apply(path, &mut settings, &mut tables, &mut log)?;
         }
         settings.check()?;
-        check_destination(output, &log.paths_and(tables.paths().chain(&settings_file)))?;
+        check_outputs(&log.paths_and(tables.paths().chain(&settings_file)))?;
         let [item_table, user_table] = tables.read(&log)?;
         let log = log.read(log.reader())?;
         let (users, items) = (log.users.ids().len(), log.items.ids().len());

@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use prefrank::{Ask, Entry, Error, Figure, List, Model, Ranking, Result};
+use prefrank::{Ask, Comparison, Entry, Error, Figure, List, Model, Ranking, Result};
 
 use crate::Frame;
 
@@ -93,6 +93,28 @@ pub fn figures(figures: &[Figure]) -> Frame<'_> {
         .double("value", figures.iter().map(|figure| figure.value))
         .double("low", figures.iter().map(|figure| figure.low))
         .double("high", figures.iter().map(|figure| figure.high))
+}
+
+/// One row a model: recall and NDCG with their intervals, AUC, coverage, and the fit's seconds.
+pub fn comparison(Comparison { contenders, .. }: &Comparison) -> Frame<'_> {
+    let mut frame = Frame::new().text("model", contenders.iter().map(|model| &*model.name));
+    let metrics = [
+        ("recall", Some(["recall_low", "recall_high"])),
+        ("ndcg", Some(["ndcg_low", "ndcg_high"])),
+        ("auc", None),
+        ("coverage", None),
+    ];
+    for (metric, interval) in metrics {
+        let figures = contenders.iter().map(|model| model.figure(metric));
+        let column =
+            |of: fn(&Figure) -> f64| figures.clone().map(move |at| at.map_or(f64::NAN, of));
+        let name = figures.clone().flatten().next().map_or(metric, |figure| &figure.metric);
+        frame = frame.double(name, column(|figure| figure.value));
+        if let Some([low, high]) = interval {
+            frame = frame.double(low, column(|at| at.low)).double(high, column(|at| at.high));
+        }
+    }
+    frame.double("seconds", contenders.iter().map(|model| (model.seconds * 1e3).round() / 1e3))
 }
 
 fn for_items<'a>(

@@ -31,6 +31,7 @@
 mod ask;
 pub mod attribute;
 mod auto;
+mod compare;
 mod count;
 mod error;
 mod eval;
@@ -57,6 +58,7 @@ mod train;
 
 pub use ask::{Ask, Entry, List, Request, Source};
 pub use attribute::AttributeTable;
+pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
 pub use error::{Error, Result};
 pub use eval::{Evaluate, Figure, Split};
 pub use fit::Fit;

@@ -1,6 +1,7 @@
 //! One file a command.
 
 mod audience;
+mod compare;
 mod demo;
 mod evaluate;
 mod export;
@@ -29,6 +30,8 @@ pub enum Command {
     Tune(tune::Flags),
     /// Measure a model on held-out events, beside popularity
     Evaluate(evaluate::Flags),
+    /// Split a log, fit several models, and show their accuracy and time
+    Compare(compare::Flags),
     /// List the best items for users
     Recommend(recommend::Flags),
     /// Order the items of every shown list in a log
@@ -50,6 +53,7 @@ impl Command {
             Self::Fit(flags) => fit::run(flags),
             Self::Tune(flags) => tune::run(flags),
             Self::Evaluate(flags) => evaluate::run(flags),
+            Self::Compare(flags) => compare::run(flags),
             Self::Recommend(flags) => recommend::run(flags),
             Self::Rank(flags) => rank::run(flags),
             Self::Similar(flags) => similar::run(flags),

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use prefrank::settings::Validation;
-use prefrank::{Error, Result, Split};
+use prefrank::{Result, Split};
 use prefrank_io::{SplitFiles, split_files};
 
 use crate::flags::LogFlags;
@@ -26,24 +26,11 @@ pub struct Flags {
 }
 
 pub fn run(Flags { output, by, test_share, seed, log }: Flags) -> Result<()> {
-    match by {
-        Some(Validation::None) => return Err(Error::Usage("--by is time, last or random".into())),
-        Some(Validation::Last) if test_share.is_some() => {
-            return Err(Error::Usage(
-                "--by last holds out one time a user, so --test-share cannot apply".into(),
-            ));
-        }
-        _ => {}
-    }
-    let usual = Split::default();
-    let split =
-        Split { by, share: test_share.unwrap_or(usual.share), seed: seed.unwrap_or(usual.seed) };
+    let split = Split::asked(by, test_share, seed)?;
     let SplitFiles { report, by, files } = split_files(&log.reader(), &log.logs, &split, &output)?;
     report.lines().into_iter().for_each(say);
     if test_share.is_some() && by == Validation::Last {
-        say(
-            "a cut in time leaves too few known users, so --test-share had no effect; --by time insists",
-        );
+        say(Split::SHARE_UNUSED);
     }
     if seed.is_some() && by != Validation::Random {
         say("--seed had no effect: only --by random draws");

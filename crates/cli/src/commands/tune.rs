@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use prefrank::log::{Roles, parse_duration};
 use prefrank::{Result, write_atomically};
+use prefrank_io::check_destination;
 
 use crate::settings_file::lines;
 use crate::terminal::say;
@@ -21,7 +22,8 @@ pub struct Flags {
 }
 
 pub fn run(Flags { output, budget, training }: Flags) -> Result<()> {
-    let (settings, roles) = training.with_fit(&output, |fit| fit.tune(budget))?;
+    let (settings, roles) =
+        training.with_fit(|inputs| check_destination(&output, inputs), |fit| fit.tune(budget))?;
     // The middle of a rating scale is no setting: the next fit finds it again.
     let lines = [lines(&Roles { rating_middle: None, ..roles })?, lines(&settings)?].concat();
     write_atomically(&output, |file| lines.iter().try_for_each(|line| writeln!(file, "{line}")))?;

@@ -1,6 +1,7 @@
 //! Drives the real binary.
 
 mod asking;
+mod comparing;
 mod evaluating;
 mod files;
 mod fitting;

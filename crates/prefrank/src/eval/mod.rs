@@ -34,6 +34,12 @@ impl Default for Evaluate {
     }
 }
 
+impl Evaluate {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.k == 0 { Err(Error::Usage("k must be at least 1".into())) } else { Ok(()) }
+    }
+}
+
 /// One measured value, with its 95% bootstrap interval.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Figure {
@@ -65,9 +71,7 @@ impl Model {
     /// Measures the lists that [`Model::recommend`] gives against the positives of `test`, over all
     /// of its users and items, known or not. The model's figures come first, then popularity's.
     pub fn evaluate(&self, test: &Log, options: &Evaluate) -> Result<Vec<Figure>> {
-        if options.k == 0 {
-            return Err(Error::Usage("k must be at least 1".into()));
-        }
+        options.check()?;
         let features = self.retriever.reads_descriptions().then_some(&*self.features);
         let wanted = cases::cases(test, |_| true, features);
         let cases = TestSet::new(self, test, &wanted, options)?;

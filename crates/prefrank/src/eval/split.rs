@@ -38,13 +38,37 @@ impl Default for Split {
 }
 
 impl Split {
+    /// The split that a user's choices spell, unless they contradict each other.
+    pub fn asked(by: Option<Validation>, share: Option<f64>, seed: Option<u64>) -> Result<Self> {
+        match by {
+            Some(Validation::None) => Err(Error::Usage("--by is time, last or random".into())),
+            Some(Validation::Last) if share.is_some() => Err(Error::Usage(
+                "--by last holds out one time a user, so --test-share cannot apply".into(),
+            )),
+            _ => {
+                let usual = Self::default();
+                Ok(Self {
+                    by,
+                    share: share.unwrap_or(usual.share),
+                    seed: seed.unwrap_or(usual.seed),
+                })
+            }
+        }
+    }
+
+    /// What to tell a user who gave a share, when the default method turned out to be `Last`.
+    pub const SHARE_UNUSED: &str = "a cut in time leaves too few known users, so --test-share had no effect; --by time insists";
+
     /// The training log and the test log.
     pub fn apply(&self, log: &Log) -> Result<(Log, Log)> {
-        let (_, held_out) = self.held_out(log)?;
+        Ok(Self::sides(log, &self.held_out(log)?.1))
+    }
+
+    pub(crate) fn sides(log: &Log, held_out: &[bool]) -> (Log, Log) {
         let rows = |side| {
             (0..log.len() as u32).filter(|&row| held_out[row as usize] == side).collect::<Vec<_>>()
         };
-        Ok((log.select(&rows(false)), log.select(&rows(true))))
+        (log.select(&rows(false)), log.select(&rows(true)))
     }
 
     /// The method used, and whether each row is held out. Events of one time stay together, and

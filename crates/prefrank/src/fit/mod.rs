@@ -20,11 +20,11 @@ use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silen
 /// A fit that is ready to [`run`](Self::run).
 #[derive(Clone)]
 pub struct Fit<'a> {
-    log: &'a Log,
-    settings: Settings,
-    observer: &'a dyn Observer,
-    items: AttributeTable,
-    users: AttributeTable,
+    pub(crate) log: &'a Log,
+    pub(crate) settings: Settings,
+    pub(crate) observer: &'a dyn Observer,
+    pub(crate) items: AttributeTable,
+    pub(crate) users: AttributeTable,
 }
 
 impl<'a> Fit<'a> {
@@ -107,12 +107,12 @@ impl<'a> Fit<'a> {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
-    fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
+    pub(crate) fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
         self.settings.check()?;
         Ok(Corpus::new(log, self.items.clone(), self.users.clone()))
     }
 
-    fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
+    pub(crate) fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
         let (whole, mut given) = self.settings.split();
         given.model = given.model.filter(|&model| model != ModelKind::Auto);
         let (shape, observer) = (evidence.shape, self.observer);
