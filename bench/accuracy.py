@@ -96,7 +96,7 @@ def beside(task: Task, flags: str, peer: Peer, options: Namespace) -> Iterator[L
     seconds = fastest(options.repeats, {"theirs": theirs, "ours": ours})
     figures = evaluate(task, options)
     ratio = (
-        f"{figures[task.metric] / best[task.metric]:.2f}× {peer.name}'s figure "
+        f"{np.divide(figures[task.metric], best[task.metric]):.2f}× {peer.name}'s figure "
         f"in {seconds['ours'] / seconds['theirs']:.2f}× its time"
     )
     yield task.line(peer.label(best), best, seconds["theirs"], "")

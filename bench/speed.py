@@ -96,8 +96,8 @@ def evaluate(options: Namespace) -> Iterator[Line]:
     split, model = Split.given(options.data / "gowalla"), options.cache / "plain.prefrank"
     fit(split.train, model, shortened(100, options))
     theirs = partial(apart, timed.answer, "evaluate", split, FACTORS)
-    contenders = {"ours": timing("evaluate", model, split.test), "theirs": theirs}
-    seconds = fastest(options.repeats, contenders)
+    ours = timing("evaluate", model, split.test)
+    seconds = fastest(options.repeats, {"ours": ours, "theirs": theirs})
     yield against("`evaluate` on Gowalla", seconds["ours"], "implicit", seconds["theirs"])
 
 
