@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attribute::{Cell, Encoded, Vocabulary};
 use crate::log::Ids;
-use crate::math::Jagged;
+use crate::math::{Jagged, Table, rows};
 use crate::rank::Tables;
 use crate::{AttributeTable, Error, Log, Result};
 
@@ -18,6 +18,16 @@ const MIN_ROWS: u64 = 2;
 pub(crate) struct Term {
     pub row: u32,
     pub weight: f32,
+}
+
+/// Writes the weighted sum of some rows over `vector`.
+#[inline]
+pub(crate) fn sum_rows(table: &Table, mut terms: impl Iterator<Item = Term>, vector: &mut [f32]) {
+    match terms.next() {
+        Some(first) => rows::set_scaled(vector, first.weight, table.row(first.row as usize)),
+        None => vector.fill(0.0),
+    }
+    terms.for_each(|term| rows::add_scaled(vector, term.weight, table.row(term.row as usize)));
 }
 
 /// The attribute tables of a model, and how their values and the context are numbered. Items' terms

@@ -139,8 +139,12 @@ impl Model {
         let file = &mut Reader::new(source, length)?;
         let (users, items) = (Arc::new(file.ids("users")?), Arc::new(file.ids("items")?));
         let features: Arc<Features> = file.json("features")?;
-        let sizes =
-            Sizes { users: users.len(), items: items.len(), subject_rows: features.subject_rows() };
+        let sizes = Sizes {
+            users: users.len(),
+            items: items.len(),
+            item_rows: features.item_rows(),
+            subject_rows: features.subject_rows(),
+        };
         let retriever = Retriever::read(file, sizes)?;
         Ok(Self {
             users,

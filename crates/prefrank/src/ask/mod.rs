@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::feature::Term;
 use crate::index::{Item, User};
+use crate::preference::Moment;
 use crate::retrieve::{Barred, Scope};
 use crate::scorer::Subject;
 use crate::{Error, Model, Result};
@@ -19,6 +20,8 @@ use filter::Condition;
 pub enum Source {
     /// What the model learnt of this user.
     Personal,
+    /// The request's history, for someone whom the model has no positive of.
+    History,
     /// The user's attributes and the request's context alone.
     Attributes,
     /// Popularity alone; a score is the item's number of users.
@@ -30,6 +33,7 @@ impl Source {
     pub fn name(self) -> &'static str {
         match self {
             Self::Personal => "personal",
+            Self::History => "history",
             Self::Attributes => "attributes",
             Self::Popular => "popular",
         }
@@ -61,6 +65,7 @@ pub struct Ask<'m> {
     include_seen: bool,
     barred: Option<Barred>,
     context: Vec<Term>,
+    added: Vec<Moment>,
     notices: Vec<String>,
 }
 
@@ -73,6 +78,7 @@ impl Model {
             include_seen: false,
             barred: None,
             context: Vec::new(),
+            added: Vec::new(),
             notices: Vec::new(),
         };
         ask.recommend(&[user]).remove(0)
@@ -104,7 +110,19 @@ impl Model {
         if !context.is_empty() && !self.retriever.reads_descriptions() {
             notices.push("this model's recommendations do not depend on context; fit it with --attributes true to make them".into());
         }
+        // They come after anything in a log.
+        let times = i64::MAX - request.history.len() as i64..;
+        let moments = request.history.iter().zip(times).filter_map(|(id, time)| {
+            Some(Moment { time, item: Item(self.items.code(id)?), weight: 1.0 })
+        });
+        let added = moments.collect();
+        let unknown: Vec<&String> =
+            request.history.iter().filter(|id| self.items.code(id).is_none()).collect();
+        notices.extend(
+            unknown_items(&unknown).map(|notice| format!("left out of the history, {notice}")),
+        );
         Ok(Ask {
+            added,
             model: self,
             k: request.k,
             include_seen: request.include_seen,
@@ -151,11 +169,16 @@ impl<'m> Ask<'m> {
         &self.notices
     }
 
-    /// Each user's list.
+    /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
         let retriever = &self.model.retriever;
-        let subjects: Vec<_> =
-            users.iter().map(|user| self.model.subject(user.as_ref(), &self.context)).collect();
+        let subjects: Vec<_> = users
+            .iter()
+            .map(|user| Subject {
+                added: &self.added,
+                ..self.model.subject(user.as_ref(), &self.context)
+            })
+            .collect();
         let scope = Scope { include_seen: self.include_seen, barred: self.barred.as_ref() };
         let list =
             |(subject, best)| List { source: self.source(subject), entries: self.entries(best) };
@@ -193,6 +216,11 @@ impl<'m> Ask<'m> {
         entries: impl Fn(T) -> Vec<Entry<'m>>,
     ) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         let Model { retriever, items: known, .. } = self.model;
+        if !self.added.is_empty() {
+            return Err(Error::Usage(
+                "a history belongs to a user, so it applies only to recommendations".into(),
+            ));
+        }
         if retriever.parts.is_empty() {
             return Err(Error::Usage(
                 "a popularity model does not relate items to anything; fit another model".into(),
@@ -208,7 +236,8 @@ impl<'m> Ask<'m> {
     fn source(&self, subject: &Subject) -> Source {
         match self.model.retriever.is_personal(subject) {
             false => Source::Popular,
-            true if subject.history.liked.is_empty() => Source::Attributes,
+            true if !subject.has_positives() => Source::Attributes,
+            true if subject.history.liked.is_empty() => Source::History,
             true => Source::Personal,
         }
     }

@@ -20,6 +20,9 @@ pub struct Request {
     /// The request's value in each of the log's context columns that it knows.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub context: BTreeMap<String, String>,
+    /// Items liked since the model was fitted, the oldest first; they add to each user's past.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub history: Vec<String>,
     /// If given, lists hold no other ids.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub only: Option<Vec<String>>,
@@ -35,6 +38,7 @@ impl Default for Request {
             include_seen: false,
             conditions: Vec::new(),
             context: BTreeMap::new(),
+            history: Vec::new(),
             only: None,
             exclude: Vec::new(),
         }

@@ -51,7 +51,7 @@ impl<'a> Validator<'a> {
             self.evidence.preferences.history(User(*user)),
             self.evidence.corpus.user_terms(User(*user)),
         );
-        Subject { user: Some(User(*user)), history, attributes, context }
+        Subject { user: Some(User(*user)), history, added: &[], attributes, context }
     }
 
     pub fn targets(&self, case: usize) -> &[Item] {

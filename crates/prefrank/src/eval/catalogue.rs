@@ -1,7 +1,6 @@
 //! Evaluation over the whole catalogue.
 
 use super::bootstrap::{self, Estimate};
-use super::cases::Case;
 use super::metrics::{Hits, coverage_and_gini};
 use super::places::Places;
 use super::{Evaluate, Figure};
@@ -9,7 +8,7 @@ use crate::index::Item;
 use crate::preference::Preferences;
 use crate::retrieve::{Retriever, Scope, Top};
 use crate::scorer::Subject;
-use crate::{Error, Log, Model, Result};
+use crate::{Error, Result};
 
 /// The test users with a positive, in the model's numbers.
 pub(super) struct TestSet<'a> {
@@ -20,11 +19,11 @@ pub(super) struct TestSet<'a> {
 }
 
 /// One user's test items.
-struct Wish {
+pub(super) struct Wish {
     /// Those in the model's catalogue, in order.
-    known: Vec<Item>,
+    pub known: Vec<Item>,
     /// How many there are in all.
-    wanted: usize,
+    pub wanted: usize,
 }
 
 /// How one user's list did.
@@ -37,26 +36,17 @@ struct Outcome {
 
 impl<'a> TestSet<'a> {
     pub fn new(
-        model: &'a Model,
-        test: &Log,
-        cases: &'a [Case],
+        trained: &'a Preferences,
+        (subjects, wishes): (Vec<Subject<'a>>, Vec<Wish>),
         options: &'a Evaluate,
     ) -> Result<Self> {
-        let items = test.items.ids().codes_in(&model.items);
-        let (mut subjects, mut wishes) = (Vec::new(), Vec::new());
-        for Case { user, context, items: liked } in cases {
-            let mut known: Vec<Item> =
-                liked.iter().filter_map(|item| items[item.at()].map(Item)).collect();
-            known.sort_unstable();
-            subjects.push(model.subject(test.users.ids().text(*user), context));
-            wishes.push(Wish { known, wanted: liked.len() });
-        }
         if subjects.is_empty() {
-            return Err(Error::Input(
-                "the test log has no positive event to measure against".into(),
-            ));
+            let which = if options.next { " that follows another" } else { "" };
+            return Err(Error::Input(format!(
+                "the test log has no positive event{which} to measure against"
+            )));
         }
-        Ok(Self { options, trained: &model.retriever.preferences, subjects, wishes })
+        Ok(Self { options, trained, subjects, wishes })
     }
 
     /// The figures of `retriever`'s lists.
@@ -108,7 +98,9 @@ impl<'a> TestSet<'a> {
             )
         };
         let repeats = share(&|subject, wish| {
-            wish.known.iter().filter(|&&item| subject.history.has_seen(item)).count()
+            subject.with_history(|history| {
+                wish.known.iter().filter(|&&item| history.has_seen(item)).count()
+            })
         });
         let was_liked = |item: &&Item| self.trained.popularity().of(**item) > 0;
         let new_items = share(&|_, wish| wish.wanted - wish.known.iter().filter(was_liked).count());
@@ -126,7 +118,7 @@ impl<'a> TestSet<'a> {
     }
 
     fn outcomes(&self, retriever: &Retriever) -> Vec<Outcome> {
-        let Evaluate { k, include_seen } = *self.options;
+        let Evaluate { k, include_seen, .. } = *self.options;
         retriever.scan(
             &self.subjects,
             Scope { include_seen, barred: None },
@@ -136,10 +128,13 @@ impl<'a> TestSet<'a> {
                 (Top::new(k), Places::new(scored))
             },
             |at, (top, places)| {
-                let (Wish { known, wanted }, history) =
-                    (&self.wishes[at], self.subjects[at].history);
-                let seen =
-                    if include_seen { 0 } else { history.liked.len() + history.rejected.len() };
+                let Wish { known, wanted } = &self.wishes[at];
+                let seen = if include_seen {
+                    0
+                } else {
+                    self.subjects[at]
+                        .with_history(|history| history.liked.len() + history.rejected.len())
+                };
                 let list: Vec<Item> = top.finish().map(|(item, _)| Item(item)).collect();
                 Outcome {
                     hits: Hits::new(list.iter().copied(), known, *wanted, k),

@@ -4,16 +4,18 @@ pub(crate) mod bootstrap;
 pub(crate) mod cases;
 mod catalogue;
 pub(crate) mod metrics;
+mod next;
 mod places;
 mod split;
 
 use serde::{Deserialize, Serialize};
 pub use split::Split;
 
+use crate::index::Item;
 use crate::retrieve::Retriever;
 use crate::{Error, Log, Model, Result};
 use bootstrap::Estimate;
-use catalogue::TestSet;
+use catalogue::{TestSet, Wish};
 
 /// How to evaluate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,11 +28,14 @@ pub struct Evaluate {
     /// Let lists hold what the user has already acted on
     #[cfg_attr(feature = "clap", arg(long))]
     pub include_seen: bool,
+    /// Predict each test event from the earlier ones of its session
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub next: bool,
 }
 
 impl Default for Evaluate {
     fn default() -> Self {
-        Self { k: 20, include_seen: false }
+        Self { k: 20, include_seen: false, next: false }
     }
 }
 
@@ -72,9 +77,37 @@ impl Model {
     /// of its users and items, known or not. The model's figures come first, then popularity's.
     pub fn evaluate(&self, test: &Log, options: &Evaluate) -> Result<Vec<Figure>> {
         options.check()?;
-        let features = self.retriever.reads_descriptions().then_some(&*self.features);
-        let wanted = cases::cases(test, |_| true, features);
-        let cases = TestSet::new(self, test, &wanted, options)?;
+        let (replay, wanted);
+        let cases = if options.next {
+            replay = next::Replay::new(self, test)?;
+            let wish = |(subject, item): (_, Option<_>)| {
+                (subject, Wish { known: item.into_iter().collect(), wanted: 1 })
+            };
+            replay.cases(self, test).map(wish).unzip()
+        } else {
+            wanted = cases::cases(
+                test,
+                |_| true,
+                self.retriever.reads_descriptions().then_some(&*self.features),
+            );
+            let items = test.items.ids().codes_in(&self.items);
+            let wish = |liked: &[Item]| {
+                let mut known: Vec<Item> =
+                    liked.iter().filter_map(|item| items[item.at()].map(Item)).collect();
+                known.sort_unstable();
+                Wish { known, wanted: liked.len() }
+            };
+            wanted
+                .iter()
+                .map(|case| {
+                    (
+                        self.subject(test.users.ids().text(case.user), &case.context),
+                        wish(&case.items),
+                    )
+                })
+                .unzip()
+        };
+        let cases = TestSet::new(&self.retriever.preferences, cases, options)?;
         let mut figures = cases.measure(&self.name(), &self.retriever);
         figures.extend(cases.describe(&self.name()));
         if !self.retriever.parts.is_empty() {

@@ -4,16 +4,50 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::LANES;
-use super::simd::{SimdBase, SimdFloat, f32x16, prefetch, vectorized};
+use super::simd::{Simd, SimdBase, SimdFloat, f32x16, prefetch, vectorized};
 
 pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    vectorized!(simd => dot_with(simd, a, b))
+}
+
+/// Appends `scale` times the dot product of `query` with each of `rows`.
+pub(crate) fn dots<'a>(
+    query: &[f32],
+    rows: impl Iterator<Item = &'a [f32]>,
+    scale: f32,
+    out: &mut Vec<f32>,
+) {
     vectorized!(simd => {
-        let mut sum = f32x16::splat(simd, 0.0);
-        for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-            sum = f32x16::load_array_ref(simd, a).mul_add(f32x16::load_array_ref(simd, b), sum);
+        for row in rows {
+            out.push(scale * dot_with(simd, query, row));
         }
-        sum.reduce_sum()
-    })
+    });
+}
+
+#[inline(always)]
+fn dot_with<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let mut sum = f32x16::splat(simd, 0.0);
+    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        sum = f32x16::load_array_ref(simd, a).mul_add(f32x16::load_array_ref(simd, b), sum);
+    }
+    sum.reduce_sum()
+}
+
+pub(crate) fn sigmoid(row: &mut [f32]) {
+    vectorized!(simd => {
+        for lane in row.as_chunks_mut::<LANES>().0 {
+            super::simd::sigmoid(simd, f32x16::load_array_ref(simd, lane)).store_array(lane);
+        }
+    });
+}
+
+/// `target = scale * source`.
+pub(crate) fn set_scaled(target: &mut [f32], scale: f32, source: &[f32]) {
+    vectorized!(simd => {
+        for (to, from) in target.as_chunks_mut::<LANES>().0.iter_mut().zip(source.as_chunks().0) {
+            (f32x16::load_array_ref(simd, from) * scale).store_array(to);
+        }
+    });
 }
 
 /// `target = keep * target + scale * source`.
@@ -46,8 +80,8 @@ pub(crate) fn normalize(row: &mut [f32]) -> f32 {
 
 /// Asks for a row's cache lines ahead of their use.
 #[inline]
-pub(crate) fn fetch(row: &[f32]) {
-    row.iter().step_by(LANES).for_each(prefetch);
+pub(crate) fn fetch<T>(row: &[T]) {
+    row.chunks(size_of::<super::Lane>() / size_of::<T>()).for_each(|line| prefetch(&line[0]));
 }
 
 /// `rows` rows of `columns` values, one every `stride`.

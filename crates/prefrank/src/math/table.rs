@@ -80,6 +80,20 @@ impl Table {
         Ok(copy)
     }
 
+    pub fn copy(&self) -> Result<Self> {
+        self.narrowed(0..self.len(), self.width)
+    }
+
+    /// The median length of the rows that are not zero, among a sample of them.
+    pub fn typical_length(&self) -> f32 {
+        let sample = (0..self.len())
+            .step_by(self.len() / 4096 + 1)
+            .map(|row| super::rows::dot(self.row(row), self.row(row)));
+        let mut squares: Vec<f32> = sample.filter(|&square| square > 0.0).collect();
+        squares.sort_unstable_by(f32::total_cmp);
+        squares.get(squares.len() / 2).map_or(1.0, |square| square.sqrt())
+    }
+
     pub fn len(&self) -> usize {
         self.values().len() / self.stride()
     }

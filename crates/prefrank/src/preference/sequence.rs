@@ -21,15 +21,34 @@ pub(crate) type Sequences = Jagged<Moment>;
 impl History<'_> {
     /// The positives, the oldest first.
     pub fn in_order(&self) -> Vec<Moment> {
+        let mut moments: Vec<Moment> = self.moments().collect();
+        moments.sort_by_key(|moment| moment.time);
+        moments
+    }
+
+    /// The positives and `added`, by item. A repeat keeps the later time and the greater weight.
+    pub fn joined(&self, added: &[Moment]) -> Vec<Moment> {
+        let mut moments: Vec<Moment> = self.moments().chain(added.iter().copied()).collect();
+        moments.sort_by_key(|moment| moment.item);
+        moments.dedup_by(|repeat, kept| {
+            let same = repeat.item == kept.item;
+            if same {
+                (kept.time, kept.weight) =
+                    (kept.time.max(repeat.time), kept.weight.max(repeat.weight));
+            }
+            same
+        });
+        moments
+    }
+
+    /// The positives, by item.
+    pub fn moments(&self) -> impl Iterator<Item = Moment> {
         let time = |at: usize| self.times.map_or(0, |times| times[at]);
-        let moments = self.weighted().enumerate().map(|(at, (item, weight))| Moment {
+        self.weighted().enumerate().map(move |(at, (item, weight))| Moment {
             time: time(at),
             item,
             weight,
-        });
-        let mut moments: Vec<Moment> = moments.collect();
-        moments.sort_by_key(|moment| moment.time);
-        moments
+        })
     }
 }
 

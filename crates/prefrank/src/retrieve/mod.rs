@@ -16,6 +16,7 @@ pub(crate) use top::Top;
 
 use crate::Result;
 use crate::index::{Item, User};
+use crate::math::made_once;
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Scorer, Sizes, SparseSum, Subject};
 use crate::store::{Reader, Writer};
@@ -61,13 +62,13 @@ impl Retriever {
     /// Whether the subject's scores come from the parts, and not from popularity alone.
     pub fn is_personal(&self, subject: &Subject) -> bool {
         let described = !(subject.attributes.is_empty() && subject.context.is_empty());
-        (!self.parts.is_empty() && !subject.history.liked.is_empty())
+        (!self.parts.is_empty() && subject.has_positives())
             || (described && self.reads_descriptions())
     }
 
     /// Whether a subject's attributes and context bear on its scores.
     pub fn reads_descriptions(&self) -> bool {
-        self.factors().any(|(_, factors)| factors.subjects.is_some())
+        self.factors().any(|(_, factors)| factors.described.is_some())
     }
 
     /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query
@@ -145,14 +146,15 @@ impl Retriever {
                     query.vector.extend(vector.iter().map(|value| value * weight));
                 }
                 Scorer::Links(links) => {
-                    let mut scores = links.scores(&subject.history, scratch);
+                    let mut scores =
+                        subject.with_history(|history| links.scores(&history, scratch));
                     scores.iter_mut().for_each(|(_, score)| *score *= weight);
                     query.additions.push(scores);
                 }
             }
         }
         if !include_seen {
-            query.leave_out(subject.history.seen());
+            query.leave_out(subject.with_history(|history| history.seen()));
         }
         query
     }
@@ -209,13 +211,4 @@ impl Retriever {
         let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;
         Ok(Self::new(preferences, parts, file.value("popularity")?))
     }
-}
-
-/// Like `get_or_init`, for a `make` that uses the thread pool. A pool thread may pick up another
-/// call while it waits, which would deadlock inside the lock; here two callers at worst both make.
-fn made_once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
-        let made = make();
-        cell.get_or_init(|| made)
-    })
 }

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::scan::{self, Barred, Query};
-use super::{Panels, Retriever, Top, made_once};
+use super::{Panels, Retriever, Top};
 use crate::index::{Item, User};
+use crate::math::made_once;
 use crate::preference::History;
 use crate::scorer::{SparseSum, Subject};
 
@@ -42,7 +43,8 @@ impl Retriever {
     /// Whether the parts have learnt anything about an item.
     pub fn describes(&self, item: Item) -> bool {
         let has_vector = |(_, factors): (f32, &crate::scorer::Factors)| {
-            factors.is_described() && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
+            factors.described.is_some()
+                && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
         };
         self.preferences.popularity().of(item) > 0 || self.factors().any(has_vector)
     }

@@ -1,23 +1,26 @@
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::fold::Fold;
+use super::{Sizes, Subject};
 use crate::Result;
-use crate::math::{Table, rows};
-use crate::preference::recent;
+use crate::math::{Gru, Pass, Table, made_once, rows};
+use crate::preference::{History, recent};
 use crate::store::{Reader, Writer};
 
 /// Scores an item by its bias, plus its vector times the subject's query.
 #[derive(Debug)]
 pub(crate) struct Factors {
     pub form: Form,
-    /// With one, a query sums the history's latest items, and not the user's own row.
-    pub decay: Option<f32>,
-    /// What queries are summed from: a row a user, or with `decay` a row an item.
+    pub memory: Memory,
+    /// What queries are made from: a row a user, or a row an item, as `memory` has it.
     pub queries: Table,
-    /// If attributes were learnt from, the rows of user attributes and context, which may be none.
-    pub subjects: Option<Table>,
     pub items: Table,
     pub bias: Vec<f32>,
+    /// The rows of attributes and context, if they were learnt from.
+    pub described: Option<Described>,
+    pub fold: OnceLock<Fold>,
 }
 
 /// What the vectors were fitted to mean.
@@ -32,36 +35,59 @@ pub(crate) enum Form {
     LeastSquares { reg: f32, confidence: f32 },
 }
 
+/// How a history becomes a query.
+#[derive(Clone, Debug)]
+pub(crate) enum Memory {
+    /// It was learnt into the user's row.
+    User,
+    /// Its latest items' rows are summed, each step back by `decay` less.
+    Recent { decay: f32 },
+    /// The unit runs over its latest items' rows.
+    Recurrent(Gru),
+}
+
+#[derive(Debug)]
+pub(crate) struct Described {
+    /// For users' attributes and context.
+    pub subjects: Table,
+    /// For items' attributes, to make the vectors of items that come later. Under [`Form::Dot`]
+    /// the last column is the bias.
+    pub items: Table,
+}
+
 impl Factors {
     /// Plain matrix factorisation.
-    pub fn of_users(form: Form, users: Table, items: Table, bias: Vec<f32>) -> Self {
-        Self { form, decay: None, queries: users, subjects: None, items, bias }
+    pub fn of_users(form: Form, users: Table, items: Table) -> Self {
+        let bias = vec![0.0; items.len()];
+        Self {
+            form,
+            memory: Memory::User,
+            queries: users,
+            items,
+            bias,
+            described: None,
+            fold: OnceLock::new(),
+        }
     }
 
     pub fn width(&self) -> usize {
         self.items.width()
     }
 
-    /// Whether attributes were learnt from, so that an item without events may have a vector.
-    pub fn is_described(&self) -> bool {
-        self.subjects.is_some()
-    }
-
     /// The subject's vector, padded as the tables' rows are.
     pub fn query(&self, subject: &Subject) -> Vec<f32> {
-        let mut query = vec![0.0; self.items.stride()];
-        match (self.decay, subject.user) {
-            (Some(decay), _) => {
-                for (item, weight) in recent(&subject.history.in_order(), decay) {
-                    rows::add_scaled(&mut query, weight, self.queries.row(item.at()));
-                }
+        let mut query = match &self.memory {
+            Memory::User => self.user_row(subject),
+            Memory::Recent { decay } => {
+                subject.with_history(|history| self.recent_sum(history, *decay))
             }
-            (None, Some(user)) => query.copy_from_slice(self.queries.row(user.at())),
-            (None, None) => {}
-        }
-        if let Some(table) = &self.subjects {
+            Memory::Recurrent(gru) => {
+                subject.with_history(|history| self.final_state(history, gru))
+            }
+        };
+        if let Some(Described { subjects, .. }) = &self.described {
             for term in subject.attributes.iter().chain(subject.context) {
-                rows::add_scaled(&mut query, term.weight, table.row(term.row as usize));
+                rows::add_scaled(&mut query, term.weight, subjects.row(term.row as usize));
             }
         }
         if let Form::Cosine { scale } = self.form {
@@ -71,14 +97,55 @@ impl Factors {
         query
     }
 
+    /// The learnt row, moved as far as the added items move the history's folded row.
+    pub fn user_row(&self, subject: &Subject) -> Vec<f32> {
+        let mut row = vec![0.0; self.items.stride()];
+        let learnt = subject.user.filter(|_| !subject.history.liked.is_empty());
+        learnt.inspect(|user| row.copy_from_slice(self.queries.row(user.at())));
+        if !subject.added.is_empty() {
+            let fold = made_once(&self.fold, || Fold::new(self));
+            rows::add_scaled(
+                &mut row,
+                1.0,
+                &subject.with_history(|history| fold.row(self, history)),
+            );
+            learnt.inspect(|_| rows::add_scaled(&mut row, -1.0, &fold.row(self, subject.history)));
+        }
+        row
+    }
+
+    fn recent_sum(&self, history: History, decay: f32) -> Vec<f32> {
+        let mut sum = vec![0.0; self.items.stride()];
+        for (item, weight) in recent(&history.in_order(), decay) {
+            rows::add_scaled(&mut sum, weight, self.queries.row(item.at()));
+        }
+        sum
+    }
+
+    fn final_state(&self, history: History, gru: &Gru) -> Vec<f32> {
+        let latest: Vec<_> = recent(&history.in_order(), 1.0).collect();
+        let mut pass = Pass::default();
+        gru.forward(
+            &[latest.len()],
+            |_, place| self.queries.row(latest[latest.len() - 1 - place].0.at()),
+            &mut pass,
+        );
+        pass.states[self.width()..].fill(0.0);
+        pass.states
+    }
+
     pub fn copy(&self) -> Result<Self> {
-        let whole = |table: &Table| table.narrowed(0..table.len(), table.width());
+        let described = |of: &Described| {
+            Ok(Described { subjects: of.subjects.copy()?, items: of.items.copy()? })
+        };
         Ok(Self {
-            queries: whole(&self.queries)?,
-            subjects: self.subjects.as_ref().map(whole).transpose()?,
-            items: whole(&self.items)?,
+            form: self.form,
+            memory: self.memory.clone(),
+            queries: self.queries.copy()?,
+            items: self.items.copy()?,
             bias: self.bias.clone(),
-            ..*self
+            described: self.described.as_ref().map(described).transpose()?,
+            fold: OnceLock::new(),
         })
     }
 
@@ -87,36 +154,47 @@ impl Factors {
     }
 
     pub(super) fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {
-        out.value(&format!("{name}.form"), &self.form);
-        out.value(&format!("{name}.decay"), &self.decay);
-        out.table(&format!("{name}.queries"), &self.queries);
-        self.subjects.iter().for_each(|table| out.table(&format!("{name}.subjects"), table));
-        out.table(&format!("{name}.items"), &self.items);
-        out.array(&format!("{name}.bias"), &self.bias);
+        let key = |part: &str| format!("{name}.{part}");
+        out.value(&key("form"), &self.form);
+        match &self.memory {
+            Memory::User => {}
+            Memory::Recent { decay } => out.value(&key("decay"), decay),
+            Memory::Recurrent(gru) => out.array(&key("gru"), &gru.parameters),
+        }
+        out.table(&key("queries"), &self.queries);
+        out.table(&key("items"), &self.items);
+        out.array(&key("bias"), &self.bias);
+        if let Some(Described { subjects, items }) = &self.described {
+            out.table(&key("subject_attributes"), subjects);
+            out.table(&key("item_attributes"), items);
+        }
     }
 
-    pub(super) fn read(file: &mut Reader, name: &str, sizes: super::Sizes) -> Result<Self> {
-        let decay: Option<f32> = file.value(&format!("{name}.decay"))?;
-        let subjects = format!("{name}.subjects");
-        let factors = Self {
-            form: file.value(&format!("{name}.form"))?,
-            decay,
-            queries: file.table(
-                &format!("{name}.queries"),
-                if decay.is_some() { sizes.items } else { sizes.users },
-            )?,
-            subjects: file
-                .has(&subjects)
-                .then(|| file.table(&subjects, sizes.subject_rows))
-                .transpose()?,
-            items: file.table(&format!("{name}.items"), sizes.items)?,
-            bias: file.array_of(&format!("{name}.bias"), sizes.items)?,
+    pub(super) fn read(file: &mut Reader, name: &str, sizes: Sizes) -> Result<Self> {
+        let key = |part: &str| format!("{name}.{part}");
+        let (form, items) = (file.value(&key("form"))?, file.table(&key("items"), sizes.items)?);
+        let memory = match file.value(&key("decay"))? {
+            Some(decay) => Memory::Recent { decay },
+            None if file.has(&key("gru")) => {
+                let gru = Gru::from_parameters(items.stride(), file.array(&key("gru"))?);
+                Memory::Recurrent(gru.ok_or_else(|| Reader::unfit(name))?)
+            }
+            None => Memory::User,
         };
-        let alike = factors
-            .subjects
-            .iter()
-            .chain([&factors.queries])
-            .all(|table| table.width() == factors.width());
-        Reader::ensure(alike, name).map(|()| factors)
+        let queries = file.table(
+            &key("queries"),
+            if matches!(memory, Memory::User) { sizes.users } else { sizes.items },
+        )?;
+        Reader::ensure(queries.width() == items.width(), name)?;
+        let mut described = None;
+        if file.has(&key("item_attributes")) {
+            let subjects = file.table(&key("subject_attributes"), sizes.subject_rows)?;
+            let of_items = file.table(&key("item_attributes"), sizes.item_rows)?;
+            let widths = (items.width(), items.width() + usize::from(form == Form::Dot));
+            Reader::ensure((subjects.width(), of_items.width()) == widths, name)?;
+            described = Some(Described { subjects, items: of_items });
+        }
+        let bias = file.array_of(&key("bias"), sizes.items)?;
+        Ok(Self { form, memory, queries, items, bias, described, fold: OnceLock::new() })
     }
 }

@@ -1,16 +1,17 @@
 //! What a fitted model scores with. There are two kinds, however they were learnt.
 
 mod factors;
+mod fold;
 mod links;
+mod subject;
 
-pub(crate) use factors::{Factors, Form};
+pub(crate) use factors::{Described, Factors, Form, Memory};
 pub(crate) use links::{Links, SparseSum};
+pub(crate) use subject::Subject;
 
 use crate::Result;
-use crate::feature::Term;
-use crate::index::{Item, User};
+use crate::index::Item;
 use crate::math::rows;
-use crate::preference::History;
 use crate::store::{Reader, Writer};
 
 /// The [span](Scorer::span) of scores that are log odds.
@@ -22,21 +23,12 @@ pub(crate) enum Scorer {
     Links(Links),
 }
 
-/// Whom a list is for.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Subject<'a> {
-    /// Absent for someone the model has no row for.
-    pub user: Option<User>,
-    pub history: History<'a>,
-    pub attributes: &'a [Term],
-    pub context: &'a [Term],
-}
-
 /// How many rows a saved scorer's tables must have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sizes {
     pub users: usize,
     pub items: usize,
+    pub item_rows: usize,
     pub subject_rows: usize,
 }
 
@@ -70,7 +62,7 @@ impl Scorer {
                 items.iter().map(score).collect()
             }
             Self::Links(links) => {
-                let linked = links.scores(&subject.history, scratch);
+                let linked = subject.with_history(|history| links.scores(&history, scratch));
                 let score = |item| {
                     linked.binary_search_by_key(item, |link| link.0).map_or(0.0, |at| linked[at].1)
                 };

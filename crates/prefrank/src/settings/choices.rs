@@ -30,6 +30,8 @@ choices! {
         Lightgcn,
         /// Factors of the latest items, decayed
         Recency,
+        /// A recurrent network over the latest items (GRU4Rec)
+        Gru,
         /// Counts of which item follows which
         Transitions,
         /// The number of users who liked the item

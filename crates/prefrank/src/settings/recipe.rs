@@ -67,6 +67,31 @@ pub(crate) enum Encoding {
         decay: f32,
         dropout: f32,
     },
+    /// A recurrent unit's state after the latest items' rows.
+    Recurrent {
+        dropout: f32,
+    },
+}
+
+impl Embedding {
+    /// The factors, rounded up to whole cache lines.
+    pub fn padded(self) -> usize {
+        self.factors.next_multiple_of(crate::math::LANES)
+    }
+}
+
+impl Encoding {
+    /// Whether queries come from histories alone, so that users have no rows.
+    pub fn reads_history(self) -> bool {
+        matches!(self, Self::Recency { .. } | Self::Recurrent { .. })
+    }
+
+    pub fn dropout(self) -> f32 {
+        match self {
+            Self::Recency { dropout, .. } | Self::Recurrent { dropout } => dropout,
+            Self::Identity | Self::Graph { .. } => 0.0,
+        }
+    }
 }
 
 /// Which pairs are drawn, and what is asked of their scores.

@@ -80,7 +80,9 @@ impl Resolved {
 impl Resolver<'_> {
     fn recipe(&mut self) -> Result<Recipe> {
         let model = take!(self.model, ModelKind::Auto);
-        if matches!(model, ModelKind::Recency | ModelKind::Transitions) && !self.shape.ordered {
+        if matches!(model, ModelKind::Recency | ModelKind::Gru | ModelKind::Transitions)
+            && !self.shape.ordered
+        {
             return Err(Error::Input(format!(
                 "--model {model} learns from order, and no user has events at different times; \
                  name the time column with --time-col"
@@ -92,7 +94,9 @@ impl Resolver<'_> {
                     "a blend's member names a scorer; {model} is none"
                 )));
             }
-            ModelKind::Mf | ModelKind::Lightgcn | ModelKind::Recency => return self.factors(model),
+            ModelKind::Mf | ModelKind::Lightgcn | ModelKind::Recency | ModelKind::Gru => {
+                return self.factors(model);
+            }
             ModelKind::Knn => return self.knn(),
             ModelKind::Als => {
                 return Ok(Recipe::Als {
@@ -120,8 +124,10 @@ impl Resolver<'_> {
         let objective = self.objective(loss, None)?;
         let cosine = loss == Loss::Softmax;
         let attributes = self.attributes(model)?;
-        let factors =
-            take!(self.factors, if cosine && model != ModelKind::Recency { 128 } else { 64 });
+        let factors = take!(
+            self.factors,
+            if cosine && matches!(model, ModelKind::Mf | ModelKind::Lightgcn) { 128 } else { 64 }
+        );
         let easy = objective.negatives.samplers() == [Sampler::Uniform];
         if plain
             && loss == Loss::Bpr
@@ -140,6 +146,7 @@ impl Resolver<'_> {
                 decay: take!(self.decay, 0.7),
                 dropout: take!(self.dropout, 0.3),
             },
+            ModelKind::Gru => Encoding::Recurrent { dropout: take!(self.dropout, 0.3) },
             _ => Encoding::Identity,
         };
         let (temperature, lambdas, schedule) = if cosine {

@@ -83,7 +83,7 @@ impl Reader {
         if holds { Ok(()) } else { Err(Self::unfit(name)) }
     }
 
-    fn unfit(name: &str) -> Error {
+    pub fn unfit(name: &str) -> Error {
         damaged(format_args!("`{name}` is missing or does not fit the rest"))
     }
 

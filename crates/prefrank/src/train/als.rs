@@ -31,12 +31,7 @@ impl<'a> AlsLearner<'a> {
         let users = Table::zeros(preferences.users(), width)?;
         let items =
             Table::random(preferences.items, width, 1.0 / (width as f32).sqrt(), seed, "items")?;
-        let factors = Factors::of_users(
-            Form::LeastSquares { reg, confidence },
-            users,
-            items,
-            vec![0.0; preferences.items],
-        );
+        let factors = Factors::of_users(Form::LeastSquares { reg, confidence }, users, items);
         Ok(Self { preferences, by_item: preferences.by_item(), factors, reg, confidence })
     }
 }

@@ -13,6 +13,7 @@ use crate::settings::Objective;
 /// How the contests of a fit are held.
 pub(super) struct Rules {
     pub mix: Mix,
+    items: usize,
     loss: Loss,
     /// Negatives that a group of examples shares.
     pub shared: usize,
@@ -30,7 +31,7 @@ impl Rules {
             ([_, ..], own) if loss.shares_negatives() => (samples, own.len()),
             _ => (0, samples),
         };
-        Ok(Self { mix, loss, shared, own, correct_draws })
+        Ok(Self { mix, items: evidence.shape.items, loss, shared, own, correct_draws })
     }
 
     /// The cache lines that one example's scores take: the shared negatives', then its own.
@@ -46,10 +47,12 @@ impl Rules {
 /// Holds the contests of one group of examples after another.
 #[derive(Default)]
 pub(super) struct Contest {
-    /// The group's negatives, in order.
+    /// The group's negatives.
     pub shared: Vec<Item>,
-    /// A Bloom filter of one bit over `shared`.
-    filter: Vec<bool>,
+    /// By item: one more than its first place in `shared`, or 0.
+    places: Vec<u16>,
+    /// The later places of items drawn twice, each with the first.
+    repeats: Vec<(usize, usize)>,
     corrections: Vec<f32>,
     /// The latest example's positive, then its own negatives.
     items: Vec<Item>,
@@ -61,13 +64,16 @@ pub(super) struct Contest {
 impl Contest {
     /// Draws the negatives of a new group.
     pub fn begin_group(&mut self, rules: &Rules, stream: &mut Stream) {
-        self.shared.clear();
+        self.places.resize(if rules.shared > 0 { rules.items } else { 0 }, 0);
+        self.shared.drain(..).for_each(|item| self.places[item.at()] = 0);
         self.shared.extend((0..rules.shared).map(|_| rules.mix.shared(stream)));
-        self.shared.sort_unstable();
-        self.filter.clear();
-        self.filter.resize((rules.shared * 64).next_power_of_two(), false);
-        let last = self.filter.len() - 1;
-        self.shared.iter().for_each(|item| self.filter[item.at() & last] = true);
+        self.repeats.clear();
+        for (at, item) in self.shared.iter().enumerate() {
+            match &mut self.places[item.at()] {
+                place @ 0 => *place = at as u16 + 1,
+                first => self.repeats.push((at, usize::from(*first) - 1)),
+            }
+        }
         self.corrections.clear();
         let corrected = self.shared.iter().filter(|_| rules.correct_draws);
         self.corrections.extend(corrected.map(|&item| rules.mix.log_excess(item)));
@@ -121,19 +127,15 @@ impl Contest {
     }
 
     fn mask_seen(&self, history: &History, scores: &mut [f32]) {
-        // Whichever list is much the shorter is looked up in the other.
-        if history.liked.len() + history.rejected.len() > 16 * self.shared.len() {
+        // A very long history is searched, not walked.
+        if history.liked.len() + history.rejected.len() > 32 * self.shared.len() {
             let seen = self.shared.iter().zip(scores).filter(|(item, _)| history.has_seen(**item));
             return seen.for_each(|(_, score)| *score = MASKED);
         }
-        let last = self.filter.len() - 1;
         for items in [history.liked, history.rejected] {
-            for item in items.iter().filter(|item| self.filter[item.at() & last]) {
-                let start = self.shared.partition_point(|other| other < item);
-                let repeats =
-                    self.shared[start..].iter().take_while(|&other| other == item).count();
-                scores[start..start + repeats].fill(MASKED);
-            }
+            let places = items.iter().filter_map(|item| self.places[item.at()].checked_sub(1));
+            places.for_each(|place| scores[usize::from(place)] = MASKED);
         }
+        self.repeats.iter().for_each(|&(later, first)| scores[later] = scores[first]);
     }
 }

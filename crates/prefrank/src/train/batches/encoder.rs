@@ -7,13 +7,13 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::evidence::Evidence;
-use crate::feature::Term;
+use crate::feature::{Term, sum_rows};
 use crate::index::Item;
-use crate::math::{Jagged, Table, rows};
+use crate::math::{Gru, Jagged, Table, rows};
 use crate::preference::{Sequences, recent};
 use crate::random::{self, Stream};
 use crate::sample::Example;
-use crate::scorer::{Factors, Form};
+use crate::scorer::{Described, Factors, Form, Memory};
 use crate::settings::{Embedding, Encoding};
 
 /// How often a described user or item trains without its id, so that attributes learn to stand in
@@ -35,7 +35,7 @@ pub(super) struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     pub fn new(evidence: &'a Evidence, embedding: Embedding) -> Self {
         let Evidence { corpus, preferences, .. } = evidence;
-        let by_history = matches!(embedding.encoding, Encoding::Recency { .. });
+        let by_history = embedding.encoding.reads_history();
         let users = if by_history { 0 } else { preferences.users() };
         let items = users..users + preferences.items;
         let features = embedding.attributes.then_some(&corpus.features);
@@ -90,32 +90,46 @@ impl<'a> Encoder<'a> {
             && !(self.is_cosine() && matches!(self.embedding.encoding, Encoding::Graph { .. }))
     }
 
-    /// The terms of an example's query. A history holds only what came strictly before the positive.
-    pub fn query_terms(&self, example: &Example, stream: &mut Stream, terms: &mut Vec<Term>) {
+    /// Adds a row to `summed` and to `sequences` for an example's query. A history holds only what
+    /// came strictly before the positive.
+    pub fn query_terms(
+        &self,
+        example: &Example,
+        stream: &mut Stream,
+        summed: &mut Jagged<Term>,
+        sequences: &mut Jagged<Term>,
+    ) {
+        let (mut attributes, mut context, mut named) = (&[][..], &[][..], true);
         if self.embedding.attributes {
-            let context =
-                if stream.random::<f32>() < ANONYMOUS_SHARE { &[] } else { example.context };
-            let described = self.evidence.corpus.user_terms(example.user).iter().chain(context);
-            terms.extend(
-                described.map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term }),
-            );
-            if !terms.is_empty() && stream.random::<f32>() < ANONYMOUS_SHARE {
-                return;
-            }
+            attributes = self.evidence.corpus.user_terms(example.user);
+            context = if stream.random::<f32>() < ANONYMOUS_SHARE { &[] } else { example.context };
+            named =
+                attributes.len() + context.len() == 0 || stream.random::<f32>() >= ANONYMOUS_SHARE;
         }
-        match (self.embedding.encoding, &self.sequences) {
-            (Encoding::Recency { decay, .. }, Some(sequences)) => {
-                let place = example.history.liked.binary_search(&example.item).ok();
-                let now = example.history.times.zip(place).map_or(0, |(times, place)| times[place]);
-                let moments = sequences.row(example.user.at());
-                let earlier = &moments[..moments.partition_point(|moment| moment.time < now)];
-                terms.extend(
-                    recent(earlier, decay)
-                        .map(|(item, weight)| Term { row: self.row(item), weight }),
-                );
+        let described = attributes
+            .iter()
+            .chain(context)
+            .map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term });
+        let earlier = self.sequences.as_ref().filter(|_| named).map_or(&[][..], |sequences| {
+            let place = example.history.liked.binary_search(&example.item).ok();
+            let now = example.history.times.zip(place).map_or(0, |(times, place)| times[place]);
+            let moments = sequences.row(example.user.at());
+            &moments[..moments.partition_point(|moment| moment.time < now)]
+        });
+        let term = |(item, weight)| Term { row: self.row(item), weight };
+        let mut inputs = Vec::new();
+        match self.embedding.encoding {
+            Encoding::Recency { decay, .. } => {
+                summed.push(described.chain(recent(earlier, decay).map(term)))
             }
-            _ => terms.push(Term { row: example.user.0, weight: 1.0 }),
+            Encoding::Recurrent { .. } => {
+                summed.push(described);
+                inputs.extend(recent(earlier, 1.0).map(|(item, _)| term((item, 1.0))));
+            }
+            _ => summed
+                .push(described.chain(named.then_some(Term { row: example.user.0, weight: 1.0 }))),
         }
+        sequences.push(inputs.into_iter().rev());
     }
 
     /// The terms of an item. During a `step`, some described items go without their id.
@@ -140,7 +154,7 @@ impl<'a> Encoder<'a> {
 
     /// Writes an item's vector over `vector`.
     pub fn item_vector(&self, table: &Table, item: Item, step: Option<u64>, vector: &mut [f32]) {
-        sum(table, self.item_terms(item, step), vector);
+        sum_rows(table, self.item_terms(item, step), vector);
         if self.is_cosine() {
             rows::normalize(vector);
         }
@@ -159,7 +173,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The scorer that `table` stands for.
-    pub fn factors(&self, table: &Table) -> Result<Factors> {
+    pub fn factors(&self, table: &Table, gru: Option<&Gru>) -> Result<Factors> {
         let width = self.embedding.factors;
         let vectors = self.item_vectors(table)?;
         let mut bias: Vec<f32> =
@@ -167,40 +181,28 @@ impl<'a> Encoder<'a> {
         let least = bias.iter().copied().fold(0.0, f32::min);
         (0..bias.len()).filter(|&item| !self.knows(item)).for_each(|item| bias[item] = least);
 
-        let (decay, mut queries) = match self.embedding.encoding {
-            Encoding::Recency { decay, .. } => {
-                (Some(decay), table.narrowed(self.items.clone(), width)?)
-            }
-            _ => (None, table.narrowed(0..self.items.start, width)?),
+        let items = vectors.narrowed(0..vectors.len(), width)?;
+        let memory = match (self.embedding.encoding, gru) {
+            (_, Some(gru)) => Memory::Recurrent(gru.clone()),
+            (Encoding::Recency { decay, .. }, _) => Memory::Recent { decay },
+            _ => Memory::User,
         };
-        // A row that no positive trained is noise.
+        // A row that no positive trained is noise: an item has its attributes instead, a user nothing.
+        let by_history = self.embedding.encoding.reads_history();
+        let mut queries = table
+            .narrowed(if by_history { self.items.clone() } else { 0..self.items.start }, width)?;
         let liked = &self.evidence.preferences.liked;
-        let untrained = |row: usize| {
-            if decay.is_some() { self.counts[row] == 0 } else { liked.row(row).is_empty() }
+        queries.par_rows_mut().enumerate().for_each(|(at, row)| match by_history {
+            true if self.counts[at] == 0 => row.copy_from_slice(items.row(at)),
+            false if liked.row(at).is_empty() => row.fill(0.0),
+            _ => {}
+        });
+        let described = || {
+            let items = table.narrowed(self.items.end..self.subjects.start, table.width())?;
+            Ok(Described { subjects: table.narrowed(self.subjects.clone(), width)?, items })
         };
-        queries
-            .par_rows_mut()
-            .enumerate()
-            .filter(|(row, _)| untrained(*row))
-            .for_each(|(_, row)| row.fill(0.0));
-        Ok(Factors {
-            form: if self.is_cosine() { Form::Cosine { scale: self.scale() } } else { Form::Dot },
-            decay,
-            queries,
-            subjects: self
-                .embedding
-                .attributes
-                .then(|| table.narrowed(self.subjects.clone(), width))
-                .transpose()?,
-            items: vectors.narrowed(0..vectors.len(), width)?,
-            bias,
-        })
+        let described = self.embedding.attributes.then(described).transpose()?;
+        let form = if self.is_cosine() { Form::Cosine { scale: self.scale() } } else { Form::Dot };
+        Ok(Factors { form, memory, queries, items, bias, described, fold: Default::default() })
     }
-}
-
-/// Writes the weighted sum of some rows over `vector`.
-#[inline]
-pub(super) fn sum(table: &Table, terms: impl Iterator<Item = Term>, vector: &mut [f32]) {
-    vector.fill(0.0);
-    terms.for_each(|term| rows::add_scaled(vector, term.weight, table.row(term.row as usize)));
 }

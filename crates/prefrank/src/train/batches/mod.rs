@@ -6,22 +6,26 @@
 mod encoder;
 mod graph;
 mod group;
+mod queries;
 mod tape;
 mod update;
+
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use super::contest::Rules;
 use super::{Epoch, Learner, MeanLoss};
 use crate::evidence::Evidence;
-use crate::math::{Table, rows};
+use crate::math::{Adam, Gru, Table, rows};
 use crate::sample::{Positives, Ticket};
 use crate::scorer::Scorer;
 use crate::settings::{Embedding, Encoding, Objective};
 use crate::{Result, random};
 use encoder::Encoder;
 use graph::Graph;
-use group::{Group, Step};
+use group::{Step, Workspace};
+use tape::Gradient;
 use update::{Adagrad, for_each_touched};
 
 /// Examples that share negatives: enough for matrix products to run near their peak.
@@ -29,6 +33,8 @@ const GROUP: usize = 256;
 const MAX_GROUPS: usize = 32;
 /// A small log takes smaller batches, so that an epoch has about this many.
 const MIN_BATCHES: usize = 64;
+/// The recurrent unit's learning rate, relative to the rows'.
+const DENSE_RATE: f32 = 0.003;
 const SHARDS: usize = 64;
 /// Smoothing touches every row, so a graph steps only about this often in an epoch.
 const GRAPH_STEPS: usize = 8;
@@ -41,7 +47,10 @@ pub(crate) struct BatchLearner<'a> {
     table: Table,
     squares: Vec<f32>,
     smoothing: Option<Smoothing>,
-    groups: Vec<Group>,
+    recurrence: Option<(Gru, Adam)>,
+    groups: Vec<Gradient>,
+    /// One a thread.
+    workspaces: Vec<Mutex<Workspace>>,
     seed: u64,
 }
 
@@ -76,12 +85,20 @@ impl<'a> BatchLearner<'a> {
                 lambdas: vec![0.0; rows],
             });
         }
-        let groups = (evidence.shape.positives / (MIN_BATCHES * GROUP)).clamp(2, MAX_GROUPS);
+        let groups = (evidence.shape.positives / (MIN_BATCHES * GROUP))
+            .clamp(2, std::env::var("GROUPS").map_or(MAX_GROUPS, |v| v.parse().unwrap()));
         Ok(Self {
             positives: Positives::new(evidence, objective.activity),
             rules: Rules::new(objective, evidence)?,
             squares: vec![0.0; rows],
-            groups: std::iter::repeat_with(Group::default).take(groups).collect(),
+            recurrence: matches!(embedding.encoding, Encoding::Recurrent { .. }).then(|| {
+                let size = embedding.padded();
+                (Gru::new(size, &mut random::stream(seed, "gru", &[])), Adam::new(Gru::count(size)))
+            }),
+            groups: std::iter::repeat_with(Gradient::default).take(groups).collect(),
+            workspaces: std::iter::repeat_with(Mutex::default)
+                .take(rayon::current_num_threads())
+                .collect(),
             encoder,
             table,
             smoothing,
@@ -91,14 +108,24 @@ impl<'a> BatchLearner<'a> {
 
     /// Leaves the gradient of `tickets` in the groups, and returns how many it used.
     fn gradient(&mut self, tickets: &[Ticket], key: u64) -> usize {
-        let Self { encoder, positives, rules, table, groups, .. } = self;
-        let step = Step { encoder, rules, table, key, shard_rows: table.len().div_ceil(SHARDS) };
+        let Self { encoder, positives, rules, table, groups, workspaces, recurrence, .. } = self;
+        let gru = recurrence.as_ref().map(|(gru, _)| gru);
+        let step =
+            Step { encoder, rules, table, gru, key, shard_rows: table.len().div_ceil(SHARDS) };
         let shares = tickets.par_chunks(tickets.len().div_ceil(groups.len()));
         let used = shares.len();
         groups.par_iter_mut().zip(shares).enumerate().with_max_len(1).for_each(
             |(number, (group, tickets))| {
-                let examples = tickets.iter().map(|&ticket| positives.example(ticket));
-                group.learn(step, examples, &mut random::stream(key, "group", &[number as u64]));
+                let examples = tickets.iter().map(|&ticket| positives.example(ticket)).collect();
+                let workspace =
+                    &workspaces[rayon::current_thread_index().unwrap_or(0) % workspaces.len()];
+                let mut workspace = workspace.lock().expect("a panic has ended the fit");
+                workspace.learn(
+                    step,
+                    examples,
+                    &mut random::stream(key, "group", &[number as u64]),
+                    group,
+                );
             },
         );
         used
@@ -124,6 +151,17 @@ impl Learner for BatchLearner<'_> {
             losses.push(groups.iter().map(|group| group.loss).sum());
             let rate = epoch.rate(batch as f32 / batches as f32);
             let adagrad = Adagrad { rate, bounded: self.encoder.is_cosine() };
+            if let Some((gru, adam)) = &mut self.recurrence {
+                let mut gradient = groups[0].dense.clone();
+                groups[1..]
+                    .iter()
+                    .for_each(|group| rows::add_scaled(&mut gradient, 1.0, &group.dense));
+                adam.step(
+                    &mut gru.parameters,
+                    &gradient,
+                    rate * std::env::var("DENSE").map_or(DENSE_RATE, |v| v.parse().unwrap()),
+                );
+            }
             let Some(smoothing) = &mut self.smoothing else {
                 let step = |row: &mut _, squares: &mut _, gradient: &mut _, lambda| {
                     adagrad.step(row, squares, gradient, lambda)
@@ -136,7 +174,12 @@ impl Learner for BatchLearner<'_> {
                 rows::add_scaled(sum, 1.0, gradient);
                 *lambdas += lambda;
             });
-            if (batch + 1) % batches.div_ceil(GRAPH_STEPS) == 0 || batch + 1 == batches {
+            if (batch + 1)
+                % batches
+                    .div_ceil(std::env::var("STEPS").map_or(GRAPH_STEPS, |v| v.parse().unwrap()))
+                == 0
+                || batch + 1 == batches
+            {
                 smoothing.step(
                     Adagrad { bounded: false, ..adagrad },
                     &mut self.table,
@@ -148,7 +191,9 @@ impl Learner for BatchLearner<'_> {
     }
 
     fn snapshot(&self) -> Result<Scorer> {
-        Ok(Scorer::Factors(self.encoder.factors(&self.table)?))
+        Ok(Scorer::Factors(
+            self.encoder.factors(&self.table, self.recurrence.as_ref().map(|(gru, _)| gru))?,
+        ))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The vectors that a group of examples used, and the way back from their gradients to rows.
 
-use super::encoder::sum;
-use crate::feature::Term;
+use crate::feature::{Term, sum_rows};
 use crate::math::{Jagged, LANES, Lane, Table, rows};
+use crate::train::MeanLoss;
 
 /// Adds `weight` times a slot's gradient to a row's.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,25 +12,42 @@ pub(super) struct Push {
     pub weight: f32,
 }
 
-/// Each slot is one vector, a sum of rows.
+/// What is left of a group for the rows to step by.
 #[derive(Default)]
-pub(super) struct Tape {
+pub(super) struct Gradient {
     stride: usize,
-    terms: Jagged<Term>,
-    values: Vec<Lane>,
-    gradients: Vec<Lane>,
-    /// What scaled each slot to length 1.
-    scales: Vec<f32>,
+    slots: Vec<Lane>,
     /// The λ of each slot's role.
     pub lambdas: Vec<f32>,
+    /// By shard of rows.
+    pub pushes: Jagged<Push>,
+    /// Of the recurrent unit's parameters, if there is one.
+    pub dense: Vec<f32>,
+    pub loss: MeanLoss,
+}
+
+impl Gradient {
+    pub fn slot(&self, slot: usize) -> &[f32] {
+        &bytemuck::cast_slice(&self.slots)[slot * self.stride..][..self.stride]
+    }
+}
+
+/// Each slot is one vector, a sum of rows, with its gradient.
+#[derive(Default)]
+pub(super) struct Tape {
+    pub gradient: Gradient,
+    terms: Jagged<Term>,
+    values: Vec<Lane>,
+    /// What scaled each slot to length 1, if anything did.
+    scales: Vec<Option<f32>>,
 }
 
 impl Tape {
     pub fn clear(&mut self, stride: usize) {
-        self.stride = stride;
         self.terms.clear();
         self.scales.clear();
-        self.lambdas.clear();
+        self.gradient.lambdas.clear();
+        (self.gradient.stride, self.gradient.loss) = (stride, MeanLoss::default());
     }
 
     pub fn len(&self) -> usize {
@@ -38,45 +55,58 @@ impl Tape {
     }
 
     /// Adds a slot whose value is still to be [filled](Self::fill).
-    pub fn plan(&mut self, table: &Table, terms: impl Iterator<Item = Term>, lambda: f32) -> usize {
-        self.terms.push(terms.inspect(|term| rows::fetch(table.row(term.row as usize))));
-        self.lambdas.push(lambda);
+    pub fn plan(
+        &mut self,
+        table: &Table,
+        terms: impl IntoIterator<Item = Term>,
+        lambda: f32,
+    ) -> usize {
+        self.terms
+            .push(terms.into_iter().inspect(|term| rows::fetch(table.row(term.row as usize))));
+        self.gradient.lambdas.push(lambda);
         self.len() - 1
     }
 
-    /// Sums the rows of the slots planned since the last call. `finish` may change each sum, and
-    /// returns what it scaled it by.
-    pub fn fill(&mut self, table: &Table, mut finish: impl FnMut(usize, &mut [f32]) -> f32) {
-        let lanes = self.len() * self.stride / LANES;
-        if self.values.len() < lanes {
-            self.values.resize(lanes, Lane::default());
-            self.gradients.resize(lanes, Lane::default());
+    /// Sums the rows of the slots planned since the last call, and [finishes](Self::finish) each.
+    pub fn fill(&mut self, table: &Table, mut finish: impl FnMut(&mut [f32]) -> Option<f32>) {
+        let stride = table.stride();
+        let (start, end) = (self.scales.len() * stride, self.len() * stride);
+        for lanes in [&mut self.values, &mut self.gradient.slots] {
+            lanes.resize(lanes.len().max(end / LANES), Lane::default());
         }
-        for slot in self.scales.len()..self.len() {
-            let span = slot * self.stride..(slot + 1) * self.stride;
-            let value = &mut bytemuck::cast_slice_mut(&mut self.values)[span.clone()];
-            sum(table, self.terms.row(slot).iter().copied(), value);
-            self.scales.push(finish(slot, value));
-            bytemuck::cast_slice_mut::<_, f32>(&mut self.gradients)[span].fill(0.0);
+        bytemuck::cast_slice_mut::<_, f32>(&mut self.gradient.slots)[start..end].fill(0.0);
+        for value in bytemuck::cast_slice_mut(&mut self.values)[start..end].chunks_mut(stride) {
+            sum_rows(table, self.terms.row(self.scales.len()).iter().copied(), value);
+            self.scales.push(finish(value));
         }
+    }
+
+    /// Lets `change` alter a slot's value; it returns the factor if it scales it to length 1.
+    pub fn finish(&mut self, slot: usize, change: impl FnOnce(&mut [f32]) -> Option<f32>) {
+        let stride = self.gradient.stride;
+        self.scales[slot] =
+            change(&mut bytemuck::cast_slice_mut(&mut self.values)[slot * stride..][..stride]);
     }
 
     pub fn value(&self, slot: usize) -> &[f32] {
-        &bytemuck::cast_slice(&self.values)[slot * self.stride..][..self.stride]
-    }
-
-    pub fn gradient(&self, slot: usize) -> &[f32] {
-        &bytemuck::cast_slice(&self.gradients)[slot * self.stride..][..self.stride]
+        &bytemuck::cast_slice(&self.values)[slot * self.gradient.stride..][..self.gradient.stride]
     }
 
     /// All values and all gradients, slot after slot.
     pub fn split(&mut self) -> (&[f32], &mut [f32]) {
-        (bytemuck::cast_slice(&self.values), bytemuck::cast_slice_mut(&mut self.gradients))
+        (bytemuck::cast_slice(&self.values), bytemuck::cast_slice_mut(&mut self.gradient.slots))
+    }
+
+    /// One slot's value and gradient.
+    pub fn slot(&mut self, slot: usize) -> (&[f32], &mut [f32]) {
+        let span = slot * self.gradient.stride..(slot + 1) * self.gradient.stride;
+        let (values, gradients) = self.split();
+        (&values[span.clone()], &mut gradients[span])
     }
 
     /// Records that the loss has `slope` in the dot product of two slots.
     pub fn add_slope(&mut self, a: usize, b: usize, slope: f32) {
-        let stride = self.stride;
+        let stride = self.gradient.stride;
         let (values, gradients) = self.split();
         for (to, from) in [(a, b), (b, a)] {
             rows::add_scaled(
@@ -89,21 +119,23 @@ impl Tape {
 
     /// Carries each gradient back through the scaling to length 1.
     pub fn unnormalize(&mut self) {
-        let (values, gradients): (&[f32], &mut [f32]) =
-            (bytemuck::cast_slice(&self.values), bytemuck::cast_slice_mut(&mut self.gradients));
-        for ((value, gradient), &scale) in
-            values.chunks(self.stride).zip(gradients.chunks_mut(self.stride)).zip(&self.scales)
-        {
-            let along = rows::dot(value, gradient);
-            rows::mix(gradient, scale, -along * scale, value);
+        for slot in 0..self.len() {
+            if let Some(scale) = self.scales[slot] {
+                let (value, gradient) = self.slot(slot);
+                let along = rows::dot(value, gradient);
+                rows::mix(gradient, scale, -along * scale, value);
+            }
         }
     }
 
-    /// Every term of every slot, in a fixed order.
-    pub fn pushes(&self) -> impl Iterator<Item = Push> + Clone {
+    /// Sorts every term of every slot into shards of `shard_rows` rows, in a fixed order.
+    pub fn route(&mut self, rows: usize, shard_rows: usize) {
         let slots = self.terms.rows().zip(0..);
-        slots.flat_map(|(terms, slot)| {
-            terms.iter().map(move |&Term { row, weight }| Push { row, slot, weight })
-        })
+        let pushes = slots.flat_map(|(terms, slot)| {
+            terms.iter().map(move |&Term { row, weight }| {
+                (row as usize / shard_rows, Push { row, slot, weight })
+            })
+        });
+        self.gradient.pushes = Jagged::group(rows.div_ceil(shard_rows), pushes);
     }
 }

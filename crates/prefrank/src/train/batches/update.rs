@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::group::Group;
-use crate::math::{Table, rows};
+use super::tape::Gradient;
+use crate::math::{LANES, Lane, Table, rows};
 
 /// Adagrad with one accumulator a row.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ impl Adagrad {
 /// Calls `apply` once for each row that `groups` touched, with the row, its state, its summed
 /// gradient and its summed λ.
 pub(super) fn for_each_touched(
-    groups: &[Group],
+    groups: &[Gradient],
     (table, states): (&mut Table, &mut [f32]),
     shard_rows: usize,
     apply: impl Fn(&mut [f32], &mut f32, &mut [f32], f32) + Sync,
@@ -44,8 +44,9 @@ pub(super) fn for_each_touched(
         .values_mut()
         .par_chunks_mut(shard_rows * stride)
         .zip(states.par_chunks_mut(shard_rows));
-    let scratch = || (Vec::new(), vec![0.0; stride]);
+    let scratch = || (Vec::new(), vec![Lane::default(); stride / LANES]);
     shards.enumerate().for_each_init(scratch, |(order, gradient), (shard, (values, states))| {
+        let gradient: &mut [f32] = bytemuck::cast_slice_mut(gradient);
         // Each push as `row, group, place`, packed so that sorting is quick.
         order.clear();
         for (number, group) in groups.iter().enumerate() {
@@ -63,16 +64,16 @@ pub(super) fn for_each_touched(
         let mut ahead = order.iter().skip(4);
         for pushes in order.chunk_by(|a, b| a >> 32 == b >> 32) {
             let mut lambda = 0.0;
-            gradient.fill(0.0);
             for &key in pushes {
                 if let Some(&later) = ahead.next() {
                     let (group, push) = unpack(later);
-                    rows::fetch(group.tape.gradient(push.slot as usize));
+                    rows::fetch(group.slot(push.slot as usize));
                     rows::fetch(&values[place(later) * stride..][..stride]);
                 }
                 let (group, push) = unpack(key);
-                rows::add_scaled(gradient, push.weight, group.tape.gradient(push.slot as usize));
-                lambda += push.weight * push.weight * group.tape.lambdas[push.slot as usize];
+                let add = if key == pushes[0] { rows::set_scaled } else { rows::add_scaled };
+                add(gradient, push.weight, group.slot(push.slot as usize));
+                lambda += push.weight * push.weight * group.lambdas[push.slot as usize];
             }
             let at = place(pushes[0]);
             apply(&mut values[at * stride..][..stride], &mut states[at], gradient, lambda);

@@ -73,7 +73,7 @@ impl<'a> BlockLearner<'a> {
         let users = Table::random(preferences.users(), width, spread, seed, "users")?;
         let items = Table::random(preferences.items, width, spread, seed, "items")?;
         let grid = Grid::new(preferences, items.stride() * size_of::<f32>());
-        let factors = Factors::of_users(Form::Dot, users, items, vec![0.0; preferences.items]);
+        let factors = Factors::of_users(Form::Dot, users, items);
         Ok(Self { grid, factors, lambdas, seed })
     }
 }

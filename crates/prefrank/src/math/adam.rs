@@ -1,0 +1,26 @@
+/// Adam (Kingma and Ba 2015), for dense parameters.
+#[derive(Clone, Debug)]
+pub(crate) struct Adam {
+    moments: Vec<f32>,
+    squares: Vec<f32>,
+    pub steps: i32,
+}
+
+impl Adam {
+    pub fn new(parameters: usize) -> Self {
+        Self { moments: vec![0.0; parameters], squares: vec![0.0; parameters], steps: 0 }
+    }
+
+    pub fn step(&mut self, parameters: &mut [f32], gradient: &[f32], rate: f32) {
+        self.steps += 1;
+        let rate = rate * (1.0 - 0.99f32.powi(self.steps)).sqrt() / (1.0 - 0.9f32.powi(self.steps));
+        let state = self.moments.iter_mut().zip(&mut self.squares);
+        for ((parameter, slope), (moment, square)) in parameters.iter_mut().zip(gradient).zip(state)
+        {
+            // The tiny terms keep an idle unit's state from sinking into slow subnormal numbers.
+            *moment += 0.1 * (slope - *moment) + 1e-15;
+            *square += 0.01 * (slope * slope - *square) + 1e-12;
+            *parameter -= rate * *moment / square.sqrt();
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Vectors for histories that training never saw.
+//!
+//! Least squares on the item vectors gives a history a query. For ALS that is the exact answer; for
+//! the other forms it is the first-order one, which needs only its length set.
+
+use super::{Factors, Form};
+use crate::math::{Ridge, rows};
+use crate::preference::History;
+
+const STEPS: usize = 6;
+/// Gradient-trained vectors are solved with this λ, relative to the Gram matrix's mean diagonal.
+const SHRINK: f32 = 1.0;
+const CONFIDENCE: f32 = 1.0;
+
+#[derive(Debug)]
+pub(crate) struct Fold {
+    ridge: Ridge,
+    /// The length to give an answer; absent where the solve already gives it.
+    length: Option<f32>,
+}
+
+impl Fold {
+    pub fn new(factors: &Factors) -> Self {
+        if let Form::LeastSquares { reg, confidence } = factors.form {
+            return Self { ridge: Ridge::new(&factors.items, reg, confidence), length: None };
+        }
+        let items = &factors.items;
+        let env =
+            |name: &str, default: f32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+        let diagonal = items.typical_length().powi(2) * items.len() as f32 / items.width() as f32;
+        Self {
+            ridge: Ridge::new(items, env("SHRINK", SHRINK) * diagonal, env("CONF", CONFIDENCE)),
+            length: Some(factors.queries.typical_length()),
+        }
+    }
+
+    /// What stands in for the row of a user with this history.
+    pub fn row(&self, factors: &Factors, history: History) -> Vec<f32> {
+        let mut row = vec![0.0; factors.items.stride()];
+        self.ridge.solve(
+            &factors.items,
+            history.weighted().map(|(item, weight)| (item.at(), weight)),
+            STEPS,
+            &mut row,
+        );
+        if let Some(length) = self.length {
+            rows::normalize(&mut row);
+            rows::scale(&mut row, length);
+        }
+        row
+    }
+}
