@@ -32,15 +32,15 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl<'a> Corpus<'a> {
-    pub fn new(log: &'a Log, items: AttributeTable, users: AttributeTable) -> Self {
+    pub fn new(log: &'a Log, items: AttributeTable, users: AttributeTable) -> Result<Self> {
         let (mut catalogue, mut renumbered) = (log.items.ids().clone(), None);
         if items.ids().iter().any(|id| catalogue.code(id).is_none()) {
             let all: Labels = catalogue.iter().chain(items.ids().iter()).collect();
             renumbered = Some(all.codes()[..catalogue.len()].to_vec());
             catalogue = all.ids().clone();
         }
-        let features = Arc::new(Features::new(log, items, users));
-        Self { log, features, catalogue, renumbered, item_terms: OnceLock::new() }
+        let features = Arc::new(Features::new(log, items, users)?);
+        Ok(Self { log, features, catalogue, renumbered, item_terms: OnceLock::new() })
     }
 
     /// The catalogue's number for one of the log's item codes.
@@ -78,6 +78,7 @@ impl<'a> Corpus<'a> {
             items: preferences.items,
             ordered: preferences.is_ordered(),
             graded: sessions.as_ref().is_some_and(Graded::is_graded),
+            tagged: self.features.has_item_tokens(),
             attributed: self.features.item_rows() + self.features.subject_rows() > 0,
         };
         Ok(Evidence { corpus: self, preferences: Arc::new(preferences), sessions, shape })

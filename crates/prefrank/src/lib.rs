@@ -55,6 +55,7 @@ pub mod settings;
 pub mod simulate;
 mod store;
 mod train;
+mod update;
 
 pub use ask::{Ask, Entry, List, Request, Source};
 pub use attribute::AttributeTable;
@@ -69,3 +70,4 @@ pub use rank::{PositionBias, PositionCurve, Ranked, Ranking, Rankings};
 pub use session::{Funnel, Stage};
 pub use settings::Settings;
 pub use store::write_atomically;
+pub use update::Update;

@@ -75,12 +75,8 @@ impl Model {
         let retriever = &self.retriever;
         let user = |user| {
             let subject = self.subject(user, &[]);
-            retriever.factors().flat_map(move |(weight, factors)| {
-                factors
-                    .query(&subject)
-                    .into_iter()
-                    .take(factors.width())
-                    .map(move |value| value * weight)
+            retriever.factors().flat_map(move |(_, factors)| {
+                factors.query(&subject).into_iter().take(factors.width())
             })
         };
         (retriever.width() > 0).then(|| Vectors {

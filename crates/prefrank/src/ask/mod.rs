@@ -116,10 +116,11 @@ impl Model {
             Some(Moment { time, item: Item(self.items.code(id)?), weight: 1.0 })
         });
         let added = moments.collect();
-        let unknown: Vec<&String> =
-            request.history.iter().filter(|id| self.items.code(id).is_none()).collect();
+        let unknown = first_few(request.history.iter().filter(|id| self.items.code(id).is_none()));
         notices.extend(
-            unknown_items(&unknown).map(|notice| format!("left out of the history, {notice}")),
+            unknown.map(|ids| {
+                format!("not in the model's catalogue, so left out of the history: {ids}")
+            }),
         );
         Ok(Ask {
             added,
@@ -142,7 +143,9 @@ impl Model {
             let unknown = ids.iter().filter(|id| {
                 self.items.code(id).map(|item| allowed[item as usize] = allow).is_none()
             });
-            notices.extend(unknown_items(&unknown.collect::<Vec<_>>()));
+            notices.extend(
+                first_few(unknown).map(|ids| format!("not in the model's catalogue: {ids}")),
+            );
         }
         for condition in conditions {
             notices.extend(Condition::parse(condition)?.apply(
@@ -155,12 +158,13 @@ impl Model {
     }
 }
 
-/// Names the first few of `ids`, if there are any.
-fn unknown_items(ids: &[&String]) -> Option<String> {
-    let named: Vec<String> = ids.iter().take(5).map(|id| format!("{id:?}")).collect();
-    let more = ids.len() - named.len();
-    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-    (!ids.is_empty()).then(|| format!("not in the model's catalogue: {}{more}", named.join(", ")))
+/// The first few of `ids`, quoted, if there are any.
+pub(crate) fn first_few<'a>(mut ids: impl Iterator<Item = &'a String>) -> Option<String> {
+    let named: Vec<String> = ids.by_ref().take(5).map(|id| format!("{id:?}")).collect();
+    let more = Some(ids.count())
+        .filter(|&more| more > 0)
+        .map_or(String::new(), |more| format!(" and {more} more"));
+    (!named.is_empty()).then(|| named.join(", ") + &more)
 }
 
 impl<'m> Ask<'m> {

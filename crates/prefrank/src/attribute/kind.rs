@@ -1,5 +1,6 @@
 //! Deciding whether a column holds categories, tags or numbers.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -11,14 +12,28 @@ const BINS: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Kind {
-    /// Categories, or tags if `split`. Both lists are sorted; only the frequent have tokens.
-    Words { split: bool, frequent: Vec<String>, rare: Vec<String> },
+    /// Categories, tags or words. Both lists are sorted; only the frequent have tokens.
+    Words { split: Split, frequent: Vec<String>, rare: Vec<String> },
     /// The least number of each bin, rising, and the greatest number of all.
     Numbers { floors: Vec<f32>, greatest: f32 },
 }
 
+/// How a cell falls into words.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Split {
+    Whole,
+    /// At each `|`.
+    Tags,
+    /// At whatever is no letter or digit, and in lower case.
+    Text,
+}
+
 impl Kind {
-    pub(super) fn of(Attribute { name, values }: &Attribute, min_rows: u64) -> Self {
+    pub(super) fn of(
+        Attribute { name, values }: &Attribute,
+        min_rows: u64,
+        reads_text: bool,
+    ) -> Self {
         let mut counts = vec![0; values.ids().len()];
         for &code in values.codes().iter().filter(|&&code| code != Labels::MISSING) {
             counts[code as usize] += 1;
@@ -29,14 +44,21 @@ impl Kind {
         match numbers.collect::<Option<Vec<_>>>() {
             Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
             _ => {
-                let split = cells().any(|(cell, _)| cell.contains('|'));
+                // Free text is mostly unique, as no category is, and mostly has spaces and no bars.
+                let prose =
+                    cells().filter(|(cell, _)| cell.contains(' ') && !cell.contains('|')).count();
+                let split = match cells().any(|(cell, _)| cell.contains('|')) {
+                    _ if reads_text && 2 * prose as u64 > counts.iter().sum() => Split::Text,
+                    true => Split::Tags,
+                    false => Split::Whole,
+                };
                 let mut totals = BTreeMap::new();
                 for (cell, count) in cells() {
                     words(cell, split).for_each(|word| *totals.entry(word).or_insert(0) += count);
                 }
                 let those = |frequent| {
                     let kept = totals.iter().filter(|&(_, &rows)| (rows >= min_rows) == frequent);
-                    kept.map(|(&word, _)| word.to_owned()).collect()
+                    kept.map(|(word, _)| word.to_string()).collect()
                 };
                 Self::Words { split, frequent: those(true), rare: those(false) }
             }
@@ -69,8 +91,16 @@ impl Kind {
     }
 }
 
-pub(super) fn words(cell: &str, split: bool) -> impl Iterator<Item = &str> {
-    cell.split(move |letter| split && letter == '|').map(str::trim).filter(|word| !word.is_empty())
+pub(super) fn words(cell: &str, split: Split) -> impl Iterator<Item = Cow<'_, str>> {
+    let parts = move |letter: char| match split {
+        Split::Whole => false,
+        Split::Tags => letter == '|',
+        Split::Text => !letter.is_alphanumeric(),
+    };
+    let words = cell.split(parts).map(str::trim).filter(|word| !word.is_empty());
+    words.map(
+        move |word| if split == Split::Text { word.to_lowercase().into() } else { word.into() },
+    )
 }
 
 pub(super) fn number(cell: &str) -> Option<f32> {

@@ -86,7 +86,41 @@ impl AttributeTable {
 
     /// The cell of `id` in `column`, unless the table lacks either or the cell is empty.
     pub fn cell(&self, id: &str, column: &str) -> Option<&str> {
-        self.column(column).ok()?.values.get(self.ids.code(id)? as usize)
+        self.columns
+            .iter()
+            .find(|known| known.name == column)?
+            .values
+            .get(self.ids.code(id)? as usize)
+    }
+
+    /// The table without the columns that `unwanted` names.
+    pub(crate) fn without(mut self, unwanted: impl Fn(&str) -> bool) -> Self {
+        let columns = self.columns.into_iter().zip(self.learnt);
+        (self.columns, self.learnt) = columns.filter(|(column, _)| !unwanted(&column.name)).unzip();
+        self
+    }
+
+    /// The table with the rows and cells of `newer` over its own, and without the `removed` ids. A
+    /// column that only `newer` has is kept, but not learnt from.
+    pub(crate) fn merged(&self, newer: &Self, removed: &[String]) -> Result<Self> {
+        if newer.ids.is_empty() && removed.is_empty() {
+            return Ok(self.clone());
+        }
+        let removed: std::collections::HashSet<&str> = removed.iter().map(String::as_str).collect();
+        let ids = self.ids.iter().chain(newer.ids.iter().filter(|id| self.ids.code(id).is_none()));
+        let ids: Vec<&str> = ids.filter(|id| !removed.contains(id)).collect();
+        let added = newer.columns.iter().filter(|column| self.column(&column.name).is_err());
+        let columns = self.columns.iter().chain(added).map(|Attribute { name, .. }| {
+            let renewed = newer.column(name).is_ok();
+            let is_newer = |id: &str| renewed && newer.ids.code(id).is_some();
+            let cell =
+                |id: &&str| if is_newer(id) { newer } else { self }.cell(id, name).unwrap_or("");
+            Attribute { name: name.clone(), values: ids.iter().map(cell).collect() }
+        });
+        let mut table = Self::new(&ids.iter().collect(), columns.collect())?;
+        table.learnt.fill(false);
+        table.learnt[..self.learnt.len()].copy_from_slice(&self.learnt);
+        Ok(table)
     }
 
     fn place(&self, name: &str) -> Result<usize> {

@@ -42,7 +42,21 @@ impl Encoded {
 impl Vocabulary {
     /// A category or tag in fewer than `min_rows` rows gets no token.
     pub fn learn<'a>(columns: impl IntoIterator<Item = &'a Attribute>, min_rows: u64) -> Self {
-        let learn = |column: &Attribute| (column.name.clone(), Kind::of(column, min_rows));
+        Self::of(columns, min_rows, false)
+    }
+
+    /// Like [`Self::learn`], but a column of free text falls into its words.
+    pub fn with_text<'a>(columns: impl IntoIterator<Item = &'a Attribute>, min_rows: u64) -> Self {
+        Self::of(columns, min_rows, true)
+    }
+
+    fn of<'a>(
+        columns: impl IntoIterator<Item = &'a Attribute>,
+        min_rows: u64,
+        reads_text: bool,
+    ) -> Self {
+        let learn =
+            |column: &Attribute| (column.name.clone(), Kind::of(column, min_rows, reads_text));
         Self { columns: columns.into_iter().map(learn).collect() }
     }
 
@@ -91,7 +105,7 @@ impl Vocabulary {
             }
             Kind::Words { split, frequent, rare } => {
                 for word in words(text, *split) {
-                    let find = |known: &[String]| known.binary_search_by(|at| at[..].cmp(word));
+                    let find = |known: &[String]| known.binary_search_by(|at| at[..].cmp(&word));
                     match find(frequent) {
                         Ok(at) => cell.tokens.push(empty + 1 + at as u32),
                         Err(_) => cell.unseen |= find(rare).is_err(),

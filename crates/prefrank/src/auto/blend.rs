@@ -6,10 +6,13 @@ use rayon::prelude::*;
 
 use super::search::Trial;
 use super::validator::{DEPTH, Validator};
+use crate::fit::Plan;
 use crate::index::Item;
 use crate::loss::bpr;
 use crate::preference::Preferences;
+use crate::retrieve::Biases;
 use crate::scorer::SparseSum;
+use crate::settings::Resolved;
 
 /// Newton steps. Each looks at the top of the lists as the last one left them.
 const STEPS: usize = 6;
@@ -19,11 +22,50 @@ const CHUNK: usize = 128;
 /// The weights of some columns, and each case's NDCG under them.
 pub(super) struct Blend {
     /// A column is a trial, or one past the last trial for log popularity.
-    pub weights: Vec<(usize, f32)>,
+    weights: Vec<(usize, f32)>,
     figures: Vec<f64>,
 }
 
+/// Each trial's weight for items with events and for those without.
+pub(super) struct Weights {
+    pub old: Vec<f32>,
+    pub new: Vec<f32>,
+    pub biases: Biases,
+}
+
+impl Weights {
+    /// The trials that have any weight, with it in their settings.
+    pub fn members<'t>(&self, trials: &'t [Trial]) -> impl Iterator<Item = (Resolved, &'t Trial)> {
+        let weighted = trials
+            .iter()
+            .zip(self.old.iter().zip(&self.new))
+            .filter(|(_, (old, new))| **old + **new > 0.0);
+        weighted.map(|(trial, (&old, &new))| {
+            let mut resolved = trial.resolved.clone().weighing(old);
+            resolved.settings.new_weight =
+                resolved.settings.new_weight.or((new != old).then_some(new));
+            (resolved, trial)
+        })
+    }
+
+    pub fn plan(&self, trials: &[Trial]) -> Plan {
+        Plan {
+            parts: self.members(trials).map(|(resolved, _)| resolved).collect(),
+            biases: self.biases,
+        }
+    }
+}
+
 impl Blend {
+    /// The weights of the first `columns` columns, 0 for one that is not in the blend.
+    pub fn by_column(&self, columns: usize) -> Vec<f32> {
+        (0..columns)
+            .map(|column| {
+                self.weights.iter().find(|weight| weight.0 == column).map_or(0.0, |weight| weight.1)
+            })
+            .collect()
+    }
+
     pub fn figure(&self) -> f64 {
         self.figures.iter().sum::<f64>() / self.figures.len() as f64
     }
@@ -54,10 +96,13 @@ impl<'a> Blender<'a> {
         validator: &'a Validator,
         preferences: &Preferences,
         trials: &'a [Trial],
-        popular: &[Vec<Item>],
+        popular: Option<&[Vec<Item>]>,
     ) -> Self {
         let pool = |scratch: &mut SparseSum, case: usize| {
-            let lists = trials.iter().map(|trial| &trial.lists[case]).chain([&popular[case]]);
+            let lists = trials
+                .iter()
+                .map(|trial| &trial.lists[case])
+                .chain(popular.map(|lists| &lists[case]));
             let mut items: Vec<Item> = lists.flatten().copied().collect();
             items.sort_unstable();
             items.dedup();
@@ -85,7 +130,7 @@ impl<'a> Blender<'a> {
             (best, 1.0),
             (popularity, self.trials[best].resolved.recipe.popularity()),
         ]);
-        let mut blend = self.fit(&[best]).filter(|blend| blend.beats(&alone)).unwrap_or(alone);
+        let mut blend = self.fit(&[best]).filter(|blend| !alone.beats(blend)).unwrap_or(alone);
         loop {
             let members: Vec<usize> = blend
                 .weights

@@ -82,6 +82,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
             .core(Effort::Quick, Some(3.0)),
         Family::new(json!({"model": "transitions"}), &[decay, damping])
             .core(Effort::Quick, Some(2.0)),
+        Family::new(json!({"model": "content"}), &[]).core(Effort::Quick, Some(1.0)),
         Family::new(described("mf"), &learning).core(Effort::Normal, rich),
         Family::new(softmax("mf", false), &learning).core(Effort::Normal, plain),
         Family::new(json!({"model": "recency", "attributes": false}), &in_order)
@@ -103,6 +104,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
             &[("shrink", json!([0, 3, 10, 30, 100, 300])), neighbours],
         )
         .at_best(),
+        Family::new(json!({"model": "gru", "attributes": false}), &learning).at_best(),
         Family::new(json!({"model": "knn"}), &learning).at_best(),
     ]
 }

@@ -3,6 +3,7 @@
 mod blend;
 mod budget;
 mod families;
+mod newcomers;
 mod search;
 mod validator;
 
@@ -12,12 +13,12 @@ pub(crate) use budget::Budget;
 
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::{Kitchen, Plan};
-use crate::retrieve::Retriever;
+use crate::retrieve::{Biases, Retriever};
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Shape, Validation};
 use crate::{Error, Observer, Result, Settings, Split};
-use blend::Blender;
+use blend::{Blender, Weights};
 use families::{Family, families};
-use search::Search;
+use search::{Search, Trial};
 use validator::{DEPTH, Validator};
 
 /// Validation takes about this many positives, within the shares below.
@@ -39,44 +40,47 @@ impl Choice<'_> {
     /// Searches the families that the given settings apply to, and blends those that help.
     pub fn search(&self, budget: Budget) -> Result<Plan> {
         let fixed = self.fixed_recipe(budget.effort)?;
-        let chosen = self.with_validation(|kitchen, validator| {
+        let hides_items = self.given.model.is_none() && self.corpus.features.item_rows() > 0;
+        let chosen = self.with_validation(hides_items, |kitchen, validator, held_out| {
             let Ok(families) = self.applicable(kitchen.evidence.shape, budget.effort) else {
                 return Ok(None);
             };
             let trials = Search::new(kitchen, validator, self.given, budget).run(families)?;
-            let preferences = &kitchen.evidence.preferences;
-            let popular = validator.lists(&Retriever::new(preferences.clone(), Vec::new(), 0.0));
             if self.given.model.is_some() {
                 let best = trials.into_iter().max_by(|a, b| a.figure.total_cmp(&b.figure));
                 return Ok(best.map(|best| Plan::of(best.resolved)));
             }
-            let Some(blend) = Blender::new(validator, preferences, &trials, &popular).choose()
-            else {
+            let Some(mut weights) = self.blend(kitchen, validator, &trials) else {
                 return Ok(None);
             };
-            let each =
-                trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
-            self.observer.notice(&format!(
-                "NDCG@{DEPTH} on validation: {}, popularity {:.4}; chosen {:.4}",
-                each.collect::<Vec<_>>().join(", "),
-                validator.figure(&popular),
-                blend.figure(),
-            ));
-            let mut plan = Plan::default();
-            for (column, weight) in blend.weights {
-                match trials.get(column) {
-                    Some(trial) => plan.parts.push(trial.resolved.clone().weighing(weight)),
-                    None => plan.popularity = weight,
-                }
+            if hides_items {
+                newcomers::weigh(kitchen, (validator, held_out), &trials, &mut weights);
             }
-            Ok(Some(plan))
+            Ok(Some(weights.plan(&trials)))
         })?;
         Ok(chosen.flatten().unwrap_or(fixed))
     }
 
+    fn blend(&self, kitchen: Kitchen, validator: &Validator, trials: &[Trial]) -> Option<Weights> {
+        let preferences = &kitchen.evidence.preferences;
+        let popular = validator.lists(&Retriever::popular(preferences.clone()));
+        let blend = Blender::new(validator, preferences, trials, Some(&popular)).choose()?;
+        let each =
+            trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
+        self.observer.notice(&format!(
+            "NDCG@{DEPTH} on validation: {}, popularity {:.4}; chosen {:.4}",
+            each.collect::<Vec<_>>().join(", "),
+            validator.figure(&popular),
+            blend.figure(),
+        ));
+        let mut old = blend.by_column(trials.len() + 1);
+        let biases = Biases::of(old.pop()?);
+        Some(Weights { new: old.clone(), old, biases })
+    }
+
     /// One scorer that learns by gradient, with its epochs cut to where validation peaks.
     pub fn stop_early(&self, resolved: Resolved) -> Result<Plan> {
-        let epochs = self.with_validation(|kitchen, validator| {
+        let epochs = self.with_validation(false, |kitchen, validator, _| {
             kitchen.epochs_to_peak(&resolved, |scorer| {
                 validator.figure(&validator.lists(&kitchen.alone(&resolved, Arc::new(scorer))))
                     as f32
@@ -87,10 +91,11 @@ impl Choice<'_> {
         Ok(Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?))
     }
 
-    /// What `choose` makes of the training part and the validator; `None` if there is no validation.
+    /// What `choose` makes of the training part, the validator and the held-out rows; `None` if there is no validation.
     fn with_validation<T>(
         &self,
-        choose: impl FnOnce(Kitchen, &Validator) -> Result<T>,
+        hides_items: bool,
+        choose: impl FnOnce(Kitchen, &Validator, &[bool]) -> Result<T>,
     ) -> Result<Option<T>> {
         let (by, seed) = (self.whole.validation, self.whole.seed.unwrap_or(DEFAULT_SEED));
         if by == Some(Validation::None) {
@@ -101,14 +106,28 @@ impl Choice<'_> {
         // Not the seed itself: a log that `split` made at random would have nothing left to give.
         let split = Split { by, share, seed: crate::random::word(seed, "validation", &[]) };
         let (by, held_out) = split.held_out(self.corpus.log)?;
-        let evidence: Evidence = self.corpus.evidence(|row| !held_out[row])?;
-        let Some(validator) = Validator::new(&evidence, &held_out) else {
+        let hidden = hides_items.then(|| newcomers::hidden(self.corpus, seed));
+        let is_hidden = |row: usize| {
+            hidden.as_ref().is_some_and(|hidden| {
+                hidden[self.corpus.item(self.corpus.log.items.codes()[row]).at()]
+            })
+        };
+        let evidence: Evidence = self.corpus.evidence(|row| !held_out[row] && !is_hidden(row))?;
+        let old = hides_items.then(|| {
+            evidence
+                .preferences
+                .popularity()
+                .counts
+                .iter()
+                .map(|&count| count > 0)
+                .collect::<Vec<_>>()
+        });
+        let Some(validator) = Validator::new(&evidence, |row| held_out[row], old.as_deref()) else {
             self.observer.notice(
                 "too few events can be held out to choose settings on, so fixed ones are used",
             );
             return Ok(None);
         };
-        drop(held_out);
         self.observer
             .notice(&format!("choosing settings by {by} validation, on {} lists", validator.len()));
         let kitchen = Kitchen {
@@ -117,7 +136,7 @@ impl Choice<'_> {
             observer: self.observer,
             purpose: "for validation",
         };
-        choose(kitchen, &validator).map(Some)
+        choose(kitchen, &validator, &held_out).map(Some)
     }
 
     /// The families that every given setting applies to, each with its start.
@@ -162,11 +181,6 @@ impl Choice<'_> {
                 parts.push(start.weighing(weight));
             }
         }
-        let popularity = parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max);
-        Ok(if parts.len() > 1 {
-            Plan { parts, popularity }
-        } else {
-            parts.pop().map_or(first, Plan::of)
-        })
+        Ok(if parts.len() > 1 { Plan::of_parts(parts) } else { first })
     }
 }

@@ -29,6 +29,18 @@ pub(super) struct Trial {
     pub figure: f64,
 }
 
+impl Trial {
+    pub fn judged(
+        kitchen: Kitchen,
+        validator: &Validator,
+        resolved: Resolved,
+        scorer: Arc<Scorer>,
+    ) -> Self {
+        let lists = validator.lists(&kitchen.alone(&resolved, scorer.clone()));
+        Self { figure: validator.figure(&lists), resolved, scorer, lists }
+    }
+}
+
 pub(super) struct Search<'a> {
     kitchen: Kitchen<'a>,
     validator: &'a Validator<'a>,
@@ -149,16 +161,16 @@ impl<'a> Search<'a> {
         self.tried.push(resolved.settings.clone());
         self.budget.spend(self.prices.of(&resolved.recipe));
         let scorer = Arc::new(self.kitchen.scorer(&resolved)?);
-        let lists = self.validator.lists(&self.kitchen.alone(&resolved, scorer.clone()));
-        let figure = self.validator.figure(&lists);
-        self.kitchen.judged(&resolved, figure);
+        let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer);
+        self.kitchen.judged(&trial.resolved, trial.figure);
         if std::env::var("T").is_ok() {
             self.kitchen.observer.notice(&format!(
-                "{figure:.4} ({:.2}) {}",
-                self.prices.of(&resolved.recipe),
-                resolved.settings
-            ));
+                "{:.4} ({:.2}) {}",
+                trial.figure,
+                self.prices.of(&trial.resolved.recipe),
+                trial.resolved.settings
+            ))
         }
-        Ok(Trial { resolved, scorer, lists, figure })
+        Ok(trial)
     }
 }

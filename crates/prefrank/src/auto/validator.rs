@@ -2,7 +2,7 @@ use crate::eval::cases::{Case, cases};
 use crate::eval::metrics::Hits;
 use crate::evidence::Evidence;
 use crate::index::{Item, User};
-use crate::retrieve::{Retriever, Scope};
+use crate::retrieve::{Barred, Retriever, Scope};
 use crate::scorer::Subject;
 
 /// Lists are judged this far down, which is steadier than their very top.
@@ -19,14 +19,24 @@ pub(crate) struct Validator<'a> {
     evidence: &'a Evidence<'a>,
     /// Their items are in the catalogue's numbers, and new to their user.
     cases: Vec<Case>,
+    barred: Option<Barred>,
 }
 
 impl<'a> Validator<'a> {
-    /// `evidence` is that of the rows that are not `held_out`. `None` if too little is.
-    pub fn new(evidence: &'a Evidence, held_out: &[bool]) -> Option<Self> {
+    /// Judges on the `rows` that `evidence` lacks, and if `allowed` is given, among those items
+    /// alone. `None` if there is too little to judge on.
+    pub fn new(
+        evidence: &'a Evidence,
+        rows: impl Fn(usize) -> bool,
+        allowed: Option<&[bool]>,
+    ) -> Option<Self> {
         let Evidence { corpus, preferences, .. } = evidence;
         let most = (MAX_SCORES / preferences.items).clamp(MAX_CASES / 5, MAX_CASES);
-        let mut cases = cases(corpus.log, |row| held_out[row], Some(&corpus.features));
+        let is_allowed = |row: usize| {
+            allowed.is_none_or(|allowed| allowed[corpus.item(corpus.log.items.codes()[row]).at()])
+        };
+        let mut cases =
+            cases(corpus.log, |row| rows(row) && is_allowed(row), Some(&corpus.features));
         cases.retain_mut(|case| {
             let history = preferences.history(User(case.user));
             case.items.iter_mut().for_each(|item| *item = corpus.item(item.0));
@@ -38,7 +48,11 @@ impl<'a> Validator<'a> {
         });
         // Users are numbered by a hash, so the first are a random sample.
         cases.truncate(most);
-        (cases.len() >= MIN_CASES && preferences.has_pair()).then_some(Self { evidence, cases })
+        (cases.len() >= MIN_CASES && preferences.has_pair()).then_some(Self {
+            evidence,
+            cases,
+            barred: allowed.map(Barred::new),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -58,11 +72,19 @@ impl<'a> Validator<'a> {
         &self.cases[case].items
     }
 
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { include_seen: false, barred: self.barred.as_ref() }
+    }
+
     /// Each case's list.
     pub fn lists(&self, retriever: &Retriever) -> Vec<Vec<Item>> {
-        let subjects: Vec<Subject> = (0..self.len()).map(|case| self.subject(case)).collect();
-        let lists = retriever.top(&subjects, DEPTH, Scope::default()).into_iter();
+        let lists = self.scored_lists(retriever, self.scope()).into_iter();
         lists.map(|list| list.into_iter().map(|(item, _)| item).collect()).collect()
+    }
+
+    pub fn scored_lists(&self, retriever: &Retriever, scope: Scope) -> Vec<Vec<(Item, f32)>> {
+        let subjects: Vec<Subject> = (0..self.len()).map(|case| self.subject(case)).collect();
+        retriever.top(&subjects, DEPTH, scope)
     }
 
     pub fn ndcg(&self, case: usize, list: impl IntoIterator<Item = Item>) -> f64 {

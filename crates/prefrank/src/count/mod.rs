@@ -1,5 +1,6 @@
 //! Scorers that are counted or solved for, not descended to. Each ends as links between items.
 
+mod content;
 mod ease;
 mod transitions;
 mod walk;
@@ -14,8 +15,10 @@ use crate::scorer::{Links, SparseSum};
 use crate::settings::Counting;
 use crate::{Observer, Result};
 
+/// `tokens` gives each item's categories, tags and words, to the one scorer that reads them.
 pub(crate) fn links(
     preferences: &Preferences,
+    tokens: impl FnOnce() -> Jagged<crate::feature::Term>,
     counting: Counting,
     neighbours: usize,
     observer: &dyn Observer,
@@ -27,6 +30,7 @@ pub(crate) fn links(
             let links = transitions::links(preferences, damping, neighbours, observer)?;
             Ok(Links { decay: Some(decay), ..links })
         }
+        Counting::Content => content::links(preferences, &tokens(), neighbours, observer),
         Counting::Ease { reg } => ease::links(preferences, reg, neighbours, observer),
     }
 }

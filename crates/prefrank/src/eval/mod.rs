@@ -111,7 +111,7 @@ impl Model {
         let mut figures = cases.measure(&self.name(), &self.retriever);
         figures.extend(cases.describe(&self.name()));
         if !self.retriever.parts.is_empty() {
-            let popularity = Retriever::new(self.retriever.preferences.clone(), Vec::new(), 0.0);
+            let popularity = Retriever::popular(self.retriever.preferences.clone());
             figures.extend(cases.measure("popularity", &popularity));
         }
         figures.extend(self.evaluate_lists(test, options.k)?);

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use crate::count::{self, Walk};
 use crate::evidence::Evidence;
-use crate::retrieve::{Part, Retriever};
+use crate::retrieve::{Biases, Part, Retriever};
 use crate::scorer::Scorer;
 use crate::settings::{Recipe, Resolved, Schedule};
 use crate::train::{AlsLearner, BatchLearner, BlockLearner, KnnLearner, Learner, Run};
@@ -54,8 +54,8 @@ impl<'a> Kitchen<'a> {
     pub fn alone(&self, resolved: &Resolved, scorer: Arc<Scorer>) -> Retriever {
         Retriever::new(
             self.evidence.preferences.clone(),
-            vec![Part { weight: 1.0, scorer }],
-            resolved.recipe.popularity(),
+            vec![Part { weight: 1.0, new_weight: 1.0, scorer }],
+            Biases::of(resolved.recipe.popularity()),
         )
     }
 
@@ -83,6 +83,7 @@ impl<'a> Kitchen<'a> {
         Ok(match *recipe {
             Recipe::Counts { neighbours, counting } => Begun::Counted(Scorer::Links(count::links(
                 preferences,
+                || evidence.corpus.features.item_tokens(&evidence.corpus.catalogue),
                 counting,
                 neighbours,
                 observer,

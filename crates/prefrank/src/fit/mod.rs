@@ -109,7 +109,7 @@ impl<'a> Fit<'a> {
 
     pub(crate) fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
         self.settings.check()?;
-        Ok(Corpus::new(log, self.items.clone(), self.users.clone()))
+        Corpus::new(log, self.items.clone(), self.users.clone())
     }
 
     pub(crate) fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
@@ -155,7 +155,8 @@ impl<'a> Fit<'a> {
             observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
             plan = Plan::default();
         }
-        plan.popularity = whole.popularity.unwrap_or(plan.popularity);
+        plan.biases.popularity = whole.popularity.unwrap_or(plan.biases.popularity);
+        plan.biases.new = whole.new_bias.unwrap_or(plan.biases.new);
         Ok(plan)
     }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::Kitchen;
-use crate::retrieve::{Part, Retriever};
+use crate::retrieve::{Biases, Part, Retriever};
 use crate::scorer::LOG_ODDS_SPAN;
 use crate::settings::{ModelKind, Resolved, Shape, Validation};
 use crate::{Error, Result, Settings};
@@ -11,13 +11,37 @@ use crate::{Error, Result, Settings};
 pub(crate) struct Plan {
     /// None for popularity alone.
     pub parts: Vec<Resolved>,
-    /// The weight of log popularity.
-    pub popularity: f32,
+    pub biases: Biases,
 }
 
 impl Plan {
     pub fn of(part: Resolved) -> Self {
-        Self { popularity: part.recipe.popularity(), parts: vec![part] }
+        Self::of_parts(vec![part])
+    }
+
+    pub fn of_parts(parts: Vec<Resolved>) -> Self {
+        Self {
+            biases: Biases::of(
+                parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max),
+            ),
+            parts,
+        }
+    }
+
+    /// The plan of a model's own settings, which hold whatever the log was like.
+    pub fn of_saved(settings: &Settings) -> Result<Self> {
+        let shape = Shape {
+            ordered: true,
+            graded: true,
+            tagged: true,
+            attributed: true,
+            ..Shape::default()
+        };
+        match settings.model {
+            None => Self::of_blend(&settings.blend, shape),
+            Some(ModelKind::Popularity) => Ok(Self::default()),
+            Some(_) => Self::of_blend(&[settings.split().1], shape),
+        }
     }
 
     /// The plan that a blend in a settings file spells out.
@@ -34,11 +58,7 @@ impl Plan {
                 )))
             }
         };
-        let parts = members.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        Ok(Self {
-            popularity: parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max),
-            parts,
-        })
+        members.iter().map(resolve).collect::<Result<_>>().map(Self::of_parts)
     }
 
     /// The settings that make this plan again; `whole` is what the user gave for the whole fit.
@@ -54,7 +74,8 @@ impl Plan {
         let personal = !self.parts.is_empty();
         Settings {
             validation: Some(Validation::None),
-            popularity: personal.then_some(self.popularity),
+            popularity: personal.then_some(self.biases.popularity),
+            new_bias: Some(self.biases.new).filter(|&bias| bias != 0.0),
             debias: whole.debias.filter(|_| personal),
             position_bias: whole.position_bias,
             seed: whole.seed,
@@ -66,12 +87,7 @@ impl Plan {
     /// much as log odds do.
     pub fn retriever(&self, kitchen: Kitchen, debias: f32) -> Result<Retriever> {
         let preferences = kitchen.evidence.preferences.clone();
-        let fit = |part: &Resolved| {
-            Ok(Part {
-                weight: part.settings.weight.unwrap_or(1.0),
-                scorer: Arc::new(kitchen.scorer(part)?),
-            })
-        };
+        let fit = |part: &Resolved| Ok(Part::new(&part.settings, Arc::new(kitchen.scorer(part)?)));
         let parts = self
             .parts
             .iter()
@@ -79,6 +95,7 @@ impl Plan {
             .map(fit)
             .collect::<Result<Vec<_>>>()?;
         let span: f32 = parts.iter().map(|part| part.weight * part.scorer.span()).sum();
-        Ok(Retriever::new(preferences, parts, self.popularity - debias * span / LOG_ODDS_SPAN))
+        let popularity = self.biases.popularity - debias * span / LOG_ODDS_SPAN;
+        Ok(Retriever::new(preferences, parts, Biases { popularity, ..self.biases }))
     }
 }

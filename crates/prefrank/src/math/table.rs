@@ -124,6 +124,11 @@ impl Table {
         &self.values()[row * self.stride()..][..self.stride()]
     }
 
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        let stride = self.stride();
+        &mut self.values_mut()[row * stride..][..stride]
+    }
+
     pub fn par_rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [f32]> {
         let stride = self.stride();
         self.values_mut().par_chunks_mut(stride)

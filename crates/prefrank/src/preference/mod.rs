@@ -26,6 +26,8 @@ pub(crate) struct Preferences {
     pub liked: Jagged<Item>,
     /// How much each positive counts, beside `liked`, with a mean of 1; absent where all are alike.
     pub weights: Option<Vec<f32>>,
+    /// The mean weight before that scaling, so that later events can be scaled alike.
+    pub unit: f32,
     /// When each positive last happened, beside `liked`.
     pub times: Option<Vec<i64>>,
     /// Acted on, yet never a positive: dislikes and low ratings.
@@ -87,12 +89,38 @@ impl Preferences {
             let latest = |_, positives: &mut [usize]| positives.iter().map(|&row| times[row]).max();
             per_pair(log, &keys, latest).into_values()
         });
+        let mean = |weights: &Vec<f32>| {
+            weights.iter().map(|&weight| f64::from(weight)).sum::<f64>() / weights.len() as f64
+        };
         Self {
+            unit: weights.as_ref().filter(|weights| !weights.is_empty()).map_or(1.0, mean) as f32,
             items: item_count,
             liked,
             weights: weights.and_then(strength::relative),
             times,
             rejected: per_pair(log, &keys, |item, positives| positives.is_empty().then_some(item)),
+            popularity: OnceLock::new(),
+        }
+    }
+
+    /// Preferences from each user's positives by item, with the unit of `like` and times if it has.
+    pub fn from_moments(
+        liked: &Jagged<Moment>,
+        rejected: Jagged<Item>,
+        items: usize,
+        like: &Self,
+    ) -> Self {
+        let moments = liked.values().iter();
+        Self {
+            items,
+            liked: liked.rows().map(|row| row.iter().map(|moment| moment.item)).collect(),
+            weights: moments
+                .clone()
+                .any(|moment| moment.weight != 1.0)
+                .then(|| moments.clone().map(|moment| moment.weight).collect()),
+            unit: like.unit,
+            times: like.times.as_ref().map(|_| moments.map(|moment| moment.time).collect()),
+            rejected,
             popularity: OnceLock::new(),
         }
     }
@@ -144,6 +172,7 @@ impl Preferences {
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
         out.jagged("liked", &self.liked);
+        out.value("liked.unit", &self.unit);
         out.jagged("rejected", &self.rejected);
         self.weights.iter().for_each(|weights| out.array("liked.weights", weights));
         self.times.iter().for_each(|times| out.array("liked.times", times));
@@ -158,7 +187,15 @@ impl Preferences {
         let weights = file.has("liked.weights").then(|| file.array_of("liked.weights", length));
         let times = file.has("liked.times").then(|| file.array_of("liked.times", length));
         let (weights, times) = (weights.transpose()?, times.transpose()?);
-        Ok(Self { items, liked, weights, times, rejected, popularity: OnceLock::new() })
+        Ok(Self {
+            items,
+            liked,
+            weights,
+            unit: file.value("liked.unit")?,
+            times,
+            rejected,
+            popularity: OnceLock::new(),
+        })
     }
 }
 

@@ -25,7 +25,37 @@ use crate::store::{Reader, Writer};
 #[derive(Clone, Debug)]
 pub(crate) struct Part {
     pub weight: f32,
+    /// The weight for an item that nobody has liked yet.
+    pub new_weight: f32,
     pub scorer: Arc<Scorer>,
+}
+
+impl Part {
+    pub fn new(settings: &crate::Settings, scorer: Arc<Scorer>) -> Self {
+        let weight = settings.weight.unwrap_or(1.0);
+        Self { weight, new_weight: settings.new_weight.unwrap_or(weight), scorer }
+    }
+
+    /// The weight for an item with this many users.
+    #[inline]
+    fn weight_at(&self, users: u32) -> f32 {
+        if users == 0 { self.new_weight } else { self.weight }
+    }
+}
+
+/// What is added to an item's score for everyone.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Biases {
+    /// Times the item's log popularity.
+    pub popularity: f32,
+    /// For an item that is known only by its attributes.
+    pub new: f32,
+}
+
+impl Biases {
+    pub fn of(popularity: f32) -> Self {
+        Self { popularity, new: 0.0 }
+    }
 }
 
 /// Scores every item for any subject. Without parts, or for a subject that the parts know nothing
@@ -34,8 +64,7 @@ pub(crate) struct Part {
 pub(crate) struct Retriever {
     pub preferences: Arc<Preferences>,
     pub parts: Vec<Part>,
-    /// The weight of an item's log popularity in the sum.
-    pub popularity: f32,
+    pub biases: Biases,
     personal: OnceLock<Panels>,
     popular: OnceLock<Panels>,
     directions: OnceLock<Panels>,
@@ -49,9 +78,14 @@ pub(crate) struct Scope<'a> {
 }
 
 impl Retriever {
-    pub fn new(preferences: Arc<Preferences>, parts: Vec<Part>, popularity: f32) -> Self {
+    pub fn new(preferences: Arc<Preferences>, parts: Vec<Part>, biases: Biases) -> Self {
         let [personal, popular, directions] = Default::default();
-        Self { preferences, parts, popularity, personal, popular, directions }
+        Self { preferences, parts, biases, personal, popular, directions }
+    }
+
+    /// The retriever that knows only each item's number of users.
+    pub fn popular(preferences: Arc<Preferences>) -> Self {
+        Self::new(preferences, Vec::new(), Biases::default())
     }
 
     pub fn subject(&self, user: Option<User>) -> Subject<'_> {
@@ -121,11 +155,12 @@ impl Retriever {
     /// a scan's to rounding.
     pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
         let popularity = self.preferences.popularity();
-        let mut sums: Vec<f32> =
-            items.iter().map(|&item| self.popularity * popularity.logarithm(item)).collect();
-        for Part { weight, scorer } in &self.parts {
-            let scores = scorer.scores(subject, items, scratch);
-            sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += weight * score);
+        let mut sums: Vec<f32> = items.iter().map(|&item| self.common_bias(item)).collect();
+        for part in &self.parts {
+            let scores = part.scorer.scores(subject, items, scratch).into_iter().zip(items);
+            sums.iter_mut().zip(scores).for_each(|(sum, (score, &item))| {
+                *sum += part.weight_at(popularity.of(item)) * score
+            });
         }
         sums
     }
@@ -139,16 +174,18 @@ impl Retriever {
     /// What scores items for the subject on [`Self::panels`].
     pub fn query(&self, subject: &Subject, include_seen: bool, scratch: &mut SparseSum) -> Query {
         let mut query = Query::default();
-        for Part { weight, scorer } in self.parts.iter().filter(|_| self.is_personal(subject)) {
-            match &**scorer {
+        let popularity = self.preferences.popularity();
+        for part in self.parts.iter().filter(|_| self.is_personal(subject)) {
+            match &*part.scorer {
                 Scorer::Factors(factors) => {
-                    let vector = &factors.query(subject)[..factors.width()];
-                    query.vector.extend(vector.iter().map(|value| value * weight));
+                    query.vector.extend(&factors.query(subject)[..factors.width()])
                 }
                 Scorer::Links(links) => {
                     let mut scores =
                         subject.with_history(|history| links.scores(&history, scratch));
-                    scores.iter_mut().for_each(|(_, score)| *score *= weight);
+                    scores
+                        .iter_mut()
+                        .for_each(|(item, score)| *score *= part.weight_at(popularity.of(*item)));
                     query.additions.push(scores);
                 }
             }
@@ -172,8 +209,8 @@ impl Retriever {
         })
     }
 
-    pub fn factors(&self) -> impl Iterator<Item = (f32, &Factors)> + Clone {
-        self.parts.iter().filter_map(|part| Some((part.weight, part.scorer.factors()?)))
+    pub fn factors(&self) -> impl Iterator<Item = (&Part, &Factors)> + Clone {
+        self.parts.iter().filter_map(|part| Some((part, part.scorer.factors()?)))
     }
 
     /// The factors of all parts together.
@@ -181,21 +218,38 @@ impl Retriever {
         self.factors().map(|(_, factors)| factors.width()).sum()
     }
 
-    /// An item's vectors in all parts, end to end.
+    /// An item's vectors in all parts, weighted and end to end.
     pub fn vector(&self, item: usize) -> impl Iterator<Item = f32> {
-        self.factors().flat_map(move |(_, of)| &of.items.row(item)[..of.width()]).copied()
+        let users = self.preferences.popularity().counts[item];
+        self.factors().flat_map(move |(part, of)| {
+            of.items.row(item)[..of.width()].iter().map(move |value| value * part.weight_at(users))
+        })
     }
 
     /// The share of an item's score that is the same for everyone.
     pub fn bias(&self, item: Item) -> f32 {
-        let learnt: f32 = self.factors().map(|(weight, of)| weight * of.bias[item.at()]).sum();
-        learnt + self.popularity * self.preferences.popularity().logarithm(item)
+        let users = self.preferences.popularity().of(item);
+        self.factors().map(|(part, of)| part.weight_at(users) * of.bias[item.at()]).sum::<f32>()
+            + self.common_bias(item)
+    }
+
+    fn common_bias(&self, item: Item) -> f32 {
+        match self.preferences.popularity() {
+            popularity if popularity.of(item) > 0 => {
+                self.biases.popularity * popularity.logarithm(item)
+            }
+            _ if self.describes(item) => self.biases.new,
+            _ => 0.0,
+        }
     }
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
         self.preferences.write(out);
-        out.value("weights", &self.parts.iter().map(|part| part.weight).collect::<Vec<_>>());
-        out.value("popularity", &self.popularity);
+        out.value(
+            "weights",
+            &self.parts.iter().map(|part| (part.weight, part.new_weight)).collect::<Vec<_>>(),
+        );
+        out.value("biases", &self.biases);
         for (at, part) in self.parts.iter().enumerate() {
             part.scorer.write(out, &format!("part{at}"));
         }
@@ -203,12 +257,12 @@ impl Retriever {
 
     pub fn read(file: &mut Reader, sizes: Sizes) -> Result<Self> {
         let preferences = Arc::new(Preferences::read(file, sizes.users, sizes.items)?);
-        let weights: Vec<f32> = file.value("weights")?;
-        let part = |(at, weight)| {
+        let weights: Vec<(f32, f32)> = file.value("weights")?;
+        let part = |(at, (weight, new_weight))| {
             let scorer = Scorer::read(file, &format!("part{at}"), sizes)?;
-            Ok(Part { weight, scorer: Arc::new(scorer) })
+            Ok(Part { weight, new_weight, scorer: Arc::new(scorer) })
         };
         let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;
-        Ok(Self::new(preferences, parts, file.value("popularity")?))
+        Ok(Self::new(preferences, parts, file.value("biases")?))
     }
 }

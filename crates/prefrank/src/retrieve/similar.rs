@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::scan::{self, Barred, Query};
-use super::{Panels, Retriever, Top};
+use super::{Panels, Part, Retriever, Top};
 use crate::index::{Item, User};
 use crate::math::made_once;
 use crate::preference::History;
-use crate::scorer::{SparseSum, Subject};
+use crate::scorer::{Scorer, SparseSum, Subject};
 
 impl Retriever {
     /// The `k` items most like each of `items`: the weighted mean, over the parts, of the cosine of
@@ -42,35 +42,39 @@ impl Retriever {
 
     /// Whether the parts have learnt anything about an item.
     pub fn describes(&self, item: Item) -> bool {
-        let has_vector = |(_, factors): (f32, &crate::scorer::Factors)| {
-            factors.described.is_some()
-                && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
+        let by_attributes = |part: &Part| match &*part.scorer {
+            Scorer::Factors(factors) => {
+                factors.described.is_some()
+                    && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
+            }
+            Scorer::Links(links) => !links.targets.row(item.at()).is_empty(),
         };
-        self.preferences.popularity().of(item) > 0 || self.factors().any(has_vector)
+        self.preferences.popularity().of(item) > 0 || self.parts.iter().any(by_attributes)
     }
 
     fn likeness(&self, item: Item, scratch: &mut SparseSum) -> Query {
-        let total: f32 = self.parts.iter().map(|part| part.weight * part.scorer.span()).sum();
-        let vector = self.direction(item.at(), |weight| weight / total).collect();
+        let users = self.preferences.popularity().of(item);
+        let sway = |part: &Part| part.weight_at(users) * part.scorer.span();
+        let total = self.parts.iter().map(sway).sum::<f32>().max(f32::MIN_POSITIVE);
+        let vector = self.direction(item.at(), |part| sway(part) / total).collect();
         let mut query = Query { vector, additions: Vec::new() };
         for part in &self.parts {
             let Some(links) = part.scorer.links() else { continue };
             let mut scores =
                 links.scores(&History { liked: &[item], ..History::default() }, scratch);
-            scores.iter_mut().for_each(|(_, score)| *score *= part.weight / total);
+            scores.iter_mut().for_each(|(_, score)| *score *= sway(part) / total);
             query.additions.push(scores);
         }
         query.leave_out([item]);
         query
     }
 
-    /// An item's vectors, each at the length that `length` gives for its part's share of a score.
-    fn direction(&self, item: usize, length: impl Fn(f32) -> f32) -> impl Iterator<Item = f32> {
-        let parts = self.parts.iter().filter_map(|part| Some((part, part.scorer.factors()?)));
-        parts.flat_map(move |(part, factors)| {
+    /// An item's vectors, each at the length that `length` gives for its part.
+    fn direction(&self, item: usize, length: impl Fn(&Part) -> f32) -> impl Iterator<Item = f32> {
+        self.factors().flat_map(move |(part, factors)| {
             let row = &factors.items.row(item)[..factors.width()];
-            let norm = row.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
-            let scale = length(part.weight * part.scorer.span()) / norm;
+            let scale =
+                length(part) / row.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
             row.iter().map(move |value| value * scale)
         })
     }

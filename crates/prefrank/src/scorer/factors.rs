@@ -55,6 +55,12 @@ pub(crate) struct Described {
     pub items: Table,
 }
 
+impl Described {
+    pub fn copy(&self) -> Result<Self> {
+        Ok(Self { subjects: self.subjects.copy()?, items: self.items.copy()? })
+    }
+}
+
 impl Factors {
     /// Plain matrix factorisation.
     pub fn of_users(form: Form, users: Table, items: Table) -> Self {
@@ -135,16 +141,13 @@ impl Factors {
     }
 
     pub fn copy(&self) -> Result<Self> {
-        let described = |of: &Described| {
-            Ok(Described { subjects: of.subjects.copy()?, items: of.items.copy()? })
-        };
         Ok(Self {
             form: self.form,
             memory: self.memory.clone(),
             queries: self.queries.copy()?,
             items: self.items.copy()?,
             bias: self.bias.clone(),
-            described: self.described.as_ref().map(described).transpose()?,
+            described: self.described.as_ref().map(Described::copy).transpose()?,
             fold: OnceLock::new(),
         })
     }

@@ -34,6 +34,8 @@ choices! {
         Gru,
         /// Counts of which item follows which
         Transitions,
+        /// Item neighbours by their attributes (TF-IDF)
+        Content,
         /// The number of users who liked the item
         Popularity,
         /// Item neighbours by cosine

@@ -26,7 +26,9 @@ impl Settings {
             ("damping", self.damping, 0.0, 2.0),
             ("shrink", self.shrink, 0.0, 1e6),
             ("confidence", self.confidence, 0.0, 1e6),
-            ("weight", self.weight, 1e-6, 1e6),
+            ("weight", self.weight, 0.0, 1e6),
+            ("new_weight", self.new_weight, 0.0, 1e6),
+            ("new_bias", self.new_bias, -1e6, 1e6),
             ("popularity", self.popularity, -1e6, 1e6),
         ];
         for (name, value, least, most) in ranges {

@@ -116,6 +116,12 @@ pub struct Settings {
     /// This scorer's weight in the score.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub weight: Option<f32>,
+    /// Its weight for items without events; by default `weight`.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub new_weight: Option<f32>,
+    /// What is added to the score of a described item without events.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub new_bias: Option<f32>,
     /// The weight of an item's log popularity in the score.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub popularity: Option<f32>,
@@ -153,6 +159,7 @@ impl Settings {
             position_bias: scorer.position_bias.take(),
             seed: scorer.seed.take(),
             popularity: scorer.popularity.take(),
+            new_bias: scorer.new_bias.take(),
             blend: std::mem::take(&mut scorer.blend),
             ..Self::default()
         };

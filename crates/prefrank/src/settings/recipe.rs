@@ -41,6 +41,7 @@ pub(crate) enum Counting {
     Cosine { shrink: f32 },
     Walk { damping: f32 },
     Transitions { damping: f32, decay: f32 },
+    Content,
     Ease { reg: f32 },
 }
 
@@ -120,6 +121,15 @@ pub(crate) struct Schedule {
 impl Recipe {
     pub fn learns_by_gradient(&self) -> bool {
         !matches!(self, Self::Als { .. } | Self::Counts { .. })
+    }
+
+    /// Whether it can tell apart items that have attributes and no events.
+    pub fn scores_new_items(&self) -> bool {
+        matches!(
+            self,
+            Self::Counts { counting: Counting::Content, .. }
+                | Self::Batches { embedding: Embedding { attributes: true, .. }, .. }
+        )
     }
 
     /// The weight of log popularity beside this scorer alone.

@@ -16,6 +16,8 @@ pub(crate) struct Shape {
     pub ordered: bool,
     /// Whether some session holds a positive above a lower grade.
     pub graded: bool,
+    /// Whether items have categories, tags, words or numbers.
+    pub tagged: bool,
     /// Whether there are attributes or context to learn from.
     pub attributed: bool,
 }
@@ -51,6 +53,7 @@ impl Resolved {
         let mut resolver =
             Resolver { left: given.clone(), suggested, used: Settings::default(), shape };
         resolver.used.weight = resolver.left.weight.take();
+        resolver.used.new_weight = resolver.left.new_weight.take();
         let recipe = resolver.recipe()?;
         let Resolver { left, used, .. } = resolver;
         if let Some(name) = left.given().keys().next() {
@@ -112,6 +115,12 @@ impl Resolver<'_> {
                 damping: take!(self.damping, 0.3),
                 decay: take!(self.decay, 0.55),
             },
+            ModelKind::Content if self.shape.tagged => Counting::Content,
+            ModelKind::Content => {
+                return Err(Error::Input(
+                    "--model content needs --items with values that items share".into(),
+                ));
+            }
             ModelKind::Ease => Counting::Ease { reg: take!(self.reg, 200.0) },
         };
         let neighbours = take!(self.neighbours, if model == ModelKind::Ease { 500 } else { 200 });

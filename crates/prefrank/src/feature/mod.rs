@@ -1,6 +1,8 @@
 //! Attributes and context as terms: the rows that a factor scorer adds to a vector.
 
-use std::sync::OnceLock;
+mod vectors;
+
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,10 +10,14 @@ use crate::attribute::{Cell, Encoded, Vocabulary};
 use crate::log::Ids;
 use crate::math::{Jagged, Table, rows};
 use crate::rank::Tables;
-use crate::{AttributeTable, Error, Log, Result};
+use crate::{AttributeTable, Error, Log, Observer, Result, Update};
+use vectors::Projection;
 
 /// A value in one row says no more than that row's id does.
 const MIN_ROWS: u64 = 2;
+
+/// A long text is learnt by this many of its rarest words, since each is a row to sum.
+const MAX_TERMS: usize = 48;
 
 /// A row and how much of it to add.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,20 +45,54 @@ pub(crate) struct Features {
     item_words: Vocabulary,
     user_words: Vocabulary,
     context_words: Vocabulary,
+    /// For the item table's columns of vectors, which are not kept themselves.
+    projections: Vec<Projection>,
+    /// The terms of the vectors that came with this fit or update, and their items.
+    #[serde(skip)]
+    vectors: (Arc<Ids>, Jagged<Term>),
     #[serde(skip)]
     user_terms: OnceLock<Jagged<Term>>,
 }
 
 impl Features {
-    pub fn new(log: &Log, items: AttributeTable, users: AttributeTable) -> Self {
-        Self {
-            item_words: Vocabulary::learn(items.learnt(), MIN_ROWS),
-            user_words: Vocabulary::learn(users.learnt(), MIN_ROWS),
-            context_words: Vocabulary::learn(&log.context, MIN_ROWS),
-            items,
-            users,
-            user_terms: OnceLock::new(),
+    pub fn new(log: &Log, items: AttributeTable, users: AttributeTable) -> Result<Self> {
+        let projections =
+            items.learnt().filter_map(|column| Projection::learn(&items, column).transpose());
+        let mut features =
+            Self { projections: projections.collect::<Result<_>>()?, ..Self::default() };
+        features.items = features.without_vectors(&items);
+        features.item_words = Vocabulary::with_text(features.items.learnt(), MIN_ROWS);
+        features.user_words = Vocabulary::with_text(users.learnt(), MIN_ROWS);
+        features.context_words = Vocabulary::with_text(&log.context, MIN_ROWS);
+        Self { users, ..features }.with_vectors_of(&items)
+    }
+
+    /// The tables after an update. Values that the fit never saw can be filtered on, but add no term.
+    pub fn updated(&self, update: &Update, observer: &dyn Observer) -> Result<Self> {
+        let items = self.without_vectors(&update.items);
+        for (old, new) in [(&self.items, &items), (&self.users, &update.user_attributes)] {
+            for column in new.columns().iter().filter(|column| old.column(&column.name).is_err()) {
+                observer.notice(&format!(
+                    "the model was fitted without the attribute {:?}, so it learns nothing from it",
+                    column.name
+                ));
+            }
         }
+        let items = self.items.merged(&items, &update.remove_items)?;
+        let users = self.users.merged(&update.user_attributes, &update.remove_users)?;
+        Self { items, users, user_terms: OnceLock::new(), ..self.clone() }
+            .with_vectors_of(&update.items)
+    }
+
+    fn without_vectors(&self, items: &AttributeTable) -> AttributeTable {
+        items
+            .clone()
+            .without(|name| self.projections.iter().any(|projection| projection.column == name))
+    }
+
+    fn with_vectors_of(self, items: &AttributeTable) -> Result<Self> {
+        let terms = vectors::terms(&self.projections, items, self.item_words.len())?;
+        Ok(Self { vectors: (items.ids().clone(), terms), ..self })
     }
 
     pub fn tables(&self) -> Tables<'_> {
@@ -62,7 +102,12 @@ impl Features {
 
     /// The rows that describe items.
     pub fn item_rows(&self) -> usize {
-        self.item_words.len()
+        self.item_words.len() + self.projections.iter().map(Projection::rows).sum::<usize>()
+    }
+
+    /// Whether items have categories, tags, words or numbers.
+    pub fn has_item_tokens(&self) -> bool {
+        self.item_words.len() > self.item_words.names().len()
     }
 
     /// The rows that describe users and requests.
@@ -73,8 +118,33 @@ impl Features {
     /// The terms of each item of a catalogue.
     pub fn item_terms(&self, catalogue: &Ids) -> Jagged<Term> {
         let by_row = table_terms(&self.items, &self.item_words);
-        let of = |id| self.items.ids().code(id).map_or(&[][..], |row| by_row.row(row as usize));
-        catalogue.iter().map(|id| of(id).iter().copied()).collect()
+        let mut holders = vec![0u32; self.item_words.len()];
+        by_row.values().iter().for_each(|term| holders[term.row as usize] += 1);
+        let of = |id| {
+            let mut terms = row_of(id, self.items.ids(), &by_row).to_vec();
+            if terms.len() > MAX_TERMS {
+                terms.sort_by_key(|term| holders[term.row as usize]);
+                let scale = (terms.len() as f32 / MAX_TERMS as f32).sqrt();
+                terms.truncate(MAX_TERMS);
+                terms.iter_mut().for_each(|term| term.weight *= scale);
+            }
+            terms.into_iter().chain(row_of(id, &self.vectors.0, &self.vectors.1).iter().copied())
+        };
+        catalogue.iter().map(of).collect()
+    }
+
+    /// Every category, tag, word and bin of each item of a catalogue.
+    pub fn item_tokens(&self, catalogue: &Ids) -> Jagged<Term> {
+        let (by_row, words) = (table_terms(&self.items, &self.item_words), &self.item_words);
+        let levels: Vec<u32> =
+            (0..words.names().len()).map(|column| words.tokens(column).start).collect();
+        let of = |id| {
+            row_of(id, self.items.ids(), &by_row)
+                .iter()
+                .copied()
+                .filter(|term| !levels.contains(&term.row))
+        };
+        catalogue.iter().map(of).collect()
     }
 
     /// The terms of a user, whether or not the log had them.
@@ -132,6 +202,10 @@ impl ContextReader<'_> {
             .filter_map(|(column, code)| Some((column.as_ref()?, code)));
         cells.flat_map(|((at, encoded), code)| self.features.in_context(*at, encoded.get(code)))
     }
+}
+
+fn row_of<'a>(id: &str, ids: &Ids, terms: &'a Jagged<Term>) -> &'a [Term] {
+    ids.code(id).map_or(&[], |row| terms.row(row as usize))
 }
 
 fn table_terms(table: &AttributeTable, words: &Vocabulary) -> Jagged<Term> {

@@ -1,0 +1,112 @@
+//! Weights for items without events, chosen on items that validation hid.
+//!
+//! New items get a blend of their own, since only attributes can speak for them, and then one bias
+//! that puts its scores on the scale of the other items'.
+
+use rayon::prelude::*;
+
+use super::blend::{Blender, Weights};
+use super::search::Trial;
+use super::validator::{DEPTH, Validator};
+use crate::evidence::{Corpus, Evidence};
+use crate::fit::Kitchen;
+use crate::index::Item;
+use crate::retrieve::{Part, Retriever};
+use crate::{log, random};
+
+/// The share of the described items that validation hides.
+const HIDDEN_SHARE: f64 = 0.1;
+/// Biases are tried in steps of a half, this far to either side.
+const MAX_BIAS: i32 = 20;
+
+/// For each item of the catalogue, whether validation hides all of its events.
+pub(super) fn hidden(corpus: &Corpus, seed: u64) -> Vec<bool> {
+    let limit = (HIDDEN_SHARE * u64::MAX as f64) as u64;
+    let items = corpus.catalogue.iter().zip(corpus.item_terms().rows());
+    items
+        .map(|(id, terms)| {
+            !terms.is_empty() && random::word(seed, "hidden", &[log::hash(id)]) < limit
+        })
+        .collect()
+}
+
+/// For each item, whether it is described and has positives in the log, but none in `evidence`.
+fn newcomers(evidence: &Evidence) -> Vec<bool> {
+    let Corpus { log, .. } = evidence.corpus;
+    let mut new = vec![false; evidence.preferences.items];
+    for row in (0..log.len()).filter(|&row| log.is_positive(row)) {
+        let item = evidence.corpus.item(log.items.codes()[row]);
+        new[item.at()] = evidence.preferences.popularity().of(item) == 0
+            && !evidence.corpus.item_terms().row(item.at()).is_empty();
+    }
+    new
+}
+
+/// Sets the weights and the bias of new items. `old` judges the items that have events.
+pub(super) fn weigh(
+    kitchen: Kitchen,
+    (old, held_out): (&Validator, &[bool]),
+    trials: &[Trial],
+    weights: &mut Weights,
+) {
+    let (evidence, preferences) = (kitchen.evidence, &kitchen.evidence.preferences);
+    let able: Vec<usize> =
+        (0..trials.len()).filter(|&at| trials[at].resolved.recipe.scores_new_items()).collect();
+    let Some(&first) = able.first() else { return };
+    weights.new.fill(0.0);
+    let judged = Validator::new(evidence, |_| true, Some(&newcomers(evidence))).and_then(|new| {
+        let again = |&at: &usize| {
+            Trial::judged(kitchen, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
+        };
+        let blend =
+            Blender::new(&new, preferences, &able.iter().map(again).collect::<Vec<_>>(), None)
+                .choose()?;
+        Some((new, blend))
+    });
+    let Some((new, blend)) = judged else {
+        // Too few items could be hidden to tell; new ones are still ordered by their attributes.
+        weights.new[first] = trials[first].scorer.span().recip();
+        return;
+    };
+    kitchen.observer.notice(&format!(
+        "NDCG@{DEPTH} among the items that validation hid: {:.4}",
+        blend.figure()
+    ));
+    able.iter().zip(blend.by_column(able.len())).for_each(|(&at, weight)| weights.new[at] = weight);
+    // Hidden items count by their held-out rows alone here, as the others do.
+    if let Some(all) = Validator::new(evidence, |row| held_out[row], None) {
+        let parts = weights
+            .members(trials)
+            .map(|(resolved, trial)| Part::new(&resolved.settings, trial.scorer.clone()));
+        let retriever = Retriever::new(preferences.clone(), parts.collect(), weights.biases);
+        weights.biases.new = bias(&retriever, &all, [old, &new]);
+    }
+}
+
+/// The bias on new items under which lists of old and new ones together do best.
+fn bias(retriever: &Retriever, all: &Validator, [old, new]: [&Validator; 2]) -> f32 {
+    let (old, new) =
+        (all.scored_lists(retriever, old.scope()), all.scored_lists(retriever, new.scope()));
+    let figure = |bias: f32| {
+        let merged = |(old, new): (&[(Item, f32)], &[(Item, f32)])| {
+            let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
+            let next = || {
+                let lead = old.peek().map_or(f32::NEG_INFINITY, |best| best.1);
+                new.next_if(|best| best.1 + bias > lead).or_else(|| old.next()).map(|entry| entry.0)
+            };
+            std::iter::from_fn(next).take(DEPTH).collect::<Vec<_>>()
+        };
+        old.iter()
+            .zip(&new)
+            .enumerate()
+            .map(|(case, (old, new))| all.ndcg(case, merged((old, new))))
+            .sum::<f64>()
+    };
+    let figures: Vec<(f32, f64)> = (-2 * MAX_BIAS..=2 * MAX_BIAS)
+        .into_par_iter()
+        .map(|half| half as f32 / 2.0)
+        .map(|bias| (bias, figure(bias)))
+        .collect();
+    // Of equals the last is taken: the highest bias that does no harm.
+    figures.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |best| best.0)
+}
