@@ -62,8 +62,17 @@ impl TableFlags {
         self.items.iter().chain(&self.user_attributes)
     }
 
+    pub fn chooses_columns(&self) -> bool {
+        !self.item_features.is_empty()
+    }
+
     /// The items' table and the users'.
     pub fn read(&self, log: &LogFlags) -> Result<[Option<AttributeTable>; 2]> {
+        self.read_for(&log.roles, log)
+    }
+
+    /// The same, for a log that was read with `roles`.
+    pub fn read_for(&self, roles: &Roles, log: &LogFlags) -> Result<[Option<AttributeTable>; 2]> {
         if self.items.is_none() && !self.item_features.is_empty() {
             return Err(Error::Usage(
                 "--item-features names columns of --items, which is not given".into(),
@@ -75,11 +84,8 @@ impl TableFlags {
             notices.into_iter().for_each(say);
             Ok(Some(table))
         };
-        let items = AttributeReader::items(&log.roles).learning_from(&self.item_features);
-        Ok([
-            read(items, &self.items)?,
-            read(AttributeReader::users(&log.roles), &self.user_attributes)?,
-        ])
+        let items = AttributeReader::items(roles).learning_from(&self.item_features);
+        Ok([read(items, &self.items)?, read(AttributeReader::users(roles), &self.user_attributes)?])
     }
 }
 

@@ -12,6 +12,7 @@ mod recommend;
 mod similar;
 mod split;
 mod tune;
+mod update;
 
 use prefrank::Result;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Similar(similar::Flags),
     /// List the users likeliest to want an item
     Audience(audience::Flags),
+    /// Take new events, users and items into a model, or ids out of it, without a full fit
+    Update(update::Flags),
     /// Write a model's ids and vectors as Parquet and .npy
     Export(export::Flags),
 }
@@ -58,6 +61,7 @@ impl Command {
             Self::Rank(flags) => rank::run(flags),
             Self::Similar(flags) => similar::run(flags),
             Self::Audience(flags) => audience::run(flags),
+            Self::Update(flags) => update::run(flags),
             Self::Export(flags) => export::run(flags),
         }
     }

@@ -8,7 +8,7 @@ use crate::flags::{ContextFlags, RequestFlags, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("whom").required(true).multiple(true))]
+#[command(group = ArgGroup::new("whom").required(true).multiple(true).arg("context"))]
 pub struct Flags {
     /// A model file
     model: PathBuf,
@@ -21,6 +21,9 @@ pub struct Flags {
     /// Every user with a positive event
     #[arg(long, group = "whom", conflicts_with_all = ["user", "users"])]
     all: bool,
+    /// An item liked since the fit; repeat it, the oldest first. It adds to each user's past, or with no user is an anonymous session
+    #[arg(long = "history", id = "history_items", value_name = "ITEM", value_parser = id, allow_hyphen_values = true, group = "whom")]
+    history: Vec<String>,
     #[command(flatten)]
     asked: RequestFlags,
     #[command(flatten)]
@@ -29,12 +32,16 @@ pub struct Flags {
     output: Output,
 }
 
-pub fn run(Flags { model, mut user, users, all, asked, context, output }: Flags) -> Result<()> {
+pub fn run(
+    Flags { model, mut user, users, all, history, mut asked, context, output }: Flags,
+) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
     let model = Model::open(model)?;
     if let Some(file) = &users {
         user.extend(asked.read_ids(file)?);
     }
+    let anonymous = user.is_empty() && users.is_none() && !all;
+    asked.request.history = history;
     let unknown: Vec<&String> = user.iter().filter(|id| model.users().code(id).is_none()).collect();
     match unknown[..] {
         [] => {}
@@ -45,6 +52,8 @@ pub fn run(Flags { model, mut user, users, all, asked, context, output }: Flags)
     }
     let users: Vec<&str> = if all {
         model.active_users().collect()
+    } else if anonymous {
+        vec![""]
     } else {
         user.iter().map(String::as_str).collect()
     };

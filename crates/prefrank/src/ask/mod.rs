@@ -133,7 +133,11 @@ impl Model {
         })
     }
 
-    fn barred(&self, request: &Request, notices: &mut Vec<String>) -> Result<Option<Barred>> {
+    pub(crate) fn barred(
+        &self,
+        request: &Request,
+        notices: &mut Vec<String>,
+    ) -> Result<Option<Barred>> {
         let Request { conditions, only, exclude, .. } = request;
         if only.is_none() && exclude.is_empty() && conditions.is_empty() {
             return Ok(None);

@@ -47,8 +47,8 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let decay = ("decay", json!([0.3, 0.55, 0.7, 0.85, 0.95]));
     let negatives = ("negatives", json!(["popular:0.2", "popular:0.2,shown"]));
     let mut learning = vec![
-        ("temperature", json!([0.06, 0.08, 0.1, 0.13, 0.17, 0.22, 0.3])),
-        ("positive_weight", json!([0.85, 1.0, 1.2])),
+        ("temperature", json!([0.05, 0.07, 0.09, 0.125, 0.17, 0.22, 0.3])),
+        ("positive_weight", json!([0.9, 1.1, 1.4])),
         ("epochs", json!([3, 5, 10, 20, 40, 80])),
         ("factors", json!([32, 64, 128, 256, 512])),
         ("learning_rate", json!([0.03, 0.1, 0.3, 0.6, 1.0, 1.5])),
@@ -60,7 +60,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let softmax = |model: &str, attributes: bool| {
         json!({
             "model": model, "loss": "softmax", "attributes": attributes, "positive_in_sum": false,
-            "positive_weight": 0.85, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
+            "positive_weight": 0.9, "temperature": 0.09, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
         })
     };
     let described = |model: &str| {
@@ -85,14 +85,20 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         Family::new(json!({"model": "content"}), &[]).core(Effort::Quick, Some(1.0)),
         Family::new(described("mf"), &learning).core(Effort::Normal, rich),
         Family::new(softmax("mf", false), &learning).core(Effort::Normal, plain),
-        Family::new(json!({"model": "recency", "attributes": false}), &in_order)
-            .core(Effort::Normal, None),
+        Family::new(
+            json!({"model": "recency", "positive_in_sum": false, "attributes": false}),
+            &in_order,
+        )
+        .core(Effort::Normal, None),
         Family::new(json!({"model": "als"}), &als),
         Family::new(
             json!({"model": "ease"}),
             &[("reg", json!([10, 30, 70, 200, 500, 1500, 5000]))],
         ),
-        Family::new(json!({"model": "recency", "attributes": true}), &in_order),
+        Family::new(
+            json!({"model": "recency", "positive_in_sum": false, "attributes": true}),
+            &in_order,
+        ),
         Family::new(wide, &learning).at_best(),
         Family::new(
             softmax("lightgcn", false),

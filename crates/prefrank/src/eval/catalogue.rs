@@ -6,7 +6,7 @@ use super::places::Places;
 use super::{Evaluate, Figure};
 use crate::index::Item;
 use crate::preference::Preferences;
-use crate::retrieve::{Retriever, Scope, Top};
+use crate::retrieve::{Barred, Retriever, Scope, Top};
 use crate::scorer::Subject;
 use crate::{Error, Result};
 
@@ -14,6 +14,7 @@ use crate::{Error, Result};
 pub(super) struct TestSet<'a> {
     options: &'a Evaluate,
     trained: &'a Preferences,
+    barred: Option<&'a Barred>,
     subjects: Vec<Subject<'a>>,
     wishes: Vec<Wish>,
 }
@@ -37,16 +38,25 @@ struct Outcome {
 impl<'a> TestSet<'a> {
     pub fn new(
         trained: &'a Preferences,
-        (subjects, wishes): (Vec<Subject<'a>>, Vec<Wish>),
+        (mut subjects, mut wishes): (Vec<Subject<'a>>, Vec<Wish>),
+        barred: Option<&'a Barred>,
         options: &'a Evaluate,
     ) -> Result<Self> {
+        if let Some(barred) = barred {
+            let narrow = |(subject, mut wish): (Subject<'a>, Wish)| {
+                wish.known.retain(|&item| barred.allows(item));
+                (!wish.known.is_empty())
+                    .then_some((subject, Wish { wanted: wish.known.len(), ..wish }))
+            };
+            (subjects, wishes) = subjects.into_iter().zip(wishes).filter_map(narrow).unzip();
+        }
         if subjects.is_empty() {
             let which = if options.next { " that follows another" } else { "" };
             return Err(Error::Input(format!(
                 "the test log has no positive event{which} to measure against"
             )));
         }
-        Ok(Self { options, trained, subjects, wishes })
+        Ok(Self { options, trained, barred, subjects, wishes })
     }
 
     /// The figures of `retriever`'s lists.
@@ -119,9 +129,11 @@ impl<'a> TestSet<'a> {
 
     fn outcomes(&self, retriever: &Retriever) -> Vec<Outcome> {
         let Evaluate { k, include_seen, .. } = *self.options;
+        let allowed = |item: &Item| self.barred.is_none_or(|barred| barred.allows(*item));
+        let catalogue = (0..self.trained.items as u32).map(Item).filter(allowed).count();
         retriever.scan(
             &self.subjects,
-            Scope { include_seen, barred: None },
+            Scope { include_seen, barred: self.barred },
             |at, query, panels| {
                 let scored =
                     self.wishes[at].known.iter().map(|&item| (item, query.score(panels, item)));
@@ -132,13 +144,19 @@ impl<'a> TestSet<'a> {
                 let seen = if include_seen {
                     0
                 } else {
-                    self.subjects[at]
-                        .with_history(|history| history.liked.len() + history.rejected.len())
+                    self.subjects[at].with_history(|history| {
+                        history
+                            .liked
+                            .iter()
+                            .chain(history.rejected)
+                            .filter(|item| allowed(item))
+                            .count()
+                    })
                 };
                 let list: Vec<Item> = top.finish().map(|(item, _)| Item(item)).collect();
                 Outcome {
                     hits: Hits::new(list.iter().copied(), known, *wanted, k),
-                    auc: places.auc(self.trained.items - seen, *wanted),
+                    auc: places.auc(catalogue - seen, *wanted),
                     reciprocal_rank: places.reciprocal_rank(),
                     list,
                 }

@@ -13,7 +13,7 @@ pub use split::Split;
 
 use crate::index::Item;
 use crate::retrieve::Retriever;
-use crate::{Error, Log, Model, Result};
+use crate::{Error, Log, Model, Request, Result};
 use bootstrap::Estimate;
 use catalogue::{TestSet, Wish};
 
@@ -31,11 +31,15 @@ pub struct Evaluate {
     /// Predict each test event from the earlier ones of its session
     #[cfg_attr(feature = "clap", arg(long))]
     pub next: bool,
+    /// Measure among the items whose attribute passes, as in new=yes: lists and test items alike
+    #[cfg_attr(feature = "clap", arg(long = "where", value_name = "CONDITION"))]
+    #[serde(rename = "where")]
+    pub conditions: Vec<String>,
 }
 
 impl Default for Evaluate {
     fn default() -> Self {
-        Self { k: 20, include_seen: false, next: false }
+        Self { k: 20, include_seen: false, next: false, conditions: Vec::new() }
     }
 }
 
@@ -107,7 +111,9 @@ impl Model {
                 })
                 .unzip()
         };
-        let cases = TestSet::new(&self.retriever.preferences, cases, options)?;
+        let request = Request { conditions: options.conditions.clone(), ..Request::default() };
+        let barred = self.barred(&request, &mut Vec::new())?;
+        let cases = TestSet::new(&self.retriever.preferences, cases, barred.as_ref(), options)?;
         let mut figures = cases.measure(&self.name(), &self.retriever);
         figures.extend(cases.describe(&self.name()));
         if !self.retriever.parts.is_empty() {

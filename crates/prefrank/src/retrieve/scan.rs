@@ -68,6 +68,10 @@ impl Barred {
         }
         Self(lanes)
     }
+
+    pub fn allows(&self, item: Item) -> bool {
+        self.0[item.at() / LANES].0[item.at() % LANES] == 0.0
+    }
 }
 
 /// Gives each sink every score of the query beside it.

@@ -9,7 +9,7 @@ use crate::preference::History;
 
 const STEPS: usize = 6;
 /// Gradient-trained vectors are solved with this λ, relative to the Gram matrix's mean diagonal.
-const SHRINK: f32 = 1.0;
+const SHRINK: f32 = 3.0;
 const CONFIDENCE: f32 = 1.0;
 
 #[derive(Debug)]
@@ -25,11 +25,9 @@ impl Fold {
             return Self { ridge: Ridge::new(&factors.items, reg, confidence), length: None };
         }
         let items = &factors.items;
-        let env =
-            |name: &str, default: f32| std::env::var(name).map_or(default, |v| v.parse().unwrap());
         let diagonal = items.typical_length().powi(2) * items.len() as f32 / items.width() as f32;
         Self {
-            ridge: Ridge::new(items, env("SHRINK", SHRINK) * diagonal, env("CONF", CONFIDENCE)),
+            ridge: Ridge::new(items, SHRINK * diagonal, CONFIDENCE),
             length: Some(factors.queries.typical_length()),
         }
     }

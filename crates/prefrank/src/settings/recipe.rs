@@ -137,7 +137,7 @@ impl Recipe {
         match self {
             // Unit vectors have no length to carry popularity in.
             Self::Batches { embedding: Embedding { temperature: Some(_), .. }, .. } => {
-                std::env::var("POP").map_or(0.5, |v| v.parse().unwrap())
+                std::env::var("POP").map_or(0.3, |v| v.parse().unwrap())
             }
             Self::Blocks { .. } | Self::Batches { .. } => 0.0,
             // Just enough to order the items that nothing links to.

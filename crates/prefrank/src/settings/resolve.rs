@@ -152,8 +152,8 @@ impl Resolver<'_> {
         let encoding = match model {
             ModelKind::Lightgcn => Encoding::Graph { layers: take!(self.layers, 2) },
             ModelKind::Recency => Encoding::Recency {
-                decay: take!(self.decay, 0.7),
-                dropout: take!(self.dropout, 0.3),
+                decay: take!(self.decay, 0.55),
+                dropout: take!(self.dropout, 0.15),
             },
             ModelKind::Gru => Encoding::Recurrent { dropout: take!(self.dropout, 0.3) },
             _ => Encoding::Identity,
@@ -163,10 +163,10 @@ impl Resolver<'_> {
             (
                 Some(take!(self.temperature, 0.1)),
                 Lambdas::default(),
-                self.schedule(self.passes(8e6, 3, 20), 1.0),
+                self.schedule(self.passes(6e6, 3, 12), 1.5),
             )
         } else {
-            (None, self.lambdas(0.02), self.schedule(self.passes(40e6, 5, 60), 1.0))
+            (None, self.lambdas(0.04), self.schedule(self.passes(40e6, 5, 60), 0.6))
         };
         let embedding = Embedding { factors, encoding, attributes, temperature, lambdas };
         Ok(Recipe::Batches { embedding, objective, schedule })

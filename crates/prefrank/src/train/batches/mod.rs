@@ -30,7 +30,7 @@ use update::{Adagrad, for_each_touched};
 
 /// Examples that share negatives: enough for matrix products to run near their peak.
 const GROUP: usize = 256;
-const MAX_GROUPS: usize = 32;
+const MAX_GROUPS: usize = 16;
 /// A small log takes smaller batches, so that an epoch has about this many.
 const MIN_BATCHES: usize = 64;
 /// The recurrent unit's learning rate, relative to the rows'.

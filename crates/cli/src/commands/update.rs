@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use prefrank::{Error, Model, Result, Update};
+use prefrank_io::{check_destination, read_ids};
+
+use crate::flags::{LogFlags, TableFlags};
+use crate::terminal::{Terminal, say};
+
+#[derive(clap::Args)]
+#[command(mut_arg("logs", |logs| logs.required(false)), mut_arg("item_features", |flag| flag.hide(true)))]
+pub struct Flags {
+    /// A model file
+    model: PathBuf,
+    /// The model file to write, which may be MODEL; it is replaced only once the new one is whole
+    #[arg(short, long = "output", value_name = "MODEL")]
+    output: PathBuf,
+    /// Take out the users in this file, one id a line, with their histories
+    #[arg(long, value_name = "FILE")]
+    remove_users: Option<PathBuf>,
+    /// Take the items in this file out of the catalogue and of every history
+    #[arg(long, value_name = "FILE")]
+    remove_items: Option<PathBuf>,
+    #[command(flatten)]
+    tables: TableFlags,
+    #[command(flatten, next_help_heading = None)]
+    log: LogFlags,
+}
+
+pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Flags) -> Result<()> {
+    let inputs = log.paths_and(tables.paths().chain(&remove_users).chain(&remove_items));
+    if inputs.is_empty() {
+        return Err(Error::Usage(
+            "there is nothing to change; give a log, a table or ids to remove".into(),
+        ));
+    }
+    if tables.chooses_columns() {
+        return Err(Error::Usage("--item-features was fixed when the model was fitted".into()));
+    }
+    check_destination(&output, &inputs)?;
+    let old = Model::open(model)?;
+    let ids = |file: &Option<PathBuf>| {
+        file.as_ref().map_or(Ok(Vec::new()), |file| read_ids(file, log.dialect.encoding.as_deref()))
+    };
+    let (remove_users, remove_items) = (ids(&remove_users)?, ids(&remove_items)?);
+    let [items, user_attributes] =
+        tables.read_for(old.roles(), &log)?.map(Option::unwrap_or_default);
+    let events = (!log.logs.is_empty())
+        .then(|| log.read(log.reader().remembering(old.roles())))
+        .transpose()?;
+
+    let update =
+        Update { log: events.as_ref(), items, user_attributes, remove_users, remove_items };
+    let new = old.update(&update, &Terminal::default())?;
+    new.save(&output)?;
+    let [users, items] = [Model::users, Model::items]
+        .map(|ids| format!("{} (from {})", ids(&new).len(), ids(&old).len()));
+    say(format!("wrote {}: users {users}, items {items}", output.display()));
+    Ok(())
+}
