@@ -79,6 +79,7 @@ impl<'a> Corpus<'a> {
             ordered: preferences.is_ordered(),
             graded: sessions.as_ref().is_some_and(Graded::is_graded),
             tagged: self.features.has_item_tokens(),
+            situated: self.features.subject_rows() > 0,
             attributed: self.features.item_rows() + self.features.subject_rows() > 0,
         };
         Ok(Evidence { corpus: self, preferences: Arc::new(preferences), sessions, shape })

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::{Attribute, Labels};
+use crate::log::{Attribute, Labels, hash};
 
 /// Numbers are cut into at most this many bins of about equal row counts.
 const BINS: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Kind {
-    /// Categories, tags or words. Both lists are sorted; only the frequent have tokens.
-    Words { split: Split, frequent: Vec<String>, rare: Vec<String> },
+    /// Categories, tags or words. Both lists are sorted; only the frequent have tokens. Of the rare only
+    /// hashes are kept, so that a removed user's own values leave the file with them.
+    Words { split: Split, frequent: Vec<String>, rare: Vec<u64> },
     /// The least number of each bin, rising, and the greatest number of all.
     Numbers { floors: Vec<f32>, greatest: f32 },
 }
@@ -56,11 +57,15 @@ impl Kind {
                 for (cell, count) in cells() {
                     words(cell, split).for_each(|word| *totals.entry(word).or_insert(0) += count);
                 }
-                let those = |frequent| {
-                    let kept = totals.iter().filter(|&(_, &rows)| (rows >= min_rows) == frequent);
-                    kept.map(|(word, _)| word.to_string()).collect()
-                };
-                Self::Words { split, frequent: those(true), rare: those(false) }
+                let (frequent, rare): (Vec<_>, Vec<_>) =
+                    totals.into_iter().partition(|&(_, rows)| rows >= min_rows);
+                let mut rare: Vec<u64> = rare.iter().map(|(word, _)| hash(word)).collect();
+                rare.sort_unstable();
+                Self::Words {
+                    split,
+                    frequent: frequent.into_iter().map(|(word, _)| word.into_owned()).collect(),
+                    rare,
+                }
             }
         }
     }

@@ -3,7 +3,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::kind::{Kind, number, spells_missing, words};
-use crate::log::{Attribute, Labels};
+use crate::log::{Attribute, Labels, hash};
 
 /// Numbers the values of some columns as tokens: one a category, tag or bin of numbers, and one
 /// for each column's empty cell.
@@ -105,10 +105,9 @@ impl Vocabulary {
             }
             Kind::Words { split, frequent, rare } => {
                 for word in words(text, *split) {
-                    let find = |known: &[String]| known.binary_search_by(|at| at[..].cmp(&word));
-                    match find(frequent) {
+                    match frequent.binary_search_by(|known| known[..].cmp(&word)) {
                         Ok(at) => cell.tokens.push(empty + 1 + at as u32),
-                        Err(_) => cell.unseen |= find(rare).is_err(),
+                        Err(_) => cell.unseen |= rare.binary_search(&hash(&word)).is_err(),
                     }
                 }
                 cell.tokens.sort_unstable();

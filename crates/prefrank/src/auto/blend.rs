@@ -70,12 +70,12 @@ impl Blend {
         self.figures.iter().sum::<f64>() / self.figures.len() as f64
     }
 
-    /// Whether the mean gain over `other`, case by case, exceeds its standard error.
-    fn beats(&self, other: &Self) -> bool {
+    /// Whether the mean gain over `other`, case by case, exceeds this many standard errors.
+    fn beats(&self, other: &Self, errors: f64) -> bool {
         let (gain, count) = (self.figure() - other.figure(), self.figures.len() as f64);
         let squares: f64 =
             self.figures.iter().zip(&other.figures).map(|(a, b)| (a - b - gain).powi(2)).sum();
-        gain > squares.sqrt() / count
+        gain > errors * squares.sqrt() / count
     }
 }
 
@@ -121,16 +121,29 @@ impl<'a> Blender<'a> {
         }
     }
 
-    /// Starts from the best trial, and adds the most helpful other one while that helps beyond noise.
-    pub fn choose(&self) -> Option<Blend> {
+    /// The blend grown from the best trial. Where the user gave context or user attributes, one grown
+    /// from a trial that reads them is preferred, unless it is clearly worse.
+    pub fn choose(&self, situated: bool) -> Option<Blend> {
+        let best = |able: &dyn Fn(&Trial) -> bool| {
+            let able = (0..self.trials.len()).filter(|&at| able(&self.trials[at]));
+            able.max_by(|&a, &b| self.trials[a].figure.total_cmp(&self.trials[b].figure))
+        };
+        let free = self.grow(best(&|_| true)?);
+        let reads = |trial: &Trial| situated && trial.resolved.settings.attributes == Some(true);
+        let is_read =
+            free.weights.iter().any(|&(column, _)| self.trials.get(column).is_some_and(reads));
+        let reading = best(&reads).filter(|_| !is_read).map(|start| self.grow(start));
+        Some(reading.filter(|reading| !free.beats(reading, 3.0)).unwrap_or(free))
+    }
+
+    /// Starts from one trial, and adds the most helpful other one while that helps beyond noise.
+    fn grow(&self, best: usize) -> Blend {
         let popularity = self.trials.len();
-        let best = (0..popularity)
-            .max_by(|&a, &b| self.trials[a].figure.total_cmp(&self.trials[b].figure))?;
         let alone = self.judged(vec![
             (best, 1.0),
             (popularity, self.trials[best].resolved.recipe.popularity()),
         ]);
-        let mut blend = self.fit(&[best]).filter(|blend| !alone.beats(blend)).unwrap_or(alone);
+        let mut blend = self.fit(&[best]).filter(|blend| !alone.beats(blend, 1.0)).unwrap_or(alone);
         loop {
             let members: Vec<usize> = blend
                 .weights
@@ -141,11 +154,11 @@ impl<'a> Blender<'a> {
             let others = (0..popularity).filter(|trial| !members.contains(trial));
             let grown = others.filter_map(|trial| self.fit(&[&members[..], &[trial]].concat()));
             match grown
-                .filter(|grown| grown.beats(&blend))
+                .filter(|grown| grown.beats(&blend, 1.0))
                 .max_by(|a, b| a.figure().total_cmp(&b.figure()))
             {
                 Some(grown) => blend = grown,
-                None => return Some(blend),
+                None => return blend,
             }
         }
     }

@@ -83,7 +83,8 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         Family::new(json!({"model": "transitions"}), &[decay, damping])
             .core(Effort::Quick, Some(2.0)),
         Family::new(json!({"model": "content"}), &[]).core(Effort::Quick, Some(1.0)),
-        Family::new(described("mf"), &learning).core(Effort::Normal, rich),
+        Family::new(described("mf"), &learning)
+            .core(if shape.situated { Effort::Quick } else { Effort::Normal }, rich),
         Family::new(softmax("mf", false), &learning).core(Effort::Normal, plain),
         Family::new(
             json!({"model": "recency", "positive_in_sum": false, "attributes": false}),

@@ -64,7 +64,8 @@ impl Choice<'_> {
     fn blend(&self, kitchen: Kitchen, validator: &Validator, trials: &[Trial]) -> Option<Weights> {
         let preferences = &kitchen.evidence.preferences;
         let popular = validator.lists(&Retriever::popular(preferences.clone()));
-        let blend = Blender::new(validator, preferences, trials, Some(&popular)).choose()?;
+        let blend = Blender::new(validator, preferences, trials, Some(&popular))
+            .choose(self.shape.situated)?;
         let each =
             trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
         self.observer.notice(&format!(

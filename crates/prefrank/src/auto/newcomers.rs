@@ -60,7 +60,7 @@ pub(super) fn weigh(
         };
         let blend =
             Blender::new(&new, preferences, &able.iter().map(again).collect::<Vec<_>>(), None)
-                .choose()?;
+                .choose(false)?;
         Some((new, blend))
     });
     let Some((new, blend)) = judged else {

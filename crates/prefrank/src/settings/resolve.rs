@@ -18,6 +18,8 @@ pub(crate) struct Shape {
     pub graded: bool,
     /// Whether items have categories, tags, words or numbers.
     pub tagged: bool,
+    /// Whether requests have a context, or users attributes.
+    pub situated: bool,
     /// Whether there are attributes or context to learn from.
     pub attributed: bool,
 }

@@ -106,8 +106,13 @@ impl Model {
         };
         let parts =
             self.retriever.parts.iter().zip(&plan.parts).map(part).collect::<Result<_>>()?;
+        let mut ranker = self.ranker.clone();
+        if let Some(ranker) = &mut ranker {
+            log.inspect(|log| ranker.absorb(log));
+            ranker.forget(remove_users, remove_items);
+        }
         Ok(Self {
-            ranker: None,
+            ranker,
             users: Arc::new(users.ids),
             items: Arc::new(items.ids),
             roles: self.roles.clone(),

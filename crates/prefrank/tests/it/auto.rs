@@ -1,0 +1,109 @@
+//! Choosing on validation.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use prefrank::settings::ModelKind;
+use prefrank::{Evaluate, Fit, Observer, Progress, Settings};
+use rand::RngExt;
+use serde_json::json;
+
+use crate::world::*;
+
+#[derive(Default)]
+struct Witness {
+    notices: Mutex<Vec<String>>,
+    progress: Mutex<Vec<Progress>>,
+}
+
+impl Observer for Witness {
+    fn notice(&self, text: &str) {
+        self.notices.lock().unwrap().push(text.into());
+    }
+
+    fn progress(&self, progress: &Progress) {
+        self.progress.lock().unwrap().push(progress.clone());
+    }
+}
+
+fn members(settings: &Settings) -> Vec<&Settings> {
+    if settings.blend.is_empty() { vec![settings] } else { settings.blend.iter().collect() }
+}
+
+#[test]
+fn the_chosen_settings_make_the_same_model_from_every_event() {
+    let (train, test) = camps(320);
+    let model = fit(&train, settings(json!({"effort": "quick"})));
+    assert!(recall(&model, &test) > 0.95);
+    assert!(fit(&train, model.settings().clone()).to_bytes() == model.to_bytes());
+    // The held-out events are in the saved histories too.
+    assert!(
+        (0..320).all(|user| model.recommend(&format!("u{user}"), 1000).entries.len()
+            == CAMPS * CAMP_ITEMS - 6)
+    );
+}
+
+#[test]
+fn a_given_setting_narrows_the_search_and_stays() {
+    let model = fit(&camps(320).0, settings(json!({"neighbours": 7})));
+    assert!(members(model.settings()).iter().all(|member| member.neighbours == Some(7)));
+    let model = fit(&camps(320).0, settings(json!({"confidence": 2.5})));
+    assert_eq!(
+        (model.settings().model, model.settings().confidence),
+        (Some(ModelKind::Als), Some(2.5))
+    );
+}
+
+#[test]
+fn a_log_of_200_rows_takes_the_fixed_recipe_and_says_so() {
+    let ((train, test), witness) = (camps(32), Witness::default());
+    let model = Fit::new(&log(&train)).observer(&witness).run().unwrap();
+    assert!(witness.notices.lock().unwrap().iter().any(|notice| notice.contains("fixed")));
+    assert!(recall(&model, &test) > 0.6, "{}", recall(&model, &test));
+}
+
+#[test]
+fn training_stops_once_validation_has_peaked() {
+    let mut random = random(3);
+    // Only popularity can be learnt here, and the rest is memorised noise.
+    let noise =
+        (0..6000).map(|at| event(at % 600, (random.random::<f32>().powi(3) * 300.0) as u32, at));
+    let (log, witness) = (log(&noise.collect::<Vec<_>>()), Witness::default());
+    let model =
+        Fit::new(&log).settings(settings(json!({"model": "mf"}))).observer(&witness).run().unwrap();
+    let (epochs, progress) = (model.settings().epochs.unwrap(), witness.progress.lock().unwrap());
+    let measured = progress
+        .iter()
+        .filter(|step| step.validation.is_some())
+        .map(|step| step.epoch)
+        .max()
+        .unwrap();
+    assert!(epochs < 100 && measured < 150, "{epochs} {measured}");
+    assert_eq!(progress.last().map(|step| (step.epoch, step.validation)), Some((epochs, None)));
+}
+
+#[test]
+fn tuning_gives_settings_that_fit() {
+    let (train, test) = camps(320);
+    let tuned = Fit::new(&log(&train)).tune(Duration::from_millis(300)).unwrap();
+    assert!(recall(&fit(&train, tuned), &test) > 0.9);
+}
+
+#[test]
+fn debiasing_moves_lists_toward_the_tail() {
+    let mut random = random(4);
+    let skewed: Vec<Event> = (0..4000)
+        .map(|at| event(at % 400, (random.random::<f32>().powi(3) * 200.0) as u32, at))
+        .collect();
+    for name in ["mf", "rp3beta", "als"] {
+        let novelty = |debias| {
+            figure(
+                &fit(&skewed, Settings { debias, ..scorer(name) }),
+                &skewed,
+                &Evaluate::default(),
+                "novelty@20",
+            )
+        };
+        assert!(novelty(Some(1.0)) > novelty(None) + 0.3, "{name}");
+    }
+}

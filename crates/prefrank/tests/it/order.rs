@@ -1,0 +1,53 @@
+//! What a user wants now.
+
+use prefrank::{Evaluate, Fit, Log};
+use rand::RngExt;
+use serde_json::json;
+
+use crate::world::*;
+
+/// Sessions that walk round a ring of 60 items, from anywhere.
+fn walks(sessions: std::ops::Range<usize>) -> Vec<Event> {
+    let mut random = random(sessions.start as u64);
+    let starts = sessions.map(|session| (session, random.random_range(0..60)));
+    starts
+        .flat_map(|(session, start)| {
+            (0..5).map(move |step| event(session, (start + step) % 60, step))
+        })
+        .collect()
+}
+
+#[test]
+fn the_latest_item_decides() {
+    let ordered = ["recency", "gru", "transitions"].map(scorer);
+    for settings in
+        ordered.into_iter().chain([settings(json!({"validation": "last", "effort": "quick"}))])
+    {
+        let model = fit(&walks(0..400), settings.clone());
+        let next =
+            |history: &[&str]| ids(&after(&model, "", history, 1))[0].parse::<i32>().unwrap();
+        assert!(
+            (next(&["10", "40"]) - 40).abs() <= 2 && (next(&["40", "10"]) - 10).abs() <= 2,
+            "{settings}"
+        );
+        let options = Evaluate { k: 3, next: true, ..Evaluate::default() };
+        assert!(figure(&model, &walks(1000..1050), &options, "recall@3") > 0.85, "{settings}");
+    }
+}
+
+#[test]
+fn next_predicts_each_event_from_strictly_earlier_ones() {
+    let model = fit(&walks(0..400), scorer("transitions"));
+    // After 10 come 11 and 30 together, and then 50: one hit in three.
+    let session =
+        [("10", 1), ("11", 2), ("30", 2), ("50", 3)].map(|(item, time)| event("s", item, time));
+    let options = Evaluate { k: 1, next: true, ..Evaluate::default() };
+    assert_eq!(figure(&model, &session, &options, "recall@1"), 1.0 / 3.0);
+}
+
+#[test]
+fn order_needs_times() {
+    let log = Log::from_pairs([("a", "x"), ("a", "y"), ("b", "x")]).unwrap();
+    let error = Fit::new(&log).settings(scorer("recency")).run().unwrap_err();
+    assert!(error.to_string().contains("--time-col"));
+}
