@@ -82,7 +82,7 @@ def speed(options: argparse.Namespace) -> Iterator[Line]:
 
 
 def sessions(options: argparse.Namespace) -> Iterator[Line]:
-    """One session that pages through 5,000 items, and clicks one item a page."""
+    """One session that pages on and on through overlapping lists, and clicks one item a page."""
     log, model = options.cache / "session.csv", options.cache / "session.prefrank"
     for events in (100_000, 400_000):
         with log.open("w") as file:
@@ -90,7 +90,7 @@ def sessions(options: argparse.Namespace) -> Iterator[Line]:
             for page in range(events // 26):
                 steps = [(place, "impression") for place in range(25)] + [(page**2 % 7, "click")]
                 for place, event in steps:
-                    item = (page * 7 + place) % 5000
+                    item = page * 7 + place
                     file.write(f"u,s,{1_700_000_000 + page},{page},{item},{place + 1},{event}\n")
         fit = prefrank("fit", log, "--features", "position", "-o", model).seconds
         rank = least_rank_seconds(options, model, log)

@@ -13,7 +13,7 @@ pub(crate) use plan::Plan;
 use crate::auto::{Budget, Choice};
 use crate::evidence::{Corpus, Evidence};
 use crate::log::Columns;
-use crate::rank::{Course, PositionBias};
+use crate::rank::{Course, PositionBias, Ranker};
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Validation, flag};
 use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silent};
 
@@ -61,7 +61,10 @@ impl<'a> Fit<'a> {
         let evidence = corpus.evidence(|_| true)?;
         let plan = self.plan(&evidence, None)?;
         let mut ranker = None;
-        if !plan.parts.is_empty() {
+        // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
+        if self.settings.model != Some(ModelKind::Popularity)
+            || self.settings.position_bias.is_some()
+        {
             let refit = &|part: &Log| {
                 let part = self.weighed(part)?;
                 self.model(&self.corpus(&part)?.evidence(|_| true)?, &plan, "on a fold")
@@ -73,10 +76,13 @@ impl<'a> Fit<'a> {
                 Course { log, tables, position_bias, seed: self.seed(), observer, refit }.fit()?;
         }
         let last = |evidence: &Evidence| self.model(evidence, &plan, "on all events");
-        let model = match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
-            Some(debiased) => last(&self.corpus(&debiased)?.evidence(|_| true)?)?,
-            None => last(&evidence)?,
-        };
+        let mut model =
+            match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
+                Some(debiased) => last(&self.corpus(&debiased)?.evidence(|_| true)?)?,
+                None => last(&evidence)?,
+            };
+        model.settings.position_bias =
+            ranker.as_ref().map(Ranker::bias).or(self.settings.position_bias);
         Ok(Model { ranker, ..model })
     }
 
@@ -130,7 +136,7 @@ impl<'a> Fit<'a> {
         } else if given.model == Some(ModelKind::Popularity) {
             let (scorer, whole) = (
                 Settings { model: None, ..given.clone() },
-                Settings { validation, seed: None, ..whole.clone() },
+                Settings { validation, seed: None, position_bias: None, ..whole.clone() },
             );
             refuse(&[&scorer, &whole], "--model popularity")?;
             Plan::default()

@@ -8,7 +8,7 @@ use super::inputs::{Sheet, walk};
 use super::lists::{List, Visitor, visitors};
 use super::network::Activations;
 use super::retrieval::Retrieval;
-use super::{PositionBias, PositionCurve};
+use super::{PositionBias, PositionCurve, Ranker};
 use crate::log::{Columns, Labels};
 use crate::scorer::SparseSum;
 use crate::session::{Timelines, code};
@@ -97,7 +97,7 @@ impl Model {
 
     /// How position bias was dealt with, if the model was fitted on shown lists.
     pub fn position_bias(&self) -> Option<PositionBias> {
-        self.ranker.as_ref().map(|ranker| ranker.outline.bias)
+        self.ranker.as_ref().map(Ranker::bias)
     }
 
     /// What a position did to clicks, if the model was fitted on shown lists with positions.

@@ -82,6 +82,10 @@ impl Ranker {
         scores
     }
 
+    pub fn bias(&self) -> PositionBias {
+        self.outline.bias
+    }
+
     /// `log` as the retrieval scorers should learn from it, where that differs.
     pub fn debiased(&self, log: &Log) -> Result<Option<Log>> {
         self.outline.curve.propensities_for(log, self.outline.bias)

@@ -27,15 +27,15 @@ impl PositionBias {
         let (positions, propensities) = (filled(&log.positions), filled(&log.propensities));
         let refuse = |why: &str| Err(Error::Usage(format!("--position-bias cannot apply: {why}")));
         match asked {
+            Some(Self::Weights) | None if propensities => Ok(Self::Weights),
             Some(Self::Term | Self::Weights) if position_feature(log).is_some() => {
                 refuse("--features names the position, which keeps it as an input")
             }
             Some(Self::Term) if !positions => refuse("the log has no positions"),
-            Some(Self::Weights) if !positions && !propensities => {
+            Some(Self::Weights) if !positions => {
                 refuse("the log has neither positions nor propensities")
             }
             Some(asked) => Ok(asked),
-            None if propensities => Ok(Self::Weights),
             None if positions && position_feature(log).is_none() => Ok(Self::Term),
             None => Ok(Self::None),
         }

@@ -78,6 +78,23 @@ fn clicks_that_name_no_list_count_for_the_page_that_showed_them() {
     );
 }
 
+#[test]
+fn lists_are_learnt_even_where_recommend_is_left_with_popularity() {
+    // Everyone ends up clicking both items, always the one that is cheaper at the time.
+    let page = |list: u32| {
+        let row = |item: u32, grade, price| {
+            (list / 2, list.into(), list, item % 2, grade, f32::NAN, price)
+        };
+        [row(list, 1.0, 10), row(list + 1, 0.0, 20)]
+    };
+    let log = log(&(2..200).flat_map(page).collect::<Vec<_>>());
+    let model = Fit::new(&log).run().unwrap();
+    assert_eq!(model.name(), "popularity");
+    assert_eq!(figure(&model, &log, "", "list_mrr"), 1.0);
+    let again = Fit::new(&log).settings(model.settings().clone()).run().unwrap();
+    assert!(again.to_bytes() == model.to_bytes());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -21,6 +21,7 @@ fn quick() -> Settings {
     Settings {
         model: Some(ModelKind::Mf),
         validation: Some(Validation::None),
+        epochs: Some(8),
         ..Settings::default()
     }
 }
