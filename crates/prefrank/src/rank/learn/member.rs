@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::adam::Adam;
+use super::adam::Averaging;
 use super::lesson::Lesson;
 use crate::rank::network::{Activations, Network};
 use crate::{Observer, Progress, Result, random};
@@ -32,7 +32,7 @@ impl Member<'_> {
         held_out.truncate(a_round);
 
         let mut network = Network::new(inputs, random);
-        let (mut adam, mut step) = (Adam::new(&network), Step::default());
+        let (mut adam, mut step) = (Averaging::new(&network), Step::default());
         let (mut least, mut best, mut best_round) = (loss(&held_out, &network), network.clone(), 0);
         for round in 1..=MAX_ROUNDS {
             taught.shuffle(random);

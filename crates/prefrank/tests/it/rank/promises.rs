@@ -115,3 +115,18 @@ fn a_model_without_lists_ranks_as_it_recommends() {
     assert_eq!(ranked.entries.iter().map(|entry| entry.id).collect::<Vec<_>>(), wanted);
     assert!(!model.is_calibrated() && ranked.entries[0].probability.is_none());
 }
+
+#[test]
+fn an_update_keeps_the_ranker_and_a_removed_user_is_ranked_as_a_stranger() {
+    let (_, _, test, model) = &*WORLD;
+    let update =
+        prefrank::Update { log: Some(test), remove_users: vec!["g1".into()], ..Default::default() };
+    let updated = model.update(&update, &prefrank::Silent).unwrap();
+    let own = (0..test.len() as u32).filter(|&row| test.users.get(row as usize) == Some("g1"));
+    let own = test.select(&own.collect::<Vec<_>>());
+    let strange = changed(&own, |columns| columns.users = vec!["new"; own.len()].iter().collect());
+    let alike = |model: &Model| {
+        model.rank(&own).unwrap().lists[0].entries == model.rank(&strange).unwrap().lists[0].entries
+    };
+    assert!(updated.is_calibrated() && alike(&updated) && !alike(model));
+}
