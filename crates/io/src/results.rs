@@ -2,7 +2,9 @@
 
 use std::iter::repeat_n;
 
-use prefrank::{Ask, Comparison, Entry, Error, Figure, List, Model, Ranking, Result};
+use prefrank::{
+    Ask, Cause, Comparison, Entry, Error, Explanation, Figure, List, Model, Ranking, Result,
+};
 
 use crate::Frame;
 
@@ -66,8 +68,32 @@ pub fn audience<'a>(
 }
 
 /// `frame` with the attributes of each row's item in further `columns`.
-pub fn showing<'a>(
+pub fn showing<'a>(frame: Frame<'a>, model: &'a Model, columns: &'a [String]) -> Result<Frame<'a>> {
+    let items = frame.texts("item").filter(|_| !columns.is_empty()).unwrap_or_default().to_vec();
+    with_attributes(frame, &items, model, columns)
+}
+
+/// `kind,name,value`: the score, any margin and probability, and then the reasons. `columns` are
+/// attributes to show of the past items.
+pub fn explanation<'a>(
+    Explanation { score, margin, probability, reasons, .. }: &'a Explanation,
+    model: &'a Model,
+    columns: &'a [String],
+) -> Result<Frame<'a>> {
+    let totals = [("score", Some(*score)), ("margin", *margin), ("probability", *probability)];
+    let totals = totals.into_iter().filter_map(|(kind, value)| Some((kind, "", value?)));
+    let rows = totals.chain(reasons.iter().map(|it| (it.kind.name(), &*it.name, it.value)));
+    let past = |(kind, name, _)| if kind == Cause::History.name() { name } else { "" };
+    let frame = Frame::new()
+        .text("kind", rows.clone().map(|row| row.0))
+        .text("name", rows.clone().map(|row| row.1))
+        .single("value", rows.clone().map(|row| row.2));
+    with_attributes(frame, &rows.map(past).collect::<Vec<_>>(), model, columns)
+}
+
+fn with_attributes<'a>(
     mut frame: Frame<'a>,
+    items: &[&str],
     model: &'a Model,
     columns: &'a [String],
 ) -> Result<Frame<'a>> {
@@ -77,7 +103,6 @@ pub fn showing<'a>(
         if frame.has(name) {
             return Err(Error::Usage(format!("the result already has a column {name:?}")));
         }
-        let items = frame.texts("item").unwrap_or_default();
         let cell = |item: &&str| values.get(table.ids().code(item)? as usize);
         let cells: Vec<&str> = items.iter().map(|item| cell(item).unwrap_or_default()).collect();
         frame = frame.text(name, cells);

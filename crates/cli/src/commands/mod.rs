@@ -4,6 +4,7 @@ mod audience;
 mod compare;
 mod demo;
 mod evaluate;
+mod explain;
 mod export;
 mod fit;
 mod inspect;
@@ -41,6 +42,8 @@ pub enum Command {
     Similar(similar::Flags),
     /// List the users likeliest to want an item
     Audience(audience::Flags),
+    /// Show the past items, attributes and context behind a score
+    Explain(explain::Flags),
     /// Take new events, users and items into a model, or ids out of it, without a full fit
     Update(update::Flags),
     /// Write a model's ids and vectors as Parquet and .npy
@@ -61,6 +64,7 @@ impl Command {
             Self::Rank(flags) => rank::run(flags),
             Self::Similar(flags) => similar::run(flags),
             Self::Audience(flags) => audience::run(flags),
+            Self::Explain(flags) => explain::run(flags),
             Self::Update(flags) => update::run(flags),
             Self::Export(flags) => export::run(flags),
         }

@@ -6,12 +6,14 @@ mod request;
 pub use request::Request;
 use serde::Serialize;
 
-use crate::feature::Term;
+use crate::explain::Ledger;
+use crate::feature::{NamedTerms, Term};
 use crate::index::{Item, User};
 use crate::preference::Moment;
 use crate::retrieve::{Barred, Scope};
 use crate::scorer::Subject;
-use crate::{Error, Model, Result};
+use crate::slate::Slate;
+use crate::{Error, Explanation, Model, Result};
 use filter::Condition;
 
 /// What a list was made from.
@@ -64,7 +66,9 @@ pub struct Ask<'m> {
     k: usize,
     include_seen: bool,
     barred: Option<Barred>,
+    slate: Option<Slate<'m>>,
     context: Vec<Term>,
+    named_context: NamedTerms,
     added: Vec<Moment>,
     notices: Vec<String>,
 }
@@ -72,15 +76,7 @@ pub struct Ask<'m> {
 impl Model {
     /// The `k` best items that `user` has not acted on. An unknown user gets popular items.
     pub fn recommend(&self, user: &str, k: usize) -> List<'_> {
-        let ask = Ask {
-            model: self,
-            k,
-            include_seen: false,
-            barred: None,
-            context: Vec::new(),
-            added: Vec::new(),
-            notices: Vec::new(),
-        };
+        let ask = self.ask(&Request { k, ..Request::default() }).expect("nothing else is asked");
         ask.recommend(&[user]).remove(0)
     }
 
@@ -98,10 +94,11 @@ impl Model {
     pub fn ask(&self, request: &Request) -> Result<Ask<'_>> {
         let mut notices = Vec::new();
         let barred = self.barred(request, &mut notices)?;
-        let mut context = Vec::new();
+        let (mut context, mut named_context) = (Vec::new(), Vec::new());
         for (column, value) in &request.context {
             let (terms, known) = self.features.context_terms(column, value.trim())?;
-            context.extend(terms);
+            context.extend(&terms);
+            named_context.push((format!("{column}={}", value.trim()), terms));
             notices.extend(
                 (!known)
                     .then(|| format!("the log never had {column}={value}, so it changes nothing")),
@@ -128,7 +125,9 @@ impl Model {
             k: request.k,
             include_seen: request.include_seen,
             barred,
+            slate: Slate::new(self, request.diversity, &request.cap)?,
             context,
+            named_context,
             notices,
         })
     }
@@ -179,33 +178,51 @@ impl<'m> Ask<'m> {
 
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
-        let retriever = &self.model.retriever;
-        let subjects: Vec<_> = users
-            .iter()
-            .map(|user| Subject {
-                added: &self.added,
-                ..self.model.subject(user.as_ref(), &self.context)
-            })
-            .collect();
+        let subjects: Vec<_> = users.iter().map(|user| self.subject(user.as_ref())).collect();
         let scope = Scope { include_seen: self.include_seen, barred: self.barred.as_ref() };
+        let lists = match &self.slate {
+            Some(slate) => slate.lists(&subjects, self.k, scope),
+            None => self.model.retriever.top(&subjects, self.k, scope),
+        };
         let list =
             |(subject, best)| List { source: self.source(subject), entries: self.entries(best) };
-        subjects.iter().zip(retriever.top(&subjects, self.k, scope)).map(list).collect()
+        subjects.iter().zip(lists).map(list).collect()
+    }
+
+    /// The parts of an item's score for a user, or of its margin over the item `versus`. The
+    /// request's history and context count; what only shapes a list does not.
+    pub fn explain(&self, user: &str, item: &str, versus: Option<&str>) -> Result<Explanation> {
+        let known = |id: &str| {
+            let unknown = || Error::Input(format!("the item {id:?} is not in the model"));
+            self.model.items.code(id).map(Item).ok_or_else(unknown)
+        };
+        let (item, versus) = (known(item)?, versus.map(known).transpose()?);
+        let subject = self.subject(user);
+        let ledger = Ledger::new(self.model, &subject, user, self.named_context.clone());
+        Ok(ledger.explain(self.source(&subject), item, versus))
     }
 
     /// The items most like each of `items`; `None` for one that the model has learnt nothing about.
     pub fn similar(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
-        let lists =
-            |items: &[Item]| self.model.retriever.similar(items, self.k, self.barred.as_ref());
+        let retriever = &self.model.retriever;
+        let best = |items: &[Item], k| retriever.similar(items, k, self.barred.as_ref());
+        let lists = |items: &[Item]| {
+            let Some(slate) = &self.slate else { return best(items, self.k) };
+            let scratch = &mut retriever.scratch();
+            let list = |(&item, pool)| {
+                slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch)
+            };
+            items.iter().zip(best(items, slate.depth(self.k))).map(list).collect()
+        };
         self.for_described(items, lists, |list| self.entries(list))
     }
 
     /// The users likeliest to want each of `items`; `None` for one that the model has learnt
     /// nothing about.
     pub fn audience(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
-        if self.barred.is_some() {
+        if self.barred.is_some() || self.slate.is_some() {
             return Err(Error::Usage(
-                "an audience is users, so filters on items do not apply".into(),
+                "an audience is users, so filters and variety among items do not apply".into(),
             ));
         }
         let lists = |items: &[Item]| {
@@ -239,6 +256,10 @@ impl<'m> Ask<'m> {
         let items: Vec<Option<Item>> = items.iter().map(|id| described(id.as_ref())).collect();
         let mut lists = lists(&items.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
+    }
+
+    fn subject(&self, user: &str) -> Subject<'_> {
+        Subject { added: &self.added, ..self.model.subject(user, &self.context) }
     }
 
     fn source(&self, subject: &Subject) -> Source {

@@ -17,6 +17,12 @@ pub struct Request {
     #[cfg_attr(feature = "clap", arg(long = "where", value_name = "CONDITION"))]
     #[serde(rename = "where")]
     pub conditions: Vec<String>,
+    /// Trade score for variety, from 0 (score alone) to 1
+    #[cfg_attr(feature = "clap", arg(long, default_value_t = 0.0, value_name = "SHARE"))]
+    pub diversity: f32,
+    /// At most this many items of a list share a value of an attribute, as in chain=2
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=COUNT"))]
+    pub cap: Vec<String>,
     /// The request's value in each of the log's context columns that it knows.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub context: BTreeMap<String, String>,
@@ -37,6 +43,8 @@ impl Default for Request {
             k: 10,
             include_seen: false,
             conditions: Vec::new(),
+            diversity: 0.0,
+            cap: Vec::new(),
             context: BTreeMap::new(),
             history: Vec::new(),
             only: None,

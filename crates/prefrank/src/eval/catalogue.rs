@@ -1,5 +1,7 @@
 //! Evaluation over the whole catalogue.
 
+use rayon::prelude::*;
+
 use super::bootstrap::{self, Estimate};
 use super::metrics::{Hits, coverage_and_gini};
 use super::places::Places;
@@ -8,6 +10,7 @@ use crate::index::Item;
 use crate::preference::Preferences;
 use crate::retrieve::{Barred, Retriever, Scope, Top};
 use crate::scorer::Subject;
+use crate::slate::Slate;
 use crate::{Error, Result};
 
 /// The test users with a positive, in the model's numbers.
@@ -61,11 +64,41 @@ impl<'a> TestSet<'a> {
 
     /// The figures of `retriever`'s lists.
     pub fn measure(&self, name: &str, retriever: &Retriever) -> Vec<Figure> {
-        let outcomes = self.outcomes(retriever);
+        self.figures(name, &self.outcomes(retriever))
+    }
+
+    /// The figures of the lists that `slate` arranges, and then of the plain ones.
+    pub fn measure_variety(
+        &self,
+        [varied, plain]: [&str; 2],
+        retriever: &Retriever,
+        slate: &Slate,
+    ) -> Vec<Figure> {
+        let Evaluate { k, include_seen, .. } = *self.options;
+        let figures = |name: &str, outcomes: &[Outcome]| {
+            let of = |room: &mut _, outcome: &Outcome| slate.dissimilarity(&outcome.list, room);
+            let values: Vec<_> = outcomes.par_iter().map_init(|| retriever.scratch(), of).collect();
+            let mut figures = self.figures(name, outcomes);
+            let diversity = bootstrap::mean(values.into_iter().flatten());
+            figures.extend(diversity.map(|it| Figure::new(name, format!("diversity@{k}"), it)));
+            figures
+        };
+        let mut outcomes = self.outcomes(retriever);
+        let before = figures(plain, &outcomes);
+        let scope = Scope { include_seen, barred: self.barred };
+        let lists = slate.lists(&self.subjects, k, scope);
+        for ((outcome, wish), list) in outcomes.iter_mut().zip(&self.wishes).zip(lists) {
+            outcome.list = list.into_iter().map(|(item, _)| item).collect();
+            outcome.hits = Hits::new(outcome.list.iter().copied(), &wish.known, wish.wanted, k);
+        }
+        [figures(varied, &outcomes), before].concat()
+    }
+
+    fn figures(&self, name: &str, outcomes: &[Outcome]) -> Vec<Figure> {
         let mean = |of: fn(&Hits) -> f64| {
             bootstrap::mean(outcomes.iter().map(|outcome| of(&outcome.hits)))
         };
-        let [coverage, gini] = self.exposure(&outcomes);
+        let [coverage, gini] = self.exposure(outcomes);
         let popularity = self.trained.popularity();
         let is_head = |item: Item| popularity.of(item) >= popularity.head;
         let is_new = |item: Item| popularity.of(item) == 0;
@@ -86,12 +119,12 @@ impl<'a> TestSet<'a> {
             ("mrr", bootstrap::mean(outcomes.iter().map(|outcome| outcome.reciprocal_rank))),
             ("coverage@", Some(coverage)),
             ("gini@", Some(gini)),
-            ("novelty@", self.novelty(&outcomes)),
-            ("head_recall@", self.recall_among(&outcomes, is_head, false)),
-            ("tail_recall@", self.recall_among(&outcomes, |item| !is_head(item), true)),
+            ("novelty@", self.novelty(outcomes)),
+            ("head_recall@", self.recall_among(outcomes, is_head, false)),
+            ("tail_recall@", self.recall_among(outcomes, |item| !is_head(item), true)),
             ("known_user_recall@", new_users.and_then(|_| of_users(false))),
             ("new_user_recall@", new_users),
-            ("new_item_recall@", self.recall_among(&outcomes, is_new, true)),
+            ("new_item_recall@", self.recall_among(outcomes, is_new, true)),
         ];
         let named = |(metric, estimate): (&str, Option<Estimate>)| {
             Some(Figure::new(name, metric.replace('@', &format!("@{}", self.options.k)), estimate?))

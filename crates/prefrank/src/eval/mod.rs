@@ -13,9 +13,13 @@ pub use split::Split;
 
 use crate::index::Item;
 use crate::retrieve::Retriever;
+use crate::slate::Slate;
 use crate::{Error, Log, Model, Request, Result};
 use bootstrap::Estimate;
 use catalogue::{TestSet, Wish};
+
+/// What the model's figures are called without the variety that was asked for.
+const PLAIN: &str = "without_variety";
 
 /// How to evaluate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,11 +39,24 @@ pub struct Evaluate {
     #[cfg_attr(feature = "clap", arg(long = "where", value_name = "CONDITION"))]
     #[serde(rename = "where")]
     pub conditions: Vec<String>,
+    /// Trade score for variety, from 0 (score alone) to 1
+    #[cfg_attr(feature = "clap", arg(long, default_value_t = 0.0, value_name = "SHARE"))]
+    pub diversity: f32,
+    /// At most this many items of a list share a value of an attribute, as in chain=2
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=COUNT"))]
+    pub cap: Vec<String>,
 }
 
 impl Default for Evaluate {
     fn default() -> Self {
-        Self { k: 20, include_seen: false, next: false, conditions: Vec::new() }
+        Self {
+            k: 20,
+            include_seen: false,
+            next: false,
+            conditions: Vec::new(),
+            diversity: 0.0,
+            cap: Vec::new(),
+        }
     }
 }
 
@@ -81,6 +98,7 @@ impl Model {
     /// of its users and items, known or not. The model's figures come first, then popularity's.
     pub fn evaluate(&self, test: &Log, options: &Evaluate) -> Result<Vec<Figure>> {
         options.check()?;
+        let slate = Slate::new(self, options.diversity, &options.cap)?;
         let (replay, wanted);
         let cases = if options.next {
             replay = next::Replay::new(self, test)?;
@@ -114,14 +132,22 @@ impl Model {
         let request = Request { conditions: options.conditions.clone(), ..Request::default() };
         let barred = self.barred(&request, &mut Vec::new())?;
         let cases = TestSet::new(&self.retriever.preferences, cases, barred.as_ref(), options)?;
-        let mut figures = cases.measure(&self.name(), &self.retriever);
+        let mut figures = match &slate {
+            Some(slate) => cases.measure_variety([&self.name(), PLAIN], &self.retriever, slate),
+            None => cases.measure(&self.name(), &self.retriever),
+        };
         figures.extend(cases.describe(&self.name()));
         if !self.retriever.parts.is_empty() {
             let popularity = Retriever::popular(self.retriever.preferences.clone());
             figures.extend(cases.measure("popularity", &popularity));
         }
-        figures.extend(self.evaluate_lists(test, options.k)?);
-        figures.sort_by_key(|figure| figure.model != self.name());
+        figures.extend(self.evaluate_lists(test, options.k, slate.as_ref())?);
+        if slate.is_some() {
+            let plain = self.evaluate_lists(test, options.k, None)?.into_iter();
+            let own = plain.filter(|figure| figure.model == self.name());
+            figures.extend(own.map(|figure| Figure { model: PLAIN.into(), ..figure }));
+        }
+        figures.sort_by_key(|figure| (figure.model != self.name(), figure.model != PLAIN));
         Ok(figures)
     }
 }

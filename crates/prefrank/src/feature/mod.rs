@@ -1,5 +1,6 @@
 //! Attributes and context as terms: the rows that a factor scorer adds to a vector.
 
+mod naming;
 mod vectors;
 
 use std::sync::{Arc, OnceLock};
@@ -11,6 +12,7 @@ use crate::log::Ids;
 use crate::math::{Jagged, Table, rows};
 use crate::rank::Tables;
 use crate::{AttributeTable, Error, Log, Observer, Result, Update};
+pub(crate) use naming::NamedTerms;
 use vectors::Projection;
 
 /// A value in one row says no more than that row's id does.

@@ -53,7 +53,7 @@ impl Ridge {
     ) -> f32 {
         let mut work = vec![0.0; 3 * x.len()];
         let (residual, work) = work.split_at_mut(x.len());
-        let (direction, image) = work.split_at_mut(x.len());
+        let image = &mut work[..x.len()];
         chosen.clone().take(16).for_each(|(row, _)| fetch(table.row(row)));
 
         self.apply(x, image);
@@ -65,7 +65,37 @@ impl Ridge {
             add_scaled(residual, 1.0 + extra - extra * score, row);
             error += (1.0 + extra) * (1.0 - score).powi(2) - score * score;
         }
+        error - self.descend(table, chosen, steps, x, residual, work)
+    }
+
+    /// What each chosen row adds to the dot product of the answer with `target`.
+    pub fn shares(
+        &self,
+        table: &Table,
+        chosen: impl Iterator<Item = (usize, f32)> + Clone,
+        target: &[f32],
+    ) -> Vec<f32> {
+        // The answer is A⁻¹ Σ c·row with A symmetric, so a row adds c·row · A⁻¹ target.
+        let (mut x, mut residual) = (vec![0.0; target.len()], target.to_vec());
+        let work = &mut vec![0.0; 2 * target.len()];
+        self.descend(table, chosen.clone(), table.width(), &mut x, &mut residual, work);
+        let share = |(row, weight)| (1.0 + self.confidence * weight) * dot(table.row(row), &x);
+        chosen.map(share).collect()
+    }
+
+    /// Conjugate gradients from `x` and its `residual`. Returns how far the error fell.
+    fn descend(
+        &self,
+        table: &Table,
+        chosen: impl Iterator<Item = (usize, f32)> + Clone,
+        steps: usize,
+        x: &mut [f32],
+        residual: &mut [f32],
+        work: &mut [f32],
+    ) -> f32 {
+        let (direction, image) = work.split_at_mut(x.len());
         direction.copy_from_slice(residual);
+        let mut fall = 0.0;
         let mut squares = dot(residual, residual);
         for _ in 0..steps {
             if squares < 1e-12 {
@@ -79,11 +109,11 @@ impl Ridge {
             let length = squares / dot(direction, image);
             add_scaled(x, length, direction);
             add_scaled(residual, -length, image);
-            error -= length * squares;
+            fall += length * squares;
             let earlier = std::mem::replace(&mut squares, dot(residual, residual));
             mix(direction, squares / earlier, 1.0, residual);
         }
-        error
+        fall
     }
 
     /// `image = gram · x`; the matrix is symmetric, so it is read by rows.

@@ -12,7 +12,8 @@ use super::{PositionBias, PositionCurve, Ranker};
 use crate::log::{Columns, Labels};
 use crate::scorer::SparseSum;
 use crate::session::{Timelines, code};
-use crate::{Log, Model, Result};
+use crate::slate::Slate;
+use crate::{Log, Model, Result, Variety};
 
 /// One place in a ranked list.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,13 +73,20 @@ impl Model {
     /// # Ok::<(), prefrank::Error>(())
     /// ```
     pub fn rank<'l>(&self, log: &'l Log) -> Result<Rankings<'l>> {
+        self.rank_with(log, &Variety::default())
+    }
+
+    /// Like [`Self::rank`], with each list rearranged for `variety`. Scores stay as they are.
+    pub fn rank_with<'l>(&self, log: &'l Log, variety: &Variety) -> Result<Rankings<'l>> {
+        let slate = Slate::new(self, variety.diversity, &variety.cap)?;
         let ranking = |Scored { list, scores, probabilities }: Scored| {
             let entry = |place: usize| Ranked {
                 id: log.items.ids().text(list.items[place].item),
                 score: scores[place],
                 probability: probabilities.as_ref().map(|chances| chances[place]),
             };
-            let entries = best_first(list, &scores).into_iter().map(entry).collect();
+            let order = self.arranged(log, list, &scores, slate.as_ref());
+            let entries = order.into_iter().map(entry).collect();
             let ranking =
                 Ranking { list: list.name(log), user: log.users.ids().text(list.user), entries };
             ((list.time, list.rows().min()), ranking)
@@ -106,6 +114,22 @@ impl Model {
             .as_ref()
             .map(|ranker| &ranker.outline.curve)
             .filter(|curve| !curve.chances.is_empty())
+    }
+
+    /// The places of a list in the order to show them.
+    pub(super) fn arranged(
+        &self,
+        log: &Log,
+        list: &List,
+        scores: &[f32],
+        slate: Option<&Slate>,
+    ) -> Vec<usize> {
+        let order = best_first(list, scores);
+        let Some(slate) = slate else { return order };
+        let entry = |&place: &usize| (log.items.ids().text(list.items[place].item), scores[place]);
+        let ranked: Vec<_> = order.iter().map(entry).collect();
+        let places = slate.reorder(&ranked, &mut self.retriever.scratch());
+        places.into_iter().map(|at| order[at]).collect()
     }
 
     /// What `finish` makes of each list, by user and then by time; and any notices.

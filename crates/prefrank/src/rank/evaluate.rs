@@ -6,6 +6,7 @@ use super::metrics::{self, Placed, Reliability, Share};
 use super::position::{Exposure, PositionCurve, filled};
 use super::retrieval::Retrieval;
 use crate::eval::bootstrap;
+use crate::slate::Slate;
 use crate::{Figure, Log, Model, Result};
 
 const METRICS: [&str; 5] =
@@ -23,13 +24,22 @@ struct Outcome {
 
 impl Model {
     /// The figures of the lists in `test`; none unless it shows any.
-    pub(crate) fn evaluate_lists(&self, test: &Log, k: usize) -> Result<Vec<Figure>> {
+    pub(crate) fn evaluate_lists(
+        &self,
+        test: &Log,
+        k: usize,
+        slate: Option<&Slate>,
+    ) -> Result<Vec<Figure>> {
         if !shows_lists(test) {
             return Ok(Vec::new());
         }
         let (retrieval, no_curve) = (Retrieval::new(self, test), PositionCurve::default());
         let exposure = Exposure::of(test, self.position_curve().unwrap_or(&no_curve));
-        let outcome = |Scored { list, scores, probabilities }: Scored| {
+        let outcome = |Scored { list, mut scores, probabilities }: Scored| {
+            if slate.is_some() {
+                let order = self.arranged(test, list, &scores, slate).into_iter();
+                order.enumerate().for_each(|(rank, place)| scores[place] = -(rank as f32));
+            }
             let logged = list.rows().map(|row| -position(test, row).min(f32::MAX)).collect();
             let shares = [scores, logged, retrieval.popularity(list)].map(|scores| {
                 let placed = |at: usize| Placed {

@@ -38,7 +38,7 @@ impl Part {
 
     /// The weight for an item with this many users.
     #[inline]
-    fn weight_at(&self, users: u32) -> f32 {
+    pub fn weight_at(&self, users: u32) -> f32 {
         if users == 0 { self.new_weight } else { self.weight }
     }
 }
@@ -165,6 +165,15 @@ impl Retriever {
         sums
     }
 
+    /// The scores of a few items for a personal query, bit for bit as a scan gives them.
+    pub fn rescore(&self, query: &Query, items: &[Item]) -> Vec<f32> {
+        query.scores(items, |item| self.biased_vector(item))
+    }
+
+    fn biased_vector(&self, item: Item) -> impl Iterator<Item = f32> {
+        std::iter::once(self.bias(item)).chain(self.vector(item.at()))
+    }
+
     /// Room for [`Self::query`] to work in.
     pub fn scratch(&self) -> SparseSum {
         let linked = self.parts.iter().any(|part| part.scorer.links().is_some());
@@ -203,9 +212,7 @@ impl Retriever {
             return made_once(&self.popular, popular);
         }
         made_once(&self.personal, || {
-            let vector =
-                |item| std::iter::once(self.bias(Item(item as u32))).chain(self.vector(item));
-            Panels::new(items, self.width(), vector)
+            Panels::new(items, self.width(), |item| self.biased_vector(Item(item as u32)))
         })
     }
 

@@ -27,12 +27,19 @@ impl Panels {
         let panels = items.div_ceil(LANES).next_multiple_of(TILE_PANELS);
         let mut lanes = vec![Lane::default(); panels * (width + 1)];
         lanes.par_chunks_mut(width + 1).enumerate().for_each(|(number, panel)| {
-            panel[0] = Lane([f32::NEG_INFINITY; LANES]);
-            for (place, item) in (number * LANES..items).take(LANES).enumerate() {
-                vector(item).enumerate().for_each(|(at, value)| panel[at].0[place] = value);
-            }
+            fill(panel, (number * LANES..items).map(&vector));
         });
         Self { lanes, width }
+    }
+
+    /// One panel, to [`refill`](Self::refill).
+    pub fn single(width: usize) -> Self {
+        Self { lanes: vec![Lane::default(); width + 1], width }
+    }
+
+    /// Puts up to sixteen vectors in the first panel.
+    pub fn refill(&mut self, vectors: impl Iterator<Item = impl Iterator<Item = f32>>) {
+        fill(&mut self.lanes, vectors);
     }
 
     pub fn len(&self) -> usize {
@@ -73,5 +80,12 @@ impl Panels {
             }
         }
         sums
+    }
+}
+
+fn fill(panel: &mut [Lane], vectors: impl Iterator<Item = impl Iterator<Item = f32>>) {
+    panel[0] = Lane([f32::NEG_INFINITY; LANES]);
+    for (place, vector) in (0..LANES).zip(vectors) {
+        vector.enumerate().for_each(|(at, value)| panel[at].0[place] = value);
     }
 }

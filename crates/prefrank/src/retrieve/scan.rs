@@ -30,11 +30,37 @@ impl Query {
 
     /// One item's score, bit for bit as [`scan`] gives it.
     pub fn score(&self, panels: &Panels, item: Item) -> f32 {
-        let (vector, panel) = (self.vector.as_chunks().0, item.at() / LANES);
-        let [[scores]] = vectorized!(simd => {
-            [[panels.tile::<_, 1, 1>(simd, vector, panel)[0][0].to_array()]]
-        });
-        self.additions.iter().fold(scores[item.at() % LANES], |score, additions| {
+        self.added(item, self.products(panels, item.at() / LANES)[item.at() % LANES])
+    }
+
+    /// The same for items whose bias and factors `vector` yields.
+    pub fn scores<V>(&self, items: &[Item], vector: impl Fn(Item) -> V) -> Vec<f32>
+    where
+        V: Iterator<Item = f32>,
+    {
+        let (mut panel, mut scores) = (Panels::single(self.vector.len()), Vec::new());
+        for items in items.chunks(LANES) {
+            panel.refill(items.iter().map(|&item| vector(item)));
+            let products = items.iter().zip(self.products(&panel, 0));
+            scores.extend(products.map(|(&item, product)| self.added(item, product)));
+        }
+        scores
+    }
+
+    fn products(&self, panels: &Panels, panel: usize) -> [f32; LANES] {
+        let vector = self.vector.as_chunks().0;
+        vectorized!(simd => panels.tile::<_, 1, 1>(simd, vector, panel)[0][0].to_array())
+    }
+
+    /// With the vector padded as a table's rows are.
+    pub fn padded(mut self) -> Self {
+        self.vector.resize(self.vector.len().next_multiple_of(LANES), 0.0);
+        self
+    }
+
+    /// An item's score, given the `product` of its vector with this one.
+    pub fn added(&self, item: Item, product: f32) -> f32 {
+        self.additions.iter().fold(product, |score, additions| {
             let found = additions.binary_search_by_key(&item, |addition| addition.0);
             found.map_or(score, |at| score + additions[at].1)
         })

@@ -52,7 +52,8 @@ impl Retriever {
         self.preferences.popularity().of(item) > 0 || self.parts.iter().any(by_attributes)
     }
 
-    fn likeness(&self, item: Item, scratch: &mut SparseSum) -> Query {
+    /// What scores other items by how like `item` they are, given their directions.
+    pub fn likeness(&self, item: Item, scratch: &mut SparseSum) -> Query {
         let users = self.preferences.popularity().of(item);
         let sway = |part: &Part| part.weight_at(users) * part.scorer.span();
         let total = self.parts.iter().map(sway).sum::<f32>().max(f32::MIN_POSITIVE);
@@ -67,6 +68,11 @@ impl Retriever {
         }
         query.leave_out([item]);
         query
+    }
+
+    pub fn padded_direction(&self, item: Item) -> Vec<f32> {
+        let vector = self.direction(item.at(), |_| 1.0).collect();
+        Query { vector, additions: Vec::new() }.padded().vector
     }
 
     /// An item's vectors, each at the length that `length` gives for its part.

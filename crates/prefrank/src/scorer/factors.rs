@@ -82,15 +82,7 @@ impl Factors {
 
     /// The subject's vector, padded as the tables' rows are.
     pub fn query(&self, subject: &Subject) -> Vec<f32> {
-        let mut query = match &self.memory {
-            Memory::User => self.user_row(subject),
-            Memory::Recent { decay } => {
-                subject.with_history(|history| self.recent_sum(history, *decay))
-            }
-            Memory::Recurrent(gru) => {
-                subject.with_history(|history| self.final_state(history, gru))
-            }
-        };
+        let mut query = self.remembered(subject);
         if let Some(Described { subjects, .. }) = &self.described {
             for term in subject.attributes.iter().chain(subject.context) {
                 rows::add_scaled(&mut query, term.weight, subjects.row(term.row as usize));
@@ -101,6 +93,19 @@ impl Factors {
             rows::scale(&mut query, scale);
         }
         query
+    }
+
+    /// The part of the subject's vector that comes from their past.
+    pub fn remembered(&self, subject: &Subject) -> Vec<f32> {
+        match &self.memory {
+            Memory::User => self.user_row(subject),
+            Memory::Recent { decay } => {
+                subject.with_history(|history| self.recent_sum(history, *decay))
+            }
+            Memory::Recurrent(gru) => {
+                subject.with_history(|history| self.final_state(history, gru))
+            }
+        }
     }
 
     /// The learnt row, moved as far as the added items move the history's folded row.

@@ -32,6 +32,14 @@ impl Fold {
         }
     }
 
+    /// The history's row before its length is set, and what each item adds to `row · target`.
+    pub fn shares(&self, of: &Factors, history: History, target: &[f32]) -> (Vec<f32>, Vec<f32>) {
+        let chosen = history.weighted().map(|(item, weight)| (item.at(), weight));
+        let mut row = vec![0.0; of.items.stride()];
+        self.ridge.solve(&of.items, chosen.clone(), of.width(), &mut row);
+        (row, self.ridge.shares(&of.items, chosen, target))
+    }
+
     /// What stands in for the row of a user with this history.
     pub fn row(&self, factors: &Factors, history: History) -> Vec<f32> {
         let mut row = vec![0.0; factors.items.stride()];

@@ -6,6 +6,7 @@ mod links;
 mod subject;
 
 pub(crate) use factors::{Described, Factors, Form, Memory};
+pub(crate) use fold::Fold;
 pub(crate) use links::{Links, SparseSum};
 pub(crate) use subject::Subject;
 

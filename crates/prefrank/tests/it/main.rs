@@ -3,9 +3,11 @@
 mod auto;
 mod contract;
 mod evaluate;
+mod explain;
 mod newcomers;
 mod order;
 mod pairings;
 mod rank;
+mod slates;
 mod store;
 mod world;
