@@ -70,6 +70,7 @@ pub use log::Log;
 pub use model::{Model, Vectors};
 pub use observer::{Observer, Progress, Silent};
 pub use rank::{PositionBias, PositionCurve, Ranked, Ranking, Rankings};
+pub use retrieve::IndexReport;
 pub use session::{Funnel, Stage};
 pub use settings::Settings;
 pub use slate::Variety;

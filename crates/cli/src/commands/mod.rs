@@ -7,6 +7,7 @@ mod evaluate;
 mod explain;
 mod export;
 mod fit;
+mod index;
 mod inspect;
 mod rank;
 mod recommend;
@@ -46,6 +47,8 @@ pub enum Command {
     Explain(explain::Flags),
     /// Take new events, users and items into a model, or ids out of it, without a full fit
     Update(update::Flags),
+    /// Build the approximate index of a model with 200,000 items or more, and measure its recall
+    Index(index::Flags),
     /// Write a model's ids and vectors as Parquet and .npy
     Export(export::Flags),
 }
@@ -66,6 +69,7 @@ impl Command {
             Self::Audience(flags) => audience::run(flags),
             Self::Explain(flags) => explain::run(flags),
             Self::Update(flags) => update::run(flags),
+            Self::Index(flags) => index::run(flags),
             Self::Export(flags) => export::run(flags),
         }
     }

@@ -36,7 +36,13 @@ pub fn run(
     Flags { model, mut user, users, all, history, mut asked, context, output }: Flags,
 ) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
-    let model = Model::open(model)?;
+    let (path, mut model) = (&model, Model::open(&model)?);
+    if !asked.request.exact {
+        match model.open_index(path) {
+            Ok(report) => report.into_iter().for_each(|report| say(report.to_string())),
+            Err(error) => say(format!("search is exact, since {error}")),
+        }
+    }
     if let Some(file) = &users {
         user.extend(asked.read_ids(file)?);
     }

@@ -8,6 +8,7 @@ use crate::terminal::say;
 
 #[derive(clap::Args)]
 #[command(mut_arg("include_seen", |flag| flag.hide(true).conflicts_with("items")))]
+#[command(mut_arg("exact", |flag| flag.help("Similar items are always found exactly")))]
 pub struct Flags {
     /// A model file
     model: PathBuf,

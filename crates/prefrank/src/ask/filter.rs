@@ -61,8 +61,11 @@ impl<'a> Condition<'a> {
             .iter()
             .map(|cell| if is_order { self.is_within(cell) } else { self.is_in(cell) })
             .collect();
-        for (id, allowed) in catalogue.iter().zip(allowed) {
-            let code = table.ids().code(id).map(|row| cells.codes()[row as usize]);
+        // A table of the whole catalogue is numbered as the catalogue is.
+        let aligned = **table.ids() == *catalogue;
+        for (item, allowed) in (0..).zip(allowed) {
+            let row = if aligned { Some(item) } else { table.ids().code(catalogue.text(item)) };
+            let code = row.map(|row| cells.codes()[row as usize]);
             *allowed &= negated
                 != code.and_then(|code| matches.get(code as usize)).is_some_and(|&matches| matches);
         }

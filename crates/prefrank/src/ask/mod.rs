@@ -65,6 +65,7 @@ pub struct Ask<'m> {
     model: &'m Model,
     k: usize,
     include_seen: bool,
+    exact: bool,
     barred: Option<Barred>,
     slate: Option<Slate<'m>>,
     context: Vec<Term>,
@@ -124,6 +125,7 @@ impl Model {
             model: self,
             k: request.k,
             include_seen: request.include_seen,
+            exact: request.exact,
             barred,
             slate: Slate::new(self, request.diversity, &request.cap)?,
             context,
@@ -181,8 +183,8 @@ impl<'m> Ask<'m> {
         let subjects: Vec<_> = users.iter().map(|user| self.subject(user.as_ref())).collect();
         let scope = Scope { include_seen: self.include_seen, barred: self.barred.as_ref() };
         let lists = match &self.slate {
-            Some(slate) => slate.lists(&subjects, self.k, scope),
-            None => self.model.retriever.top(&subjects, self.k, scope),
+            Some(slate) => slate.lists(&subjects, self.k, scope, self.exact),
+            None => self.model.retriever.search(&subjects, self.k, scope, self.exact),
         };
         let list =
             |(subject, best)| List { source: self.source(subject), entries: self.entries(best) };

@@ -23,6 +23,9 @@ pub struct Request {
     /// At most this many items of a list share a value of an attribute, as in chain=2
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=COUNT"))]
     pub cap: Vec<String>,
+    /// Search the whole catalogue, even where the model has an index
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub exact: bool,
     /// The request's value in each of the log's context columns that it knows.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub context: BTreeMap<String, String>,
@@ -45,6 +48,7 @@ impl Default for Request {
             conditions: Vec::new(),
             diversity: 0.0,
             cap: Vec::new(),
+            exact: false,
             context: BTreeMap::new(),
             history: Vec::new(),
             only: None,

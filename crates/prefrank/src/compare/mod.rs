@@ -99,7 +99,7 @@ impl Fit<'_> {
         let fit = Fit { log: &train, ..self };
         let lineup = lineup::settings(&fit, &options.models)?;
         let mut examples = Examples::new(&train, &test, &fit.items, options.show.as_deref())?;
-        let Evaluate { k, include_seen, .. } = options.evaluate;
+        let Evaluate { k, include_seen, diversity, .. } = options.evaluate;
         let (train_rows, test_rows) = (train.len(), test.len());
         fit.observer.notice(&format!(
             "split by {by}: {train_rows} rows to learn from, {test_rows} to test"
@@ -113,9 +113,14 @@ impl Fit<'_> {
             let model = Fit { settings, observer: &recorder, ..fit.clone() }.run()?;
             let seconds = start.elapsed().as_secs_f64();
             recorder.notice(&format!("fitted in {seconds:.1} s"));
-            examples.add(&model, Request { k, include_seen, ..Request::default() })?;
+            // Popularity knows no likeness, and must still stand beside the others.
+            let diversity = if model.retriever.parts.is_empty() { 0.0 } else { diversity };
+            let cap = options.evaluate.cap.clone();
+            examples
+                .add(&model, Request { k, include_seen, diversity, cap, ..Request::default() })?;
+            let evaluate = Evaluate { diversity, ..options.evaluate.clone() };
             contenders.push(Contender {
-                figures: own_figures(&model, &name, &test, &options.evaluate)?,
+                figures: own_figures(&model, &name, &test, &evaluate)?,
                 progress: recorder.progress.into_inner().expect("recording does not panic"),
                 settings: model.settings,
                 name,

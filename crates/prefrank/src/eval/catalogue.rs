@@ -86,7 +86,7 @@ impl<'a> TestSet<'a> {
         let mut outcomes = self.outcomes(retriever);
         let before = figures(plain, &outcomes);
         let scope = Scope { include_seen, barred: self.barred };
-        let lists = slate.lists(&self.subjects, k, scope);
+        let lists = slate.lists(&self.subjects, k, scope, true);
         for ((outcome, wish), list) in outcomes.iter_mut().zip(&self.wishes).zip(lists) {
             outcome.list = list.into_iter().map(|(item, _)| item).collect();
             outcome.hits = Hits::new(outcome.list.iter().copied(), &wish.known, wish.wanted, k);

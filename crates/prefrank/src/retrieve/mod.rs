@@ -1,14 +1,18 @@
-//! Scoring the whole catalogue, exactly, with a weighted sum of scorers.
+//! Scoring the whole catalogue with a weighted sum of scorers.
 
+mod index;
 mod panels;
 mod scan;
+mod search;
 mod similar;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod top;
 
 use std::sync::{Arc, OnceLock};
 
+pub use index::IndexReport;
 pub(crate) use panels::Panels;
 use rayon::prelude::*;
 pub(crate) use scan::{Barred, Query, Sink};
@@ -16,7 +20,7 @@ pub(crate) use top::Top;
 
 use crate::Result;
 use crate::index::{Item, User};
-use crate::math::made_once;
+use crate::math::{made_once, rows};
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Scorer, Sizes, SparseSum, Subject};
 use crate::store::{Reader, Writer};
@@ -68,6 +72,10 @@ pub(crate) struct Retriever {
     personal: OnceLock<Panels>,
     popular: OnceLock<Panels>,
     directions: OnceLock<Panels>,
+    sketch: OnceLock<sketch::Sketch>,
+    index: Option<index::Index>,
+    /// Of the file that this was read from.
+    checksum: Option<u128>,
 }
 
 /// Which items may be returned.
@@ -80,7 +88,8 @@ pub(crate) struct Scope<'a> {
 impl Retriever {
     pub fn new(preferences: Arc<Preferences>, parts: Vec<Part>, biases: Biases) -> Self {
         let [personal, popular, directions] = Default::default();
-        Self { preferences, parts, biases, personal, popular, directions }
+        let (sketch, index, checksum) = Default::default();
+        Self { preferences, parts, biases, personal, popular, directions, sketch, index, checksum }
     }
 
     /// The retriever that knows only each item's number of users.
@@ -121,8 +130,7 @@ impl Retriever {
             let places: Vec<usize> = places.collect();
             let Some(&first) = places.first() else { continue };
             let panels = self.panels(&subjects[first]);
-            let batch = places.len().div_ceil(rayon::current_num_threads()).min(scan::BATCH);
-            let batches = places.par_chunks(batch).map_init(
+            let batches = places.par_chunks(scan::batch_size(places.len())).map_init(
                 || self.scratch(),
                 |scratch, places| {
                     let job = |&at: &usize| {
@@ -145,12 +153,6 @@ impl Retriever {
         results.into_iter().map(|result| result.1).collect()
     }
 
-    /// Each subject's `k` best items.
-    pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
-        let finish = |_, top: Top| top.finish().map(|(item, score)| (Item(item), score)).collect();
-        self.scan(subjects, scope, |_, _, _| Top::new(k), finish)
-    }
-
     /// The scores of a few items for a subject that [is personal](Self::is_personal). They agree with
     /// a scan's to rounding.
     pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
@@ -167,6 +169,9 @@ impl Retriever {
 
     /// The scores of a few items for a personal query, bit for bit as a scan gives them.
     pub fn rescore(&self, query: &Query, items: &[Item]) -> Vec<f32> {
+        for (_, factors) in self.factors() {
+            items.iter().for_each(|item| rows::fetch(factors.items.row(item.at())));
+        }
         query.scores(items, |item| self.biased_vector(item))
     }
 
@@ -270,6 +275,7 @@ impl Retriever {
             Ok(Part { weight, new_weight, scorer: Arc::new(scorer) })
         };
         let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;
-        Ok(Self::new(preferences, parts, file.value("biases")?))
+        let retriever = Self::new(preferences, parts, file.value("biases")?);
+        Ok(Self { checksum: Some(file.checksum), ..retriever })
     }
 }

@@ -14,6 +14,11 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// The scores of a chunk stay within the first-level cache.
 const MAX_CHUNK_PANELS: usize = 64;
 
+/// How many of `queries` to put in a batch, so that every thread has one.
+pub(super) fn batch_size(queries: usize) -> usize {
+    queries.div_ceil(rayon::current_num_threads()).clamp(1, BATCH)
+}
+
 /// Everything that decides one subject's scores.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
@@ -82,21 +87,30 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
     }
 }
 
-/// The items that no query of a request may return: 0 or minus infinity, to add to each score.
+/// The items that no query of a request may return, a bit each.
 #[derive(Clone, Debug)]
-pub(crate) struct Barred(Vec<Lane>);
+pub(crate) struct Barred(Vec<u16>);
 
 impl Barred {
     pub fn new(allowed: &[bool]) -> Self {
-        let mut lanes = vec![Lane::default(); allowed.len().div_ceil(LANES)];
-        for (item, _) in allowed.iter().enumerate().filter(|(_, allowed)| !**allowed) {
-            lanes[item / LANES].0[item % LANES] = f32::NEG_INFINITY;
-        }
-        Self(lanes)
+        let bits =
+            |allowed: &[bool]| allowed.iter().rfold(0, |bits, &it| bits << 1 | u16::from(!it));
+        Self(allowed.chunks(LANES).map(bits).collect())
     }
 
+    #[inline(always)]
     pub fn allows(&self, item: Item) -> bool {
-        self.0[item.at() / LANES].0[item.at() % LANES] == 0.0
+        self.0[item.at() / LANES] >> (item.at() % LANES) & 1 == 0
+    }
+
+    /// Takes barred items out of the running, among the panels from `first` on.
+    #[inline(always)]
+    fn apply(&self, first: usize, scores: &mut [Lane]) {
+        for (lane, &bits) in scores.iter_mut().zip(self.0.get(first..).unwrap_or_default()) {
+            for (place, score) in lane.0.iter_mut().enumerate() {
+                *score = if bits & 1 << place == 0 { *score } else { f32::NEG_INFINITY };
+            }
+        }
     }
 }
 
@@ -111,7 +125,7 @@ pub(crate) fn scan<K: Sink>(panels: &Panels, barred: Option<&Barred>, jobs: &mut
 }
 
 #[inline(always)]
-fn is_wide<S: Simd>(_: S) -> bool {
+pub(super) fn is_wide<S: Simd>(_: S) -> bool {
     S::f32s::LEN == LANES
 }
 
@@ -148,9 +162,8 @@ fn scan_in_tiles<S: Simd, K: Sink, const ROWS: usize, const PANELS: usize>(
                 for additions in additions {
                     add_due(additions, first * LANES, flat);
                 }
-                if let Some(Barred(lanes)) = barred {
-                    let bars: &[f32] = bytemuck::cast_slice(lanes.get(first..).unwrap_or(&[]));
-                    flat.iter_mut().zip(bars).for_each(|(score, bar)| *score += bar);
+                if let Some(barred) = barred {
+                    barred.apply(first, &mut scores[..count]);
                 }
                 sink.take(simd, first * LANES, &scores[..count]);
             }

@@ -5,6 +5,7 @@ use super::scan::scan;
 use super::*;
 use crate::math::Table;
 use crate::math::simd::tests::on_every_level;
+use crate::scorer::{Form, Links};
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
@@ -52,5 +53,88 @@ proptest! {
         for lists in found {
             prop_assert_eq!(lists, (0..users).map(sorted).collect::<Vec<_>>());
         }
+    }
+}
+
+/// Users with three liked items each, vectors of very different lengths and many equal ones, and
+/// perhaps links.
+fn retriever(items: usize, width: usize, linked: bool, seed: u64) -> Retriever {
+    const USERS: usize = 200;
+    let pick = |from: usize, at: usize| Item(((from * 7919 + at * 104_729) % items) as u32);
+    let liked = |user| {
+        let mut liked = [0, 1, 2].map(|at| pick(user, at));
+        liked.sort_unstable();
+        liked
+    };
+    let rejected = (0..USERS).map(|_| []).collect();
+    let liked = (0..USERS).map(liked).collect();
+    let preferences = Preferences { items, liked, rejected, ..Preferences::default() };
+
+    let topics = Table::random(40, width, 1.0, seed, "topics").unwrap();
+    let mut vectors = Table::random(items, width, 0.3, seed, "items").unwrap();
+    for item in 0..items {
+        let keep = if item % 5 == 0 { 0.0 } else { 1.0 };
+        rows::mix(vectors.row_mut(item), keep, 1.0, topics.row(item % 40));
+        rows::scale(vectors.row_mut(item), [1.0, 0.7, 0.1, 1e-25, 0.0, 0.9, 0.8][item % 7]);
+    }
+    let users = Table::random(USERS, width, 2.0, seed, "users").unwrap();
+    let mut factors = Factors::of_users(Form::Dot, users, vectors);
+    factors.bias = (0..items).map(|item| (item % 4) as f32 * 0.3 - 0.5).collect();
+    let links = (0..items).map(|item| (1..9).map(move |at| (pick(item, at), at as f32 - 2.0)));
+    let part = |weight, scorer| Part { weight, new_weight: 0.9 * weight, scorer: Arc::new(scorer) };
+    let mut parts = vec![part(0.7, Scorer::Factors(factors))];
+    parts.extend(linked.then(|| part(3.0, Scorer::Links(Links::new(links.collect())))));
+    Retriever::new(Arc::new(preferences), parts, Biases::of(0.1))
+}
+
+fn subjects(retriever: &Retriever, count: u32) -> Vec<Subject<'_>> {
+    (0..count).map(|user| retriever.subject(Some(User(user)))).collect()
+}
+
+fn scanned(of: &Retriever, users: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
+    of.scan(users, scope, |_, _, _| Top::new(k), |_, top| top.into_items())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+    #[test]
+    fn bytes_and_bounds_give_the_bits_of_a_scan(
+        items in 50..3000usize, width in 1..70usize, users in 1..20u32, k in 0..40usize,
+        linked: bool, one_in in prop::sample::select(vec![1, 2, 200]), seed: u64,
+    ) {
+        let retriever = retriever(items, width, linked, seed);
+        let barred = Barred::new(&(0..items).map(|item| item % one_in == 0).collect::<Vec<_>>());
+        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, barred: Some(&barred) });
+        let both = on_every_level(|| {
+            let sketch = sketch::Sketch::by_reach(&retriever);
+            let found = retriever.probe(&sketch, &users, k, scope, |probes| sketch.search(probes));
+            (found, scanned(&retriever, &users, k, scope))
+        });
+        for (found, expected) in both {
+            prop_assert_eq!(found, expected);
+        }
+    }
+}
+
+#[test]
+fn the_index_finds_nearly_all_with_true_scores_and_fills_filtered_lists() {
+    let mut retriever = retriever(20_000, 24, true, 1);
+    retriever.index = Some(index::Index::build(&retriever));
+    let mut users = subjects(&retriever, 200);
+    users.insert(3, Subject::default());
+    let truth = scanned(&retriever, &users, 10, Scope::default());
+    assert_eq!(retriever.top(&users, 10, Scope::default()), truth);
+    let lists = retriever.search(&users, 10, Scope::default(), false);
+    let found = lists
+        .iter()
+        .zip(&truth)
+        .map(|(list, truth)| list.iter().filter(|entry| truth.contains(entry)).count());
+    assert!(found.sum::<usize>() >= 1960);
+
+    let barred = Barred::new(&(0..20_000).map(|item| item % 1500 == 0).collect::<Vec<_>>());
+    let narrow = Scope { include_seen: true, barred: Some(&barred) };
+    for list in retriever.search(&users, 10, narrow, false) {
+        assert!(list.len() == 10 && list.iter().all(|entry| barred.allows(entry.0)));
     }
 }

@@ -1,6 +1,7 @@
 use std::cmp::Reverse;
 
 use super::scan::Sink;
+use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16};
 use crate::math::{LANES, Lane};
 
@@ -20,7 +21,7 @@ impl Top {
         Self { k, threshold, keys: Vec::new() }
     }
 
-    /// Numbers must be offered in rising order.
+    /// For ties to go to the lower number, numbers must be offered in rising order.
     #[inline(always)]
     pub fn offer(&mut self, number: u32, score: f32) {
         if score > self.threshold {
@@ -40,6 +41,23 @@ impl Top {
         self.keys.sort_unstable_by_key(|&key| Reverse(key));
         self.keys.truncate(self.k);
         self.keys.into_iter().map(|key| (!(key as u32), score(key)))
+    }
+
+    pub fn into_items(self) -> Vec<(Item, f32)> {
+        self.finish().map(|(item, score)| (Item(item), score)).collect()
+    }
+
+    /// At most the `k`-th best score so far.
+    #[inline(always)]
+    pub fn threshold(&self) -> f32 {
+        self.threshold
+    }
+
+    /// Raises the threshold to the `k`-th best score, once there is one.
+    pub fn settle(&mut self) {
+        if (1..=self.keys.len()).contains(&self.k) {
+            self.trim();
+        }
     }
 
     #[inline(always)]
@@ -100,7 +118,7 @@ impl Sink for Top {
 }
 
 #[inline(always)]
-fn key(number: u32, score: f32) -> u64 {
+pub(super) fn key(number: u32, score: f32) -> u64 {
     // Adding zero makes -0 and 0 one score.
     let bits = (score + 0.0).to_bits();
     let ordered = if bits >> 31 == 1 { !bits } else { bits | 1 << 31 };

@@ -67,13 +67,19 @@ impl<'m> Slate<'m> {
     }
 
     /// Each subject's list.
-    pub fn lists(&self, subjects: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
+    pub fn lists(
+        &self,
+        subjects: &[Subject],
+        k: usize,
+        scope: Scope,
+        exact: bool,
+    ) -> Vec<Vec<(Item, f32)>> {
         let retriever = &self.model.retriever;
         let list = |scratch: &mut SparseSum, (subject, first): (&Subject, Vec<_>)| {
-            let deeper = |depth| retriever.top(&[*subject], depth, scope).remove(0);
+            let deeper = |depth| retriever.search(&[*subject], depth, scope, exact).remove(0);
             self.fill(first, k, deeper, scratch)
         };
-        let pools = retriever.top(subjects, self.depth(k), scope);
+        let pools = retriever.search(subjects, self.depth(k), scope, exact);
         subjects.par_iter().zip(pools).map_init(|| retriever.scratch(), list).collect()
     }
 

@@ -18,6 +18,7 @@ const MAX_HEADER_BYTES: u64 = 100_000_000;
 pub(crate) struct Reader {
     values: BTreeMap<String, serde_json::Value>,
     tensors: BTreeMap<String, (Dtype, Pages)>,
+    pub checksum: u128,
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -58,13 +59,14 @@ impl Reader {
             return Err(damaged(format_args!("it has {length} bytes and should have {expected}")));
         }
 
-        let mut reader = Self { values, tensors: BTreeMap::new() };
+        let mut reader = Self { values, tensors: BTreeMap::new(), checksum: 0 };
         let mut whole = false;
         for name in metadata.offset_keys() {
             let info = metadata.info(&name).ok_or_else(foreign)?;
             let mut pages = Pages::new(info.data_offsets.1 - info.data_offsets.0)?;
             let before = std::mem::replace(&mut digest, read(pages.bytes_mut()).map_err(damaged)?);
             whole = name == CHECKSUM && pages.bytes() == &before.to_le_bytes()[..CHECKSUM_BYTES];
+            reader.checksum = before;
             reader.tensors.insert(name, (info.dtype, pages));
         }
         if !whole {

@@ -25,7 +25,9 @@ fn parts_sum_to_the_listed_score_and_name_the_related_past() {
                 assert_sums_to(&explanation, entry.score);
             }
         }
-        let reasons = ask.explain("", "5-7", None).unwrap().reasons;
+        let list = ids(&ask.recommend(&[""])[0]);
+        let related = list.iter().find(|item| camp(item) == 5).unwrap();
+        let reasons = ask.explain("", related, None).unwrap().reasons;
         let past = reasons.iter().find(|reason| reason.kind == Cause::History).unwrap();
         assert!(past.name == "5-2" && past.value > 0.0, "{name}: {reasons:?}");
     }

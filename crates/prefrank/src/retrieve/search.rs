@@ -1,0 +1,72 @@
+//! The best items for subjects, by whichever way is quickest.
+
+use rayon::prelude::*;
+
+use super::sketch::{self, Probe, Sketch};
+use super::{Retriever, Scope, Top, scan};
+use crate::index::Item;
+use crate::math::made_once;
+use crate::scorer::{SparseSum, Subject};
+
+/// With fewer items than this for each place of a list, rescoring costs more than bytes save.
+const ITEMS_A_PLACE: usize = 300;
+
+type Lists = Vec<Vec<(Item, f32)>>;
+
+impl Retriever {
+    /// Each subject's `k` best items.
+    pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope) -> Lists {
+        self.search(subjects, k, scope, true)
+    }
+
+    /// Like [`Self::top`], but through the index if there is one, unless `exact`.
+    pub fn search(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
+        let index = self.index.as_ref().filter(|_| !exact);
+        let short = k.max(10) <= self.preferences.items / ITEMS_A_PLACE;
+        let by_bytes = short && self.width() > 0 && (index.is_some() || sketch::are_fast());
+        let (sketched, scanned): (Vec<Subject>, Vec<Subject>) =
+            subjects.iter().partition(|subject| by_bytes && self.is_personal(subject));
+        let scanned = self.scan(&scanned, scope, |_, _, _| Top::new(k), |_, top| top.into_items());
+        if sketched.is_empty() {
+            return scanned;
+        }
+        let sketched = match index {
+            Some(index) => self.probe(&index.sketch, &sketched, k, scope, |probes| {
+                probes.iter_mut().for_each(|probe| index.search(probe));
+            }),
+            None => {
+                let sketch = self.sketch();
+                self.probe(sketch, &sketched, k, scope, |probes| sketch.search(probes))
+            }
+        };
+        let mut lists = [scanned.into_iter(), sketched.into_iter()];
+        subjects.iter().filter_map(|it| lists[usize::from(self.is_personal(it))].next()).collect()
+    }
+
+    fn sketch(&self) -> &Sketch {
+        match &self.index {
+            Some(index) => &index.sketch,
+            None => made_once(&self.sketch, || Sketch::by_reach(self)),
+        }
+    }
+
+    /// The lists of personal subjects, once `search` has led their probes through `sketch`.
+    pub(super) fn probe(
+        &self,
+        sketch: &Sketch,
+        subjects: &[Subject],
+        k: usize,
+        scope: Scope,
+        search: impl Fn(&mut [Probe]) + Sync,
+    ) -> Lists {
+        let lists = |scratch: &mut SparseSum, subjects: &[Subject]| {
+            let query = |subject| self.query(subject, scope.include_seen, scratch);
+            let probe = |query| Probe::new(sketch, query, k, scope.barred);
+            let mut probes: Vec<Probe> = subjects.iter().map(query).map(probe).collect();
+            search(&mut probes);
+            probes.into_iter().map(|probe| probe.finish(self, k)).collect::<Lists>()
+        };
+        let batches = subjects.par_chunks(scan::batch_size(subjects.len()));
+        batches.map_init(|| self.scratch(), lists).flatten_iter().collect()
+    }
+}

@@ -1,0 +1,206 @@
+//! Exact search that reads little: item vectors as bytes, in cells that can be skipped whole.
+//!
+//! A product of bytes is within a known margin of the true score, so it rules out every item but
+//! a few. Those are scored in full, and the list has the same bits as a scan's.
+
+mod bytes;
+mod probe;
+mod space;
+
+use std::ops::Range;
+
+pub(super) use bytes::are_fast;
+pub(super) use probe::Probe;
+use rayon::prelude::*;
+pub(super) use space::Space;
+
+use super::Retriever;
+use super::scan::is_wide;
+use crate::index::Item;
+use crate::math::simd::{Simd, SimdBase, SimdFloat, SimdInt, f32x16, i32x16, vectorized};
+use crate::math::{Jagged, LANES, Lane, rows};
+
+const CELL_PANELS: usize = 16;
+/// The most items in a cell. Their bytes stay within the first-level cache.
+pub(super) const CELL_ITEMS: usize = CELL_PANELS * LANES;
+/// A panel's biases and steps come before its bytes.
+const HEAD_LANES: usize = 2;
+
+#[derive(Debug)]
+pub(super) struct Sketch {
+    pub space: Space,
+    /// The items of each cell.
+    pub members: Jagged<Item>,
+    /// Each item's cell times [`CELL_ITEMS`], plus its place there.
+    slots: Vec<u32>,
+    cells: Vec<Cell>,
+    /// For every sixteen items of a cell: biases, steps, and then four factors a lane.
+    lanes: Vec<Lane>,
+}
+
+/// Where a cell's lanes lie, and the greatest of several measures among its items.
+#[derive(Debug, Default)]
+struct Cell {
+    lanes: Range<usize>,
+    bias: f32,
+    bias_size: f32,
+    length: f32,
+    /// The length of what rounding lost.
+    loss: f32,
+}
+
+impl Sketch {
+    /// With the items that could score highest first, so that the later cells are soon skipped.
+    pub fn by_reach(retriever: &Retriever) -> Self {
+        let space = Space::of(retriever);
+        let order = space.by_reach(retriever);
+        let members = order.chunks(CELL_ITEMS).map(|cell| cell.iter().copied()).collect();
+        Self::new(retriever, space, members)
+    }
+
+    /// `members` hold every item once, and at most [`CELL_ITEMS`] a row.
+    pub fn new(retriever: &Retriever, space: Space, members: Jagged<Item>) -> Self {
+        let panel = HEAD_LANES + space.width().div_ceil(4);
+        let (mut slots, mut cells, mut end) = (vec![0; members.values().len()], Vec::new(), 0);
+        for (number, items) in members.rows().enumerate() {
+            let first = (number * CELL_ITEMS) as u32;
+            items.iter().zip(first..).for_each(|(item, slot)| slots[item.at()] = slot);
+            let lanes = end..end + items.len().div_ceil(LANES) * panel;
+            end = lanes.end;
+            cells.push(Cell { lanes, bias: f32::NEG_INFINITY, ..Cell::default() });
+        }
+        let mut lanes = vec![Lane::default(); end];
+        let mut rest = lanes.as_mut_slice();
+        let shares = cells.iter().filter_map(|cell| rest.split_off_mut(..cell.lanes.len()));
+        let shares: Vec<_> = shares.collect();
+        cells.par_iter_mut().zip(shares).enumerate().for_each(|(number, (cell, lanes))| {
+            for (panel, items) in lanes.chunks_mut(panel).zip(members.row(number).chunks(LANES)) {
+                vectorized!(_ => cell.take(retriever, &space, items, panel));
+            }
+        });
+        Self { space, members, slots, cells, lanes }
+    }
+
+    /// Shows the probes every cell that could hold one of their best.
+    pub fn search(&self, probes: &mut [Probe]) {
+        vectorized!(simd => match probes.len() {
+            1 => self.search_in_tiles::<_, 1>(simd, probes),
+            _ if is_wide(simd) => self.search_in_tiles::<_, 8>(simd, probes),
+            _ => self.search_in_tiles::<_, 4>(simd, probes),
+        });
+    }
+
+    /// Shows a probe each of `cells`, until it has no use for the score that the next one promises.
+    pub fn visit(&self, probe: &mut Probe, cells: &[(u32, f32)]) {
+        let tile = Tile::<1>::of(std::slice::from_ref(probe));
+        let estimates = &mut [[Lane::default(); CELL_PANELS]];
+        vectorized!(simd => {
+            for (at, &(cell, promise)) in cells.iter().enumerate() {
+                if promise < probe.floor() {
+                    break;
+                }
+                if let Some(&(next, _)) = cells.get(at + 1) {
+                    rows::fetch(&self.lanes[self.cells[next as usize].lanes.clone()]);
+                }
+                let panels = self.estimate(simd, cell as usize, &tile, estimates);
+                probe.take(simd, cell as usize, &mut estimates[0][..panels]);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn search_in_tiles<S: Simd, const ROWS: usize>(&self, simd: S, probes: &mut [Probe]) {
+        let tiles: Vec<_> = probes.chunks(ROWS).map(Tile::<ROWS>::of).collect();
+        let estimates = &mut [[Lane::default(); CELL_PANELS]; ROWS];
+        for cell in 0..self.cells.len() {
+            for (tile, probes) in tiles.iter().zip(probes.chunks_mut(ROWS)) {
+                if probes.iter().any(|probe| probe.has_hopes_of(cell)) {
+                    let panels = self.estimate(simd, cell, tile, estimates);
+                    for (probe, estimates) in probes.iter_mut().zip(estimates.iter_mut()) {
+                        probe.take(simd, cell, &mut estimates[..panels]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Estimates each query's scores in a cell, and returns the number of its panels.
+    #[inline(always)]
+    fn estimate<S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        cell: usize,
+        tile: &Tile<ROWS>,
+        estimates: &mut [[Lane; CELL_PANELS]; ROWS],
+    ) -> usize {
+        let (mut lanes, mut panels) = (&self.lanes[self.cells[cell].lanes.clone()], 0);
+        while let Some(panel) = lanes.split_off(..HEAD_LANES + tile.bytes.len()) {
+            let mut sums = [i32x16::splat(simd, 0); ROWS];
+            for (sum, &offset) in sums.iter_mut().zip(&tile.offsets) {
+                *sum = i32x16::splat(simd, offset);
+            }
+            for (items, queries) in panel[HEAD_LANES..].iter().zip(&tile.bytes) {
+                for row in 0..ROWS {
+                    sums[row] = bytes::add_products(simd, sums[row], items, queries[row]);
+                }
+            }
+            let biases = f32x16::load_array(simd, panel[0].0);
+            let steps = f32x16::load_array(simd, panel[1].0);
+            for row in 0..ROWS {
+                let products = sums[row].to_float::<f32x16<S>>() * steps;
+                estimates[row][panels] = Lane(products.mul_add(tile.steps[row], biases).to_array());
+            }
+            panels += 1;
+        }
+        panels
+    }
+}
+
+impl Cell {
+    /// Writes a panel of up to sixteen items, and widens the bounds to hold them.
+    #[inline(always)]
+    fn take(&mut self, retriever: &Retriever, space: &Space, items: &[Item], panel: &mut [Lane]) {
+        let mut vector = space.blank();
+        let mut multiples = vec![0; vector.len()];
+        panel[0] = Lane([f32::NEG_INFINITY; LANES]);
+        for (place, &item) in items.iter().enumerate() {
+            let bias = space.item(retriever, item, &mut vector);
+            self.bias = self.bias.max(bias);
+            self.bias_size = self.bias_size.max(bias.abs());
+            self.length = self.length.max(length(&vector));
+            panel[0].0[place] = bias;
+            panel[1].0[place] = bytes::round(&mut vector, 127.0, &mut multiples);
+            self.loss = self.loss.max(length(&vector));
+            for (lane, four) in panel[HEAD_LANES..].iter_mut().zip(multiples.as_chunks::<4>().0) {
+                bytemuck::cast_mut::<_, [[u8; 4]; LANES]>(lane)[place] =
+                    four.map(|multiple| (i32::from(multiple) + bytes::ZERO) as u8);
+            }
+        }
+    }
+}
+
+/// The bytes of a few queries, side by side.
+struct Tile<const ROWS: usize> {
+    bytes: Vec<[i32; ROWS]>,
+    /// Take [`bytes::ZERO`] back out of the products.
+    offsets: [i32; ROWS],
+    steps: [f32; ROWS],
+}
+
+impl<const ROWS: usize> Tile<ROWS> {
+    fn of(probes: &[Probe]) -> Self {
+        let rows: [&Probe; ROWS] = std::array::from_fn(|row| &probes[row % probes.len()]);
+        let four = |at: usize| rows.map(|row| bytemuck::cast(row.bytes.as_chunks::<4>().0[at]));
+        let sum = |row: &Probe| row.bytes.iter().map(|&byte| i32::from(byte)).sum::<i32>();
+        Self {
+            bytes: (0..rows[0].bytes.len() / 4).map(four).collect(),
+            offsets: rows.map(|row| -bytes::ZERO * sum(row)),
+            steps: rows.map(|row| row.step),
+        }
+    }
+}
+
+/// Never too short, even where squares underflow.
+fn length(vector: &[f32]) -> f32 {
+    rows::dot(vector, vector).sqrt() + 1e-15
+}
