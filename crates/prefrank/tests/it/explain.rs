@@ -13,7 +13,7 @@ fn assert_sums_to(explanation: &Explanation, total: f32) {
 
 #[test]
 fn parts_sum_to_the_listed_score_and_name_the_related_past() {
-    let events = camps(160).0;
+    let events = camps(320).0;
     for name in ["mf", "knn", "recency", "gru", "rp3beta", "als"] {
         let model = fit(&events, scorer(name));
         let history = ["3-1", "5-2", "3-4"].map(String::from).to_vec();
@@ -26,10 +26,12 @@ fn parts_sum_to_the_listed_score_and_name_the_related_past() {
             }
         }
         let list = ids(&ask.recommend(&[""])[0]);
-        let related = list.iter().find(|item| camp(item) == 5).unwrap();
-        let reasons = ask.explain("", related, None).unwrap().reasons;
-        let past = reasons.iter().find(|reason| reason.kind == Cause::History).unwrap();
-        assert!(past.name == "5-2" && past.value > 0.0, "{name}: {reasons:?}");
+        let share_in = |of_camp| {
+            let best = list.iter().find(|item| camp(item) == of_camp).unwrap();
+            let reasons = ask.explain("", best, None).unwrap().reasons;
+            reasons.iter().find(|reason| reason.name == "3-4").map_or(0.0, |reason| reason.value)
+        };
+        assert!(share_in(3) > share_in(5).max(0.0), "{name}: {} {}", share_in(3), share_in(5));
     }
 }
 
