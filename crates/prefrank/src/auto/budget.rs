@@ -37,7 +37,7 @@ impl Budget {
             let whole = match self.effort {
                 Effort::Quick => 1.5,
                 Effort::Normal => 8.0,
-                Effort::Best => 200.0,
+                Effort::Best => 120.0,
             };
             return whole - self.spent;
         };
@@ -92,7 +92,9 @@ impl Prices {
                     }
                     Encoding::Graph { layers } => 1.0 + 2.0 * layers as f64,
                 } * if embedding.attributes { 3.0 } else { 1.0 };
+                // A small log has small groups, which share their negatives less.
                 let each = 100.0
+                    + 2e7 / positives.max(1e4)
                     + embedding.factors as f64
                         * (summed + scored / 10.0 + objective.samples as f64 / 100.0);
                 f64::from(schedule.epochs) * positives * each + judging(embedding.factors)

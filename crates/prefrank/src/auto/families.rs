@@ -41,18 +41,40 @@ impl Family {
     }
 }
 
+fn temperature() -> Knob {
+    ("temperature", json!([0.05, 0.07, 0.09, 0.125, 0.17, 0.24, 0.35]))
+}
+
+fn lambda() -> Knob {
+    ("reg", json!([0.002, 0.005, 0.012, 0.025, 0.05, 0.1, 0.2, 0.5, 1.2, 3.0]))
+}
+
+fn damping() -> Knob {
+    ("damping", json!([0.0, 0.1, 0.2, 0.35, 0.5, 0.7]))
+}
+
+/// For a scorer that the user named: just the setting that holds its overfitting back.
+pub(super) fn named(settings: &Settings) -> Family {
+    let knob = match settings {
+        Settings { damping: Some(_), .. } => damping(),
+        Settings { temperature: Some(_), .. } => temperature(),
+        _ => lambda(),
+    };
+    Family::new(json!({}), &[knob])
+}
+
 pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
-    let damping = ("damping", json!([0.0, 0.1, 0.2, 0.35, 0.5, 0.7]));
+    let damping = damping();
     let neighbours = ("neighbours", json!([50, 100, 200, 500]));
     let decay = ("decay", json!([0.3, 0.55, 0.7, 0.85, 0.95]));
     let negatives = ("negatives", json!(["popular:0.2", "popular:0.2,shown"]));
     let mut learning = vec![
-        ("temperature", json!([0.05, 0.07, 0.09, 0.125, 0.17, 0.22, 0.3])),
+        temperature(),
         ("positive_weight", json!([0.9, 1.1, 1.4])),
         ("epochs", json!([3, 5, 10, 20, 40, 80])),
         ("factors", json!([32, 64, 128, 256, 512])),
         ("learning_rate", json!([0.03, 0.1, 0.3, 0.6, 1.0, 1.5])),
-        ("reg", json!([0.001, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08])),
+        lambda(),
     ];
     if shape.graded {
         learning.insert(0, negatives.clone());
@@ -60,7 +82,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let softmax = |model: &str, attributes: bool| {
         json!({
             "model": model, "loss": "softmax", "attributes": attributes, "positive_in_sum": false,
-            "positive_weight": 0.9, "temperature": 0.09, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
+            "positive_weight": 0.9, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
         })
     };
     let described = |model: &str| {

@@ -79,17 +79,27 @@ impl Choice<'_> {
         Some(Weights { new: old.clone(), old, biases })
     }
 
-    /// One scorer that learns by gradient, with its epochs cut to where validation peaks.
-    pub fn stop_early(&self, resolved: Resolved) -> Result<Plan> {
-        let epochs = self.with_validation(false, |kitchen, validator, _| {
-            kitchen.epochs_to_peak(&resolved, |scorer| {
-                validator.figure(&validator.lists(&kitchen.alone(&resolved, Arc::new(scorer))))
-                    as f32
-            })
+    /// One scorer that learns by gradient: its λ or temperature is chosen if that is cheap, and its
+    /// epochs are cut to where validation peaks.
+    pub fn stop_early(&self, start: Resolved, budget: Budget) -> Result<Plan> {
+        let chosen = self.with_validation(false, |kitchen, validator, _| {
+            let search = Search::new(kitchen, validator, self.given, budget);
+            let mut best = start.clone();
+            if search.affords(&start) {
+                let family = families::named(&start.settings);
+                best = search.run(vec![(family, start.clone())])?.remove(0).resolved;
+            }
+            let measure = |scorer| {
+                validator.figure(&validator.lists(&kitchen.alone(&best, Arc::new(scorer)))) as f32
+            };
+            let epochs = kitchen.epochs_to_peak(&best, measure)?;
+            Resolved::new(
+                &Settings { epochs: Some(epochs), ..best.settings },
+                &Settings::default(),
+                self.shape,
+            )
         })?;
-        let settings =
-            Settings { epochs: epochs.or(resolved.settings.epochs), ..resolved.settings };
-        Ok(Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?))
+        Ok(Plan::of(chosen.unwrap_or(start)))
     }
 
     /// What `choose` makes of the training part, the validator and the held-out rows; `None` if there is no validation.

@@ -11,7 +11,7 @@ use super::validator::{DEPTH, Validator};
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::Kitchen;
 use crate::index::Item;
-use crate::retrieve::{Part, Retriever};
+use crate::retrieve::{Barred, Part, Retriever, Scope};
 use crate::{log, random};
 
 /// The share of the described items that validation hides.
@@ -58,12 +58,10 @@ pub(super) fn weigh(
         let again = |&at: &usize| {
             Trial::judged(kitchen, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
         };
-        let blend =
-            Blender::new(&new, preferences, &able.iter().map(again).collect::<Vec<_>>(), None)
-                .choose(false)?;
-        Some((new, blend))
+        Blender::new(&new, preferences, &able.iter().map(again).collect::<Vec<_>>(), None)
+            .choose(false)
     });
-    let Some((new, blend)) = judged else {
+    let Some(blend) = judged else {
         // Too few items could be hidden to tell; new ones are still ordered by their attributes.
         weights.new[first] = trials[first].scorer.span().recip();
         return;
@@ -79,14 +77,21 @@ pub(super) fn weigh(
             .members(trials)
             .map(|(resolved, trial)| Part::new(&resolved.settings, trial.scorer.clone()));
         let retriever = Retriever::new(preferences.clone(), parts.collect(), weights.biases);
-        weights.biases.new = bias(&retriever, &all, [old, &new]);
+        // Items that nobody ever liked compete too: a table full of them must not flood the lists.
+        let new = Barred::new(
+            &preferences.popularity().counts.iter().map(|&count| count == 0).collect::<Vec<_>>(),
+        );
+        weights.biases.new = bias(
+            &retriever,
+            &all,
+            [old.scope(), Scope { include_seen: false, barred: Some(&new) }],
+        );
     }
 }
 
 /// The bias on new items under which lists of old and new ones together do best.
-fn bias(retriever: &Retriever, all: &Validator, [old, new]: [&Validator; 2]) -> f32 {
-    let (old, new) =
-        (all.scored_lists(retriever, old.scope()), all.scored_lists(retriever, new.scope()));
+fn bias(retriever: &Retriever, all: &Validator, scopes: [Scope; 2]) -> f32 {
+    let [old, new] = scopes.map(|scope| all.scored_lists(retriever, scope));
     let figure = |bias: f32| {
         let merged = |(old, new): (&[(Item, f32)], &[(Item, f32)])| {
             let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());

@@ -62,6 +62,11 @@ impl<'a> Search<'a> {
         Self { kitchen, validator, given, budget, prices, tried: Vec::new() }
     }
 
+    /// Whether the work left is several times that of one trial.
+    pub fn affords(&self, trial: &Resolved) -> bool {
+        self.prices.of(&trial.recipe) < OPTIONAL_SHARE * self.budget.left()
+    }
+
     /// The best trial of each family that was tried.
     pub fn run(mut self, families: Vec<(Family, Resolved)>) -> Result<Vec<Trial>> {
         let mut leaders: Vec<(Vec<Knob>, Trial)> = Vec::new();
@@ -71,7 +76,7 @@ impl<'a> Search<'a> {
             let required = family.required_from.is_some_and(|from| from <= effort)
                 && (price < left || !self.budget.is_timed());
             let affordable =
-                family.tried_from <= effort && price < OPTIONAL_SHARE * left && self.suits(&start);
+                family.tried_from <= effort && self.affords(&start) && self.suits(&start);
             if (required || affordable || leaders.is_empty())
                 && !self.tried.contains(&start.settings)
             {

@@ -1,5 +1,7 @@
+use std::cell::Cell;
+
 use crate::index::Item;
-use crate::math::simd::{Select, Simd, SimdBase, f32x16, i32x16};
+use crate::math::simd::{Select, Simd, SimdBase, SimdMask, f32x16, i32x16};
 use crate::math::{LANES, Lane};
 use crate::retrieve::Sink;
 
@@ -47,8 +49,13 @@ impl Places {
 impl Sink for Places {
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]) {
-        for (at, target) in self.targets.iter_mut().enumerate() {
-            let (above, not_below) = count(simd, scores, target.score);
+        // Targets go from the worst up, and scores below one cannot matter to the next. A good model
+        // leaves few, so they are sifted out whenever that halves the work.
+        let (mut sifted, mut spare) = SIFTED.take();
+        let mut is_sifted = false;
+        for (at, target) in self.targets.iter_mut().enumerate().rev() {
+            let left = if is_sifted { &sifted } else { scores };
+            let (above, not_below) = count(simd, left, target.score);
             target.doubled += (above + not_below) as u64;
             if at == 0 {
                 self.ahead += match target.item.at().saturating_sub(first) {
@@ -59,9 +66,30 @@ impl Sink for Places {
                         above + earlier.iter().filter(|&&score| score == target.score).count()
                     }
                 };
+            } else if at > 1 && left.len() > 4 && 2 * not_below < left.len() * LANES {
+                sift(simd, left, (target.score, not_below), &mut spare);
+                std::mem::swap(&mut sifted, &mut spare);
+                is_sifted = true;
             }
         }
+        SIFTED.set((sifted, spare));
     }
+}
+
+thread_local!(static SIFTED: Cell<(Vec<Lane>, Vec<Lane>)> = const { Cell::new((Vec::new(), Vec::new())) });
+
+/// Leaves in `kept` the `count` scores that are not below `level`, padded to an even number of lanes.
+#[inline(always)]
+fn sift<S: Simd>(simd: S, scores: &[Lane], (level, count): (f32, usize), kept: &mut Vec<Lane>) {
+    kept.resize((count / LANES + 2).next_multiple_of(2), Lane::default());
+    let (kept, mut end): (&mut [f32], _) = (bytemuck::cast_slice_mut(kept), 0);
+    for lane in scores {
+        let scores = f32x16::load_array(simd, lane.0);
+        let passing = scores.simd_ge(level);
+        scores.compress(passing).store_slice(&mut kept[end..end + LANES]);
+        end += passing.to_bitmask().count_ones() as usize;
+    }
+    kept[end..].fill(f32::NEG_INFINITY);
 }
 
 /// How many of `scores` are above `level`, and how many are not below it.
@@ -78,4 +106,33 @@ fn count<S: Simd>(simd: S, scores: &[Lane], level: f32) -> (usize, usize) {
     }
     let [[a, b], [c, d]] = counts;
     ((a + c).reduce_sum() as usize, (b + d).reduce_sum() as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::simd::tests::on_every_level;
+    use crate::math::simd::vectorized;
+
+    #[test]
+    fn many_tied_targets_get_the_auc_of_counting_pairs() {
+        let scores: Vec<f32> = (0..2048).map(|item| (item * 37 % 101) as f32).collect();
+        let is_target = |item: &usize| item.is_multiple_of(13) && scores[*item] > 40.0;
+        let (targets, others): (Vec<usize>, Vec<usize>) = (0..scores.len()).partition(is_target);
+        let right = |a: usize, b: usize| {
+            f64::from(scores[a] > scores[b]) + f64::from(scores[a] == scores[b]) / 2.0
+        };
+        let pairs = targets.iter().flat_map(|&a| others.iter().map(move |&b| right(a, b)));
+        let expected = pairs.sum::<f64>() / (targets.len() * others.len()) as f64;
+        let lanes: Vec<Lane> = scores.as_chunks().0.iter().copied().map(Lane).collect();
+        let auc = || {
+            let mut places =
+                Places::new(targets.iter().map(|&item| (Item(item as u32), scores[item])));
+            for (at, chunk) in lanes.chunks(64).enumerate() {
+                vectorized!(simd => places.take(simd, at * 1024, chunk));
+            }
+            places.auc(scores.len(), targets.len()).unwrap()
+        };
+        assert!(on_every_level(auc).iter().all(|auc| (auc - expected).abs() < 1e-12));
+    }
 }

@@ -145,16 +145,13 @@ impl<'a> Fit<'a> {
                 .model
                 .map(|_| Resolved::new(&given, &Settings::default(), shape))
                 .transpose()?;
+            if validation != whole.validation && named.is_some() {
+                refuse(&[&search], "one model without validation, which leaves nothing to search")?;
+            }
+            let budget = clock.unwrap_or(Budget::of(whole.effort.unwrap_or(Effort::Normal)));
             match named.filter(|named| named.recipe.learns_by_gradient() && clock.is_none()) {
-                Some(named) => {
-                    refuse(
-                        &[&Settings { validation: None, ..search }],
-                        &format!("--model {}, which only stops early; try `tune`", named.name()),
-                    )?;
-                    choice.stop_early(named)?
-                }
-                None => choice
-                    .search(clock.unwrap_or(Budget::of(whole.effort.unwrap_or(Effort::Normal))))?,
+                Some(named) => choice.stop_early(named, budget)?,
+                None => choice.search(budget)?,
             }
         };
         if !plan.parts.is_empty() && !evidence.preferences.has_pair() {

@@ -23,6 +23,10 @@ use adaptive::FactorOrders;
 /// After this many seen items in a row a draw is given up: the user may have seen them all.
 const MAX_REDRAWS: usize = 32;
 
+/// A group's hardest negatives come from one run of this many items, whose rows stay in cache. Items
+/// are numbered by a hash, so each draw is still uniform.
+const POOL: usize = 1024;
+
 /// A scorer, as seen from one example.
 pub(crate) trait View {
     /// Appends the scores of `items`.
@@ -54,6 +58,8 @@ pub(crate) struct Mix {
 /// Room for a draw to work in.
 #[derive(Default)]
 pub(crate) struct Candidates {
+    /// What the hardest negatives of the current group are drawn from.
+    pool: Vec<Item>,
     items: Vec<Item>,
     scores: Vec<f32>,
 }
@@ -94,6 +100,16 @@ impl Mix {
             self.orders = FactorOrders::new(&vectors()?, &self.population);
         }
         Ok(())
+    }
+
+    /// Readies `candidates` for a new group of examples.
+    pub fn begin_group(&self, candidates: &mut Candidates, stream: &mut Stream) {
+        candidates.pool.clear();
+        if self.sources.iter().any(|source| matches!(source, Source::Hardest(_))) {
+            let (before, after) =
+                self.population.split_at(below(stream.next_u32(), self.population.len()) as usize);
+            candidates.pool.extend(after.iter().chain(before).take(POOL));
+        }
     }
 
     /// A negative for a whole group of examples, whose own items must then be masked.
@@ -145,9 +161,9 @@ impl Mix {
                 }
                 Source::Adaptive => unseen(&mut || Some(self.orders.draw(view.query(), stream))),
                 Source::Hardest(draws) => {
-                    let Candidates { items, scores } = candidates;
+                    let Candidates { pool, items, scores } = candidates;
                     items.clear();
-                    items.extend((0..*draws).map(|_| *pick(&self.population, stream)));
+                    items.extend((0..*draws).map(|_| *pick(pool, stream)));
                     scores.clear();
                     view.scores(items, scores);
                     unseen(&mut || {

@@ -62,9 +62,10 @@ fn assert_draws(negatives: &str, query: [f32; 2], expected: [f32; 6]) {
         .example(positives.deal(stream).into_iter().find(|ticket| ticket.user.0 == me).unwrap());
     let (mut view, mut shares) =
         (Fixed((0..6).map(|item| place(item) as f32).collect(), query), [0.0; 6]);
+    let candidates = &mut Candidates::default();
+    mix.begin_group(candidates, stream);
     for _ in 0..DRAWS {
-        let drawn =
-            mix.own(mix.all_sources(), &example, &mut view, (&mut Candidates::default(), stream));
+        let drawn = mix.own(mix.all_sources(), &example, &mut view, (candidates, stream));
         drawn.inspect(|item| shares[place(item.at())] += 1.0);
     }
     let sums = [shares, expected].map(|values| values.iter().sum::<f32>());

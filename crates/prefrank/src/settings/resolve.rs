@@ -163,12 +163,19 @@ impl Resolver<'_> {
         let (temperature, lambdas, schedule) = if cosine {
             // Unit vectors need no λ.
             (
-                Some(take!(self.temperature, 0.1)),
+                Some(take!(self.temperature, self.temperature())),
                 Lambdas::default(),
                 self.schedule(self.passes(6e6, 3, 12), 1.5),
             )
         } else {
-            (None, self.lambdas(0.04), self.schedule(self.passes(40e6, 5, 60), 0.6))
+            // WARP's slopes are several times the others', and its λ must keep up.
+            let reg = match loss {
+                Loss::Warp => 1.2,
+                Loss::BprMax => 0.02,
+                _ => 0.05,
+            };
+            let draws = if objective.samples > 1 { 12e6 } else { 40e6 };
+            (None, self.lambdas(reg), self.schedule(self.passes(draws, 5, 40), 1.2))
         };
         let embedding = Embedding { factors, encoding, attributes, temperature, lambdas };
         Ok(Recipe::Batches { embedding, objective, schedule })
@@ -189,7 +196,7 @@ impl Resolver<'_> {
             damping: take!(self.damping, 0.2),
             reg: take!(self.reg, 0.01),
             objective,
-            schedule: self.schedule(5, 0.1),
+            schedule: self.schedule(4, 0.05),
         })
     }
 
@@ -222,7 +229,10 @@ impl Resolver<'_> {
         }
         let shared = negatives.samplers().iter().any(Sampler::is_shared);
         Ok(Objective {
-            samples: take!(self.samples, if shared { samples } else { samples.min(8) }),
+            samples: take!(
+                self.samples,
+                if shared { samples.min(self.shape.items.max(16)) } else { samples.min(8) }
+            ),
             correct_draws: kind == Loss::Softmax && take!(self.correct_draws, false),
             activity: take!(self.activity, 0.0),
             loss,
@@ -263,6 +273,11 @@ impl Resolver<'_> {
             epochs: take!(self.epochs, epochs),
             learning_rate: take!(self.learning_rate, learning_rate),
         }
+    }
+
+    /// Cosines span a fixed range, and log odds must span the logarithm of the catalogue's size.
+    fn temperature(&self) -> f32 {
+        (95.0 / (self.shape.items.max(50) as f32).ln()).round() / 100.0
     }
 
     /// The epochs that draw about `draws` positives, within bounds.

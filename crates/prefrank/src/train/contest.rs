@@ -67,6 +67,7 @@ impl Contest {
         self.places.resize(if rules.shared > 0 { rules.items } else { 0 }, 0);
         self.shared.drain(..).for_each(|item| self.places[item.at()] = 0);
         self.shared.extend((0..rules.shared).map(|_| rules.mix.shared(stream)));
+        rules.mix.begin_group(&mut self.candidates, stream);
         self.repeats.clear();
         for (at, item) in self.shared.iter().enumerate() {
             match &mut self.places[item.at()] {

@@ -60,7 +60,7 @@ fn what_cannot_apply_is_refused_by_name() {
         (json!({"model": "als", "loss": "bpr"}), "--loss"),
         (json!({"model": "mf", "temperature": 0.1}), "--temperature"),
         (json!({"model": "mf", "loss": "softmax", "reg": 0.1}), "--reg"),
-        (json!({"model": "mf", "effort": "best"}), "--effort"),
+        (json!({"model": "mf", "effort": "best", "validation": "none"}), "--effort"),
         (json!({"model": "mf", "negatives": "shown"}), "two different grades"),
         (json!({"model": "mf", "negatives": "same:city"}), "--items"),
         (json!({"model": "knn", "negatives": "adaptive"}), "factors"),

@@ -34,8 +34,9 @@ const MAX_GROUPS: usize = 16;
 /// A small log takes smaller batches, so that an epoch has about this many.
 const MIN_BATCHES: usize = 64;
 /// The recurrent unit's learning rate, relative to the rows'.
-const DENSE_RATE: f32 = 0.003;
+const DENSE_RATE: f32 = 0.002;
 const SHARDS: usize = 64;
+const MIN_SHARD_ROWS: usize = 256;
 /// Smoothing touches every row, so a graph steps only about this often in an epoch.
 const GRAPH_STEPS: usize = 8;
 
@@ -51,6 +52,8 @@ pub(crate) struct BatchLearner<'a> {
     groups: Vec<Gradient>,
     /// One a thread.
     workspaces: Vec<Mutex<Workspace>>,
+    batch: usize,
+    shard_rows: usize,
     seed: u64,
 }
 
@@ -85,11 +88,15 @@ impl<'a> BatchLearner<'a> {
                 lambdas: vec![0.0; rows],
             });
         }
-        let groups = (evidence.shape.positives / (MIN_BATCHES * GROUP))
-            .clamp(2, std::env::var("GROUPS").map_or(MAX_GROUPS, |v| v.parse().unwrap()));
+        let positives = evidence.shape.positives;
+        let batch =
+            (positives / MIN_BATCHES).clamp((positives / 16).clamp(16, GROUP), MAX_GROUPS * GROUP);
+        let groups = if batch < GROUP { 1 } else { (batch / GROUP).max(2) };
         Ok(Self {
             positives: Positives::new(evidence, objective.activity),
             rules: Rules::new(objective, evidence)?,
+            batch,
+            shard_rows: rows.div_ceil(SHARDS).max(MIN_SHARD_ROWS),
             squares: vec![0.0; rows],
             recurrence: matches!(embedding.encoding, Encoding::Recurrent { .. }).then(|| {
                 let size = embedding.padded();
@@ -110,8 +117,7 @@ impl<'a> BatchLearner<'a> {
     fn gradient(&mut self, tickets: &[Ticket], key: u64) -> usize {
         let Self { encoder, positives, rules, table, groups, workspaces, recurrence, .. } = self;
         let gru = recurrence.as_ref().map(|(gru, _)| gru);
-        let step =
-            Step { encoder, rules, table, gru, key, shard_rows: table.len().div_ceil(SHARDS) };
+        let step = Step { encoder, rules, table, gru, key, shard_rows: self.shard_rows };
         let shares = tickets.par_chunks(tickets.len().div_ceil(groups.len()));
         let used = shares.len();
         groups.par_iter_mut().zip(shares).enumerate().with_max_len(1).for_each(
@@ -138,9 +144,8 @@ impl Learner for BatchLearner<'_> {
         self.rules.mix.refresh(|| self.encoder.item_vectors(&self.table))?;
         let tickets =
             self.positives.shuffled(&mut random::stream(self.seed, "positives", &[number]));
-        let size = (tickets.len() / MIN_BATCHES).clamp(32, self.groups.len() * GROUP);
+        let (size, shard_rows) = (self.batch, self.shard_rows);
         let batches = tickets.len().div_ceil(size);
-        let shard_rows = self.table.len().div_ceil(SHARDS);
         let mut losses = Vec::with_capacity(batches);
 
         for (batch, tickets) in tickets.chunks(size).enumerate() {
@@ -156,11 +161,7 @@ impl Learner for BatchLearner<'_> {
                 groups[1..]
                     .iter()
                     .for_each(|group| rows::add_scaled(&mut gradient, 1.0, &group.dense));
-                adam.step(
-                    &mut gru.parameters,
-                    &gradient,
-                    rate * std::env::var("DENSE").map_or(DENSE_RATE, |v| v.parse().unwrap()),
-                );
+                adam.step(&mut gru.parameters, &gradient, rate * DENSE_RATE);
             }
             let Some(smoothing) = &mut self.smoothing else {
                 let step = |row: &mut _, squares: &mut _, gradient: &mut _, lambda| {
@@ -174,12 +175,7 @@ impl Learner for BatchLearner<'_> {
                 rows::add_scaled(sum, 1.0, gradient);
                 *lambdas += lambda;
             });
-            if (batch + 1)
-                % batches
-                    .div_ceil(std::env::var("STEPS").map_or(GRAPH_STEPS, |v| v.parse().unwrap()))
-                == 0
-                || batch + 1 == batches
-            {
+            if (batch + 1) % batches.div_ceil(GRAPH_STEPS) == 0 || batch + 1 == batches {
                 smoothing.step(
                     Adagrad { bounded: false, ..adagrad },
                     &mut self.table,
