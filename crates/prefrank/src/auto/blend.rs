@@ -10,7 +10,6 @@ use crate::fit::Plan;
 use crate::index::Item;
 use crate::loss::bpr;
 use crate::preference::Preferences;
-use crate::retrieve::Biases;
 use crate::scorer::SparseSum;
 use crate::settings::Resolved;
 
@@ -30,7 +29,8 @@ pub(super) struct Blend {
 pub(super) struct Weights {
     pub old: Vec<f32>,
     pub new: Vec<f32>,
-    pub biases: Biases,
+    pub popularity: f32,
+    pub new_bias: Option<f32>,
 }
 
 impl Weights {
@@ -51,7 +51,8 @@ impl Weights {
     pub fn plan(&self, trials: &[Trial]) -> Plan {
         Plan {
             parts: self.members(trials).map(|(resolved, _)| resolved).collect(),
-            biases: self.biases,
+            popularity: self.popularity,
+            new_bias: self.new_bias,
         }
     }
 }

@@ -53,14 +53,16 @@ fn damping() -> Knob {
     ("damping", json!([0.0, 0.1, 0.2, 0.35, 0.5, 0.7]))
 }
 
-/// For a scorer that the user named: just the setting that holds its overfitting back.
-pub(super) fn named(settings: &Settings) -> Family {
+/// For a scorer that the user named: the setting that holds its overfitting back, and whether
+/// attributes help.
+pub(super) fn named(settings: &Settings, attributes_are_optional: bool) -> Family {
     let knob = match settings {
         Settings { damping: Some(_), .. } => damping(),
         Settings { temperature: Some(_), .. } => temperature(),
         _ => lambda(),
     };
-    Family::new(json!({}), &[knob])
+    let attributes = attributes_are_optional.then(|| ("attributes", json!([true, false])));
+    Family::new(json!({}), &[knob].into_iter().chain(attributes).collect::<Vec<_>>())
 }
 
 pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
@@ -108,20 +110,14 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         Family::new(described("mf"), &learning)
             .core(if shape.situated { Effort::Quick } else { Effort::Normal }, rich),
         Family::new(softmax("mf", false), &learning).core(Effort::Normal, plain),
-        Family::new(
-            json!({"model": "recency", "positive_in_sum": false, "attributes": false}),
-            &in_order,
-        )
-        .core(Effort::Normal, None),
+        Family::new(json!({"model": "recency", "attributes": false}), &in_order)
+            .core(Effort::Normal, None),
         Family::new(json!({"model": "als"}), &als),
         Family::new(
             json!({"model": "ease"}),
             &[("reg", json!([10, 30, 70, 200, 500, 1500, 5000]))],
         ),
-        Family::new(
-            json!({"model": "recency", "positive_in_sum": false, "attributes": true}),
-            &in_order,
-        ),
+        Family::new(json!({"model": "recency", "attributes": true}), &in_order),
         Family::new(wide, &learning).at_best(),
         Family::new(
             softmax("lightgcn", false),

@@ -13,7 +13,7 @@ pub(crate) use budget::Budget;
 
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::{Kitchen, Plan};
-use crate::retrieve::{Biases, Retriever};
+use crate::retrieve::Retriever;
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Shape, Validation};
 use crate::{Error, Observer, Result, Settings, Split};
 use blend::{Blender, Weights};
@@ -75,8 +75,8 @@ impl Choice<'_> {
             blend.figure(),
         ));
         let mut old = blend.by_column(trials.len() + 1);
-        let biases = Biases::of(old.pop()?);
-        Some(Weights { new: old.clone(), old, biases })
+        let popularity = old.pop()?;
+        Some(Weights { new: old.clone(), old, popularity, new_bias: None })
     }
 
     /// One scorer that learns by gradient: its λ or temperature is chosen if that is cheap, and its
@@ -86,7 +86,7 @@ impl Choice<'_> {
             let search = Search::new(kitchen, validator, self.given, budget);
             let mut best = start.clone();
             if search.affords(&start) {
-                let family = families::named(&start.settings);
+                let family = families::named(&start.settings, self.attributes_are_optional());
                 best = search.run(vec![(family, start.clone())])?.remove(0).resolved;
             }
             let measure = |scorer| {
@@ -100,6 +100,12 @@ impl Choice<'_> {
             )
         })?;
         Ok(Plan::of(chosen.unwrap_or(start)))
+    }
+
+    /// Whether nothing would be lost without attributes: no context, and no item that needs them.
+    fn attributes_are_optional(&self) -> bool {
+        let Corpus { log, catalogue, .. } = self.corpus;
+        self.shape.attributed && !self.shape.situated && catalogue.len() == log.items.ids().len()
     }
 
     /// What `choose` makes of the training part, the validator and the held-out rows; `None` if there is no validation.

@@ -11,7 +11,7 @@ use super::validator::{DEPTH, Validator};
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::Kitchen;
 use crate::index::Item;
-use crate::retrieve::{Barred, Part, Retriever, Scope};
+use crate::retrieve::{Barred, Biases, Part, Retriever, Scope};
 use crate::{log, random};
 
 /// The share of the described items that validation hides.
@@ -76,16 +76,14 @@ pub(super) fn weigh(
         let parts = weights
             .members(trials)
             .map(|(resolved, trial)| Part::new(&resolved.settings, trial.scorer.clone()));
-        let retriever = Retriever::new(preferences.clone(), parts.collect(), weights.biases);
+        let retriever =
+            Retriever::new(preferences.clone(), parts.collect(), Biases::of(weights.popularity));
         // Items that nobody ever liked compete too: a table full of them must not flood the lists.
         let new = Barred::new(
             &preferences.popularity().counts.iter().map(|&count| count == 0).collect::<Vec<_>>(),
         );
-        weights.biases.new = bias(
-            &retriever,
-            &all,
-            [old.scope(), Scope { include_seen: false, barred: Some(&new) }],
-        );
+        let new = Scope { barred: Some(&new), ..Scope::default() };
+        weights.new_bias = Some(bias(&retriever, &all, [old.scope(), new]));
     }
 }
 

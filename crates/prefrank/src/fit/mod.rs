@@ -158,8 +158,8 @@ impl<'a> Fit<'a> {
             observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
             plan = Plan::default();
         }
-        plan.biases.popularity = whole.popularity.unwrap_or(plan.biases.popularity);
-        plan.biases.new = whole.new_bias.unwrap_or(plan.biases.new);
+        plan.popularity = whole.popularity.unwrap_or(plan.popularity);
+        plan.new_bias = whole.new_bias.or(plan.new_bias);
         Ok(plan)
     }
 

@@ -11,7 +11,10 @@ use crate::{Error, Result, Settings};
 pub(crate) struct Plan {
     /// None for popularity alone.
     pub parts: Vec<Resolved>,
-    pub biases: Biases,
+    /// The weight of log popularity.
+    pub popularity: f32,
+    /// For described items without events; absent unless it was given or chosen.
+    pub new_bias: Option<f32>,
 }
 
 impl Plan {
@@ -20,12 +23,8 @@ impl Plan {
     }
 
     pub fn of_parts(parts: Vec<Resolved>) -> Self {
-        Self {
-            biases: Biases::of(
-                parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max),
-            ),
-            parts,
-        }
+        let popularity = parts.iter().map(|part| part.recipe.popularity()).fold(0.0, f32::max);
+        Self { parts, popularity, new_bias: None }
     }
 
     /// The plan of a model's own settings, which hold whatever the log was like.
@@ -74,8 +73,8 @@ impl Plan {
         let personal = !self.parts.is_empty();
         Settings {
             validation: Some(Validation::None),
-            popularity: personal.then_some(self.biases.popularity),
-            new_bias: Some(self.biases.new).filter(|&bias| bias != 0.0),
+            popularity: personal.then_some(self.popularity),
+            new_bias: self.new_bias,
             debias: whole.debias.filter(|_| personal),
             position_bias: whole.position_bias,
             seed: whole.seed,
@@ -95,7 +94,13 @@ impl Plan {
             .map(fit)
             .collect::<Result<Vec<_>>>()?;
         let span: f32 = parts.iter().map(|part| part.weight * part.scorer.span()).sum();
-        let popularity = self.biases.popularity - debias * span / LOG_ODDS_SPAN;
-        Ok(Retriever::new(preferences, parts, Biases { popularity, ..self.biases }))
+        // Unless validation knows better, all new items together get the odds of a tenth of the old.
+        let new = preferences.popularity().counts.iter().filter(|&&count| count == 0).count();
+        let crowding = (10.0 * new as f32 / (preferences.items - new).max(1) as f32).ln_1p();
+        let biases = Biases {
+            popularity: self.popularity - debias * span / LOG_ODDS_SPAN,
+            new: self.new_bias.unwrap_or(-crowding * span / LOG_ODDS_SPAN),
+        };
+        Ok(Retriever::new(preferences, parts, biases))
     }
 }

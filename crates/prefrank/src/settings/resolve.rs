@@ -32,6 +32,25 @@ pub(crate) struct Resolved {
     pub settings: Settings,
 }
 
+/// The defaults of an objective that depend on the scorer.
+struct Leanings {
+    sampler: Sampler,
+    positive_in_sum: bool,
+    activity: f32,
+}
+
+impl Leanings {
+    fn of(tuned: Option<ModelKind>) -> Self {
+        match tuned {
+            None => Self { sampler: Sampler::Uniform, positive_in_sum: true, activity: 0.0 },
+            Some(ModelKind::Lightgcn) => {
+                Self { sampler: Sampler::Popular(0.2), positive_in_sum: false, activity: 0.2 }
+            }
+            Some(_) => Self { positive_in_sum: false, ..Self::of(None) },
+        }
+    }
+}
+
 struct Resolver<'a> {
     /// What the user gave and nothing has taken yet.
     left: Settings,
@@ -131,8 +150,11 @@ impl Resolver<'_> {
 
     fn factors(&mut self, model: ModelKind) -> Result<Recipe> {
         let plain = model == ModelKind::Mf;
+        // A loss that is named keeps its usual meaning; one that is not comes with what suits it.
+        let tuned =
+            (!plain && self.left.loss.is_none() && self.suggested.loss.is_none()).then_some(model);
         let loss = take!(self.loss, if plain { Loss::Bpr } else { Loss::Softmax });
-        let objective = self.objective(loss, None)?;
+        let objective = self.objective(loss, Leanings::of(tuned))?;
         let cosine = loss == Loss::Softmax;
         let attributes = self.attributes(model)?;
         let factors = take!(
@@ -165,7 +187,10 @@ impl Resolver<'_> {
             (
                 Some(take!(self.temperature, self.temperature())),
                 Lambdas::default(),
-                self.schedule(self.passes(6e6, 3, 12), 1.5),
+                self.schedule(
+                    self.passes(if model == ModelKind::Lightgcn { 10e6 } else { 6e6 }, 3, 12),
+                    1.5,
+                ),
             )
         } else {
             // WARP's slopes are several times the others', and its λ must keep up.
@@ -184,8 +209,8 @@ impl Resolver<'_> {
     fn knn(&mut self) -> Result<Recipe> {
         let loss = take!(self.loss, Loss::Bpr);
         // Nearly every uniform draw is linked to nothing, and so teaches nothing.
-        let objective =
-            self.objective(loss, (loss == Loss::Bpr).then_some(Sampler::Hardest(256)))?;
+        let sampler = if loss == Loss::Bpr { Sampler::Hardest(128) } else { Sampler::Uniform };
+        let objective = self.objective(loss, Leanings { sampler, ..Leanings::of(None) })?;
         if objective.negatives.samplers().contains(&Sampler::Adaptive) {
             return Err(Error::Usage(
                 "--negatives adaptive draws by factors, and --model knn has none".into(),
@@ -200,13 +225,13 @@ impl Resolver<'_> {
         })
     }
 
-    fn objective(&mut self, kind: Loss, usual: Option<Sampler>) -> Result<Objective> {
+    fn objective(&mut self, kind: Loss, leanings: Leanings) -> Result<Objective> {
         let (loss, samples) = match kind {
             Loss::Bpr => (loss::Loss::Bpr, 1),
             Loss::Warp => (loss::Loss::Warp { items: self.shape.items }, 32),
             Loss::BprMax => (loss::Loss::BprMax { reg: take!(self.reg_scores, 0.01) }, 256),
             Loss::Softmax => {
-                let positive_in_sum = take!(self.positive_in_sum, true);
+                let positive_in_sum = take!(self.positive_in_sum, leanings.positive_in_sum);
                 (
                     loss::Loss::Softmax {
                         positive_in_sum,
@@ -216,7 +241,7 @@ impl Resolver<'_> {
                 )
             }
         };
-        let usual = Negatives::from(usual.unwrap_or(Sampler::Uniform));
+        let usual = Negatives::from(leanings.sampler);
         let negatives = take!(
             self.negatives,
             if self.shape.graded { usual.and(Sampler::Shown) } else { usual }
@@ -234,7 +259,7 @@ impl Resolver<'_> {
                 if shared { samples.min(self.shape.items.max(16)) } else { samples.min(8) }
             ),
             correct_draws: kind == Loss::Softmax && take!(self.correct_draws, false),
-            activity: take!(self.activity, 0.0),
+            activity: take!(self.activity, leanings.activity),
             loss,
             negatives,
         })

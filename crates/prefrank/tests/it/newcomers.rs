@@ -21,7 +21,7 @@ fn assert_placed(model: &Model) {
         .ask(&Request { only: Some(new_items()), k: 1, ..Request::default() })
         .unwrap()
         .recommend(&users);
-    assert_eq!(lists.iter().flat_map(ids).collect::<Vec<_>>(), new_items());
+    assert_eq!(lists.iter().flat_map(ids).collect::<Vec<_>>(), new_items(), "{}", model.settings());
     let alike = model
         .ask(&Request { k: 3, ..Request::default() })
         .unwrap()
@@ -89,8 +89,10 @@ fn attributes_that_are_noise_cost_next_to_nothing() {
     let noise = table(&[catalogue(), new_items()].concat(), "tags", |_| {
         format!("t{}|t{}", random.random_range(0..9), random.random_range(0..9))
     });
-    let model = fit_with(noise, settings(json!({"effort": "quick"}))).unwrap();
-    assert!(recall(&model, &camps(480).1) > 0.97, "{}", recall(&model, &camps(480).1));
+    let [with, without] = [noise, AttributeTable::default()].map(|items| {
+        recall(&fit_with(items, settings(json!({"effort": "quick"}))).unwrap(), &camps(480).1)
+    });
+    assert!(with > without - 0.02, "{with} {without}");
 }
 
 #[test]
