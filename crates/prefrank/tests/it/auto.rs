@@ -69,8 +69,11 @@ fn training_stops_once_validation_has_peaked() {
     let noise =
         (0..6000).map(|at| event(at % 600, (random.random::<f32>().powi(3) * 300.0) as u32, at));
     let (log, witness) = (log(&noise.collect::<Vec<_>>()), Witness::default());
-    let model =
-        Fit::new(&log).settings(settings(json!({"model": "mf"}))).observer(&witness).run().unwrap();
+    let model = Fit::new(&log)
+        .settings(settings(json!({"model": "mf", "reg": 0.002})))
+        .observer(&witness)
+        .run()
+        .unwrap();
     let (epochs, progress) = (model.settings().epochs.unwrap(), witness.progress.lock().unwrap());
     let measured = progress
         .iter()
