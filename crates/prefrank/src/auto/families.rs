@@ -72,7 +72,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let negatives = ("negatives", json!(["popular:0.2", "popular:0.2,shown"]));
     let mut learning = vec![
         temperature(),
-        ("positive_weight", json!([0.9, 1.1, 1.4])),
+        ("positive_weight", json!([0.85, 1.0, 1.2, 1.5])),
         ("epochs", json!([3, 5, 10, 20, 40, 80])),
         ("factors", json!([32, 64, 128, 256, 512])),
         ("learning_rate", json!([0.03, 0.1, 0.3, 0.6, 1.0, 1.5])),
@@ -84,7 +84,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let softmax = |model: &str, attributes: bool| {
         json!({
             "model": model, "loss": "softmax", "attributes": attributes, "positive_in_sum": false,
-            "positive_weight": 0.9, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
+            "positive_weight": 0.85, "activity": 0.2, "negatives": negatives.1[usize::from(shape.graded)],
         })
     };
     let described = |model: &str| {
@@ -116,7 +116,8 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         Family::new(
             json!({"model": "ease"}),
             &[("reg", json!([10, 30, 70, 200, 500, 1500, 5000]))],
-        ),
+        )
+        .core(Effort::Normal, None),
         Family::new(json!({"model": "recency", "attributes": true}), &in_order),
         Family::new(wide, &learning).at_best(),
         Family::new(

@@ -75,16 +75,14 @@ impl<'a> Search<'a> {
                 (self.budget.effort, self.budget.left(), self.prices.of(&start.recipe));
             let required = family.required_from.is_some_and(|from| from <= effort)
                 && (price < left || !self.budget.is_timed());
-            let affordable =
-                family.tried_from <= effort && self.affords(&start) && self.suits(&start);
-            if (required || affordable || leaders.is_empty())
-                && !self.tried.contains(&start.settings)
-            {
+            let affordable = family.tried_from <= effort && self.affords(&start);
+            let wanted = (required || affordable) && self.suits(&start);
+            if (wanted || leaders.is_empty()) && !self.tried.contains(&start.settings) {
                 leaders.push((family.knobs, self.trial(start)?));
             }
             // A cheap first step is taken now, before dearer families use up the work.
             if let Some((knobs, leader)) =
-                leaders.last_mut().filter(|_| required && price < OPTIONAL_SHARE * left)
+                leaders.last_mut().filter(|_| wanted && required && price < OPTIONAL_SHARE * left)
             {
                 knobs.iter().take(1).try_for_each(|knob| self.climb(leader, knob))?;
             }
@@ -168,14 +166,6 @@ impl<'a> Search<'a> {
         let scorer = Arc::new(self.kitchen.scorer(&resolved)?);
         let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer);
         self.kitchen.judged(&trial.resolved, trial.figure);
-        if std::env::var("T").is_ok() {
-            self.kitchen.observer.notice(&format!(
-                "{:.4} ({:.2}) {}",
-                trial.figure,
-                self.prices.of(&trial.resolved.recipe),
-                trial.resolved.settings
-            ))
-        }
         Ok(trial)
     }
 }

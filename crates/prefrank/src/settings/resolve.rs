@@ -231,13 +231,15 @@ impl Resolver<'_> {
             Loss::Warp => (loss::Loss::Warp { items: self.shape.items }, 32),
             Loss::BprMax => (loss::Loss::BprMax { reg: take!(self.reg_scores, 0.01) }, 256),
             Loss::Softmax => {
+                // The few negatives that teach anything are rarer in a large catalogue.
+                let samples = (self.shape.items / 90).clamp(256, 448).next_multiple_of(16);
                 let positive_in_sum = take!(self.positive_in_sum, leanings.positive_in_sum);
                 (
                     loss::Loss::Softmax {
                         positive_in_sum,
                         positive_weight: take!(self.positive_weight, 1.0),
                     },
-                    256,
+                    samples,
                 )
             }
         };
@@ -302,7 +304,7 @@ impl Resolver<'_> {
 
     /// Cosines span a fixed range, and log odds must span the logarithm of the catalogue's size.
     fn temperature(&self) -> f32 {
-        (95.0 / (self.shape.items.max(50) as f32).ln()).round() / 100.0
+        (90.0 / (self.shape.items.max(50) as f32).ln()).round() / 100.0
     }
 
     /// The epochs that draw about `draws` positives, within bounds.
