@@ -2,7 +2,7 @@
 
 mod commands;
 mod flags;
-mod settings_file;
+pub mod settings_file;
 mod terminal;
 mod training;
 

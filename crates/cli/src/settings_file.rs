@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::flags::{LogFlags, TableFlags};
 
 /// Fills what the flags left open from the file at `path`.
-pub fn apply(
+pub(crate) fn apply(
     path: &Path,
     settings: &mut Settings,
     tables: &mut TableFlags,
@@ -43,7 +43,7 @@ pub fn apply(
 }
 
 /// `flags`, with each field that is at its default taken out of `keys` if it is there.
-fn overlaid<T: Default + Serialize + DeserializeOwned>(
+pub fn overlaid<T: Default + Serialize + DeserializeOwned>(
     flags: &T,
     keys: &mut Map<String, Value>,
 ) -> Result<T, String> {
@@ -66,6 +66,13 @@ fn overlaid<T: Default + Serialize + DeserializeOwned>(
         };
     }
     serde_json::from_value(Value::Object(merged)).map_err(|error| error.to_string())
+}
+
+/// The settings file that a search leaves.
+pub fn tuned(roles: Roles, settings: &Settings) -> Result<String> {
+    // The middle of a rating scale is no setting: the next fit finds it again.
+    let lines = [lines(&Roles { rating_middle: None, ..roles })?, lines(settings)?].concat();
+    Ok(lines.into_iter().map(|line| line + "\n").collect())
 }
 
 /// What is set in `value`, as lines of a settings file.

@@ -38,5 +38,5 @@ pub use names::attribute_name;
 pub use output::{Format, Frame, Output, check_destination, printable};
 pub use page::comparison_page;
 pub use source::{MAX_COLUMNS, MAX_ROW_BYTES};
-pub use split::{SplitFiles, split_files};
+pub use split::{SplitFiles, split_arrow, split_files};
 pub use summary::Summary;

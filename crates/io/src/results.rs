@@ -26,6 +26,19 @@ pub fn recommendations<'a>(
     chunks.map(|users| Ok(lists(users, &ask.recommend(users))))
 }
 
+/// A notice about those of `users` that the model lacks, if there are any.
+pub fn unknown_users<'a>(
+    model: &Model,
+    users: impl IntoIterator<Item = &'a String>,
+) -> Option<String> {
+    let mut unknown = users.into_iter().filter(|id| model.users().code(id).is_none());
+    let first = unknown.next()?;
+    Some(match unknown.count() {
+        0 => format!("the user {first:?} is not in the model"),
+        more => format!("{} users are not in the model, {first:?} first", more + 1),
+    })
+}
+
 /// `user,rank,item,score,source`, for lists that have been made.
 pub fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> {
     let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();

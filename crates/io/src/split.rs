@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use arrow_array::{BooleanArray, RecordBatch};
+use arrow_array::{BooleanArray, RecordBatch, RecordBatchReader};
 use arrow_select::filter::filter_record_batch;
 use prefrank::settings::Validation;
-use prefrank::{Error, Result, Silent, Split};
+use prefrank::{Error, Log, Result, Silent, Split};
 
 use crate::cell::trim;
 use crate::log::Span;
@@ -28,6 +28,34 @@ pub struct SplitFiles {
     pub files: [(PathBuf, usize); 2],
 }
 
+/// Splits an Arrow table. Returns how it was read and split, and the numbers of its training rows
+/// and of its test rows, from 0. Rows that the log skips are in neither.
+pub fn split_arrow(
+    reader: &LogReader,
+    batches: impl RecordBatchReader + Send,
+    split: &Split,
+) -> Result<(Report, Validation, [Vec<u64>; 2])> {
+    let (reading, spans) = reader.read_batches(batches)?;
+    let (by, held_out, _) = two_sided(split, &reading.log)?;
+    let rows = |side| {
+        let rows = (0..held_out.len()).filter(|&row| held_out[row] == side);
+        rows.map(|row| spans[0].lines.line(row) - 1).collect()
+    };
+    Ok((reading.report, by, [false, true].map(rows)))
+}
+
+/// The method, which rows are held out and how many, unless that is none or all.
+fn two_sided(split: &Split, log: &Log) -> Result<(Validation, Vec<bool>, usize)> {
+    let (by, held_out) = split.held_out(log)?;
+    let test_rows = held_out.iter().filter(|&&held| held).count();
+    if test_rows == 0 || test_rows == held_out.len() {
+        return Err(Error::Input(format!(
+            "a split by `{by}` leaves one side of this log empty; choose another --by or --test-share"
+        )));
+    }
+    Ok((by, held_out, test_rows))
+}
+
 /// Writes `train` and `test` files into `folder`: Parquet or JSON Lines if all of the log is, and
 /// otherwise text with the first file's delimiter. Rows that the log skips go into neither.
 pub fn split_files(
@@ -39,13 +67,7 @@ pub fn split_files(
     let inputs =
         files::inputs(paths)?.into_iter().map(Input::repeatable).collect::<Result<Vec<_>>>()?;
     let (reading, spans) = reader.read_inputs(&inputs)?;
-    let (by, held_out) = split.held_out(&reading.log)?;
-    let test_rows = held_out.iter().filter(|&&held| held).count();
-    if test_rows == 0 || test_rows == held_out.len() {
-        return Err(Error::Input(format!(
-            "a split by `{by}` leaves one side of this log empty; choose another --by or --test-share"
-        )));
-    }
+    let (by, held_out, test_rows) = two_sided(split, &reading.log)?;
 
     let first = &spans[0].head;
     let same_schema = |span: &Span| {

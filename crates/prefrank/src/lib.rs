@@ -43,6 +43,7 @@ mod index;
 pub mod log;
 mod loss;
 mod math;
+pub mod matrix;
 mod model;
 mod observer;
 mod preference;

@@ -48,14 +48,7 @@ pub fn run(
     }
     let anonymous = user.is_empty() && users.is_none() && !all;
     asked.request.history = history;
-    let unknown: Vec<&String> = user.iter().filter(|id| model.users().code(id).is_none()).collect();
-    match unknown[..] {
-        [] => {}
-        [one] => say(format!("the user {one:?} is not in the model")),
-        [first, ..] => {
-            say(format!("{} users are not in the model, {first:?} first", unknown.len()))
-        }
-    }
+    results::unknown_users(&model, &user).inspect(|notice| say(notice));
     let users: Vec<&str> = if all {
         model.active_users().collect()
     } else if anonymous {

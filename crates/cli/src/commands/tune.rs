@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use prefrank::log::{Roles, parse_duration};
+use prefrank::log::parse_duration;
 use prefrank::{Result, write_atomically};
 use prefrank_io::check_destination;
 
-use crate::settings_file::lines;
+use crate::settings_file;
 use crate::terminal::say;
 use crate::training::TrainingFlags;
 
@@ -24,9 +24,8 @@ pub struct Flags {
 pub fn run(Flags { output, budget, training }: Flags) -> Result<()> {
     let (settings, roles) =
         training.with_fit(|inputs| check_destination(&output, inputs), |fit| fit.tune(budget))?;
-    // The middle of a rating scale is no setting: the next fit finds it again.
-    let lines = [lines(&Roles { rating_middle: None, ..roles })?, lines(&settings)?].concat();
-    write_atomically(&output, |file| lines.iter().try_for_each(|line| writeln!(file, "{line}")))?;
+    let text = settings_file::tuned(roles, &settings)?;
+    write_atomically(&output, |file| file.write_all(text.as_bytes()))?;
     say(format!("wrote {}", output.display()));
     Ok(())
 }

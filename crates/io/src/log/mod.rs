@@ -87,7 +87,14 @@ impl<'a> LogReader<'a> {
 
     /// Reads Arrow record batches, without copying their text.
     pub fn read_arrow(&self, batches: impl RecordBatchReader + Send) -> Result<Reading> {
-        Ok(self.read([Table::from_arrow(batches).map(Some)].into_iter(), "the table")?.0)
+        Ok(self.read_batches(batches)?.0)
+    }
+
+    pub(crate) fn read_batches(
+        &self,
+        batches: impl RecordBatchReader + Send,
+    ) -> Result<(Reading, Vec<Span>)> {
+        self.read([Table::from_arrow(batches).map(Some)].into_iter(), "the table")
     }
 
     /// Also tells where in each table the log's rows lie.

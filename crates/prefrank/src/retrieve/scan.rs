@@ -8,7 +8,7 @@ use crate::math::{LANES, Lane};
 /// Queries a tile: with 4 panels, 24 of 32 vector registers hold sums.
 const TILE_ROWS: usize = 6;
 /// Queries that share one pass over the item vectors.
-pub(super) const BATCH: usize = 32 * TILE_ROWS;
+pub(crate) const BATCH: usize = 32 * TILE_ROWS;
 /// The item vectors of a chunk stay within this, to fit the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
 /// The scores of a chunk stay within the first-level cache.

@@ -76,6 +76,10 @@ impl<'a> BlockLearner<'a> {
         let factors = Factors::of_users(Form::Dot, users, items);
         Ok(Self { grid, factors, lambdas, seed })
     }
+
+    pub fn factors_mut(&mut self) -> &mut Factors {
+        &mut self.factors
+    }
 }
 
 impl Learner for BlockLearner<'_> {

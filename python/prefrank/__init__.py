@@ -1,0 +1,43 @@
+"""Personal rankings from what people did, by Bayesian Personalized Ranking and what grew from it.
+
+    model = prefrank.fit(events, grades={"click": 1, "book": 3})
+    model.recommend(users=["u1", "u2"], k=10).to_pandas()
+
+Verbs are the commands of `prefrank`, and options are its long flags with underscores.
+"""
+
+from ._command import demo
+from ._errors import (
+    DivergedError,
+    Error,
+    InputError,
+    InternalError,
+    ModelFileError,
+    UsageError,
+)
+from ._frame import Frame
+from ._logs import inspect, split
+from ._model import Model, Vectors, load
+from ._native import VERSION
+from ._training import compare, fit, tune
+
+__version__ = VERSION
+
+__all__ = [
+    "DivergedError",
+    "Error",
+    "Frame",
+    "InputError",
+    "InternalError",
+    "Model",
+    "ModelFileError",
+    "UsageError",
+    "Vectors",
+    "compare",
+    "demo",
+    "fit",
+    "inspect",
+    "load",
+    "split",
+    "tune",
+]

@@ -1,0 +1,50 @@
+//! `prefrank._native`. It moves data and options across, and holds no logic; the typed package in
+//! `python/prefrank` is its only caller.
+
+mod buffer;
+mod cells;
+mod errors;
+mod input;
+mod logs;
+mod matrix;
+mod model;
+mod options;
+mod table;
+mod training;
+mod worker;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use std::ffi::OsString;
+    use std::io::Write;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        logs::{inspect, read_ids, split_files, split_rows},
+        matrix::{fit_matrix, fold_in, top},
+        model::Model,
+        table::Table,
+        training::{compare, fit, tune},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the command line, and returns its exit status.
+    #[pyfunction]
+    fn run(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+        crate::errors::guarded(py, || {
+            let status = py.detach(|| prefrank_cli::run(arguments));
+            // Rust's own exit would flush this. A reader who has left is no failure.
+            let _ = std::io::stdout().flush();
+            Ok(status)
+        })
+    }
+
+    #[pyfunction]
+    fn printable(text: &str) -> String {
+        prefrank_io::printable(text)
+    }
+}

@@ -1,0 +1,235 @@
+//! A fitted model's verbs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use prefrank::log::Ids;
+use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update};
+use prefrank_cli::settings_file;
+use prefrank_io::{Frame, check_destination, clean_id, results};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::buffer::{self, VectorBytes};
+use crate::cells::is_plain_integer;
+use crate::input::{IdTypes, Source, Spelling, Tables};
+use crate::options::Options;
+use crate::table::Table;
+use crate::worker::{self, Caller, Watch};
+
+#[pyclass(frozen, module = "prefrank._native")]
+pub struct Model(Arc<prefrank::Model>);
+
+impl From<prefrank::Model> for Model {
+    fn from(model: prefrank::Model) -> Self {
+        Self(Arc::new(model))
+    }
+}
+
+impl Model {
+    fn run<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        job: impl FnOnce(&prefrank::Model, &Watch) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let model = self.0.clone();
+        worker::run(caller, move |watch| job(&model, watch))
+    }
+
+    /// Runs `job` with the request that `options` spell.
+    fn ask(
+        &self,
+        caller: &Caller,
+        options: &str,
+        job: impl for<'m> FnOnce(&'m prefrank::Model, &Ask<'m>, usize, &Watch) -> Result<Table>
+        + Send
+        + 'static,
+    ) -> PyResult<Table> {
+        let mut options = Options::parse(caller.py(), options)?;
+        let mut request: Request = options.take()?;
+        options.finish()?;
+        let Request { history, only, exclude, context, .. } = &mut request;
+        clean(history.iter_mut().chain(only.iter_mut().flatten()).chain(exclude));
+        clean(context.values_mut());
+        self.run(caller, move |model, watch| {
+            let ask = model.ask(&request)?;
+            watch.notices(ask.notices());
+            job(model, &ask, request.k, watch)
+        })
+    }
+
+    /// The users, the items, or the values of an item attribute.
+    fn texts<'m>(model: &'m prefrank::Model, role: &str) -> Result<&'m Ids> {
+        Ok(match role {
+            "user" => model.users(),
+            "item" => model.items(),
+            _ => model.item_attributes().column(role)?.values.ids(),
+        })
+    }
+}
+
+/// Spells ids as a log holds them.
+fn clean<'a>(ids: impl IntoIterator<Item = &'a mut String>) {
+    ids.into_iter().for_each(|id| *id = clean_id(id).into_owned());
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn open(caller: &Caller, path: PathBuf) -> PyResult<Self> {
+        worker::run(caller, |_| prefrank::Model::open(path).map(Self::from))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        worker::run_briefly(py, Some(0), || prefrank::Model::from_bytes(bytes).map(Self::from))
+    }
+
+    fn to_bytes<'py>(&self, caller: &Caller<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(caller.py(), &self.run(caller, |model, _| Ok(model.to_bytes()))?))
+    }
+
+    fn save(&self, caller: &Caller, path: PathBuf) -> PyResult<()> {
+        self.run(caller, move |model, _| {
+            check_destination(&path, &[""; 0]).and_then(|()| model.save(&path))
+        })
+    }
+
+    fn export(&self, caller: &Caller, folder: PathBuf) -> PyResult<Vec<PathBuf>> {
+        self.run(caller, move |model, _| prefrank_io::export(model, &folder))
+    }
+
+    /// The model's kind, and the numbers of users and items.
+    fn shape(&self) -> (String, usize, usize) {
+        (self.0.name(), self.0.users().len(), self.0.items().len())
+    }
+
+    /// The text of a settings file that fits this model again.
+    fn settings(&self, py: Python) -> PyResult<String> {
+        worker::run_briefly(py, None, || {
+            settings_file::tuned(self.0.roles().clone(), self.0.settings())
+        })
+    }
+
+    fn ids(&self, py: Python, role: &str) -> PyResult<Table> {
+        worker::run_briefly(py, None, || {
+            Table::of([Ok(Frame::new().text(role, Self::texts(&self.0, role)?.iter()))])
+        })
+    }
+
+    /// `Int64` or `Float64` if all users, items or values of an attribute are such, else `Utf8`.
+    fn plainest_type(&self, py: Python, role: &str) -> PyResult<&'static str> {
+        worker::run_briefly(py, None, || {
+            let texts = Self::texts(&self.0, role)?;
+            let whole = |text: &str| is_plain_integer(text) && text.parse::<i64>().is_ok();
+            let fraction = |text: &str| text.contains('.') && text.parse::<f64>().is_ok();
+            Ok(if texts.iter().all(whole) {
+                "Int64"
+            } else if texts.iter().all(|text| whole(text) || fraction(text)) {
+                "Float64"
+            } else {
+                "Utf8"
+            })
+        })
+    }
+
+    fn vectors(&self, caller: &Caller) -> PyResult<VectorBytes> {
+        let vectors = self.run(caller, |model, _| {
+            let none =
+                || format!("a {} model has no vectors; fit one with --model mf", model.name());
+            model.vectors().ok_or_else(|| Error::Usage(none()))
+        })?;
+        Ok(buffer::of_vectors(caller.py(), vectors))
+    }
+
+    /// Without `users`, it answers for all. The user `""` is an anonymous session.
+    fn recommend(
+        &self,
+        caller: &Caller,
+        mut users: Option<Vec<String>>,
+        show: Vec<String>,
+        options: &str,
+    ) -> PyResult<Table> {
+        clean(users.iter_mut().flatten());
+        self.ask(caller, options, move |model, ask, k, watch| {
+            let asked: Vec<&str> = match &users {
+                Some(users) => users.iter().map(String::as_str).collect(),
+                None => model.active_users().collect(),
+            };
+            let named = users.iter().flatten().filter(|id| !id.is_empty());
+            results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
+            Table::of(results::recommendations(ask, &asked, k).map(|frame| {
+                if watch.interrupted() {
+                    Err(Error::Interrupted)
+                } else {
+                    results::showing(frame?, model, &show)
+                }
+            }))
+        })
+    }
+
+    fn similar(
+        &self,
+        caller: &Caller,
+        mut items: Vec<String>,
+        show: Vec<String>,
+        options: &str,
+    ) -> PyResult<Table> {
+        clean(&mut items);
+        self.ask(caller, options, move |model, ask, _, watch| {
+            let (frame, notices) = results::similar(ask, &items)?;
+            watch.notices(&notices);
+            Table::of([results::showing(frame, model, &show)])
+        })
+    }
+
+    fn audience(&self, caller: &Caller, mut items: Vec<String>, options: &str) -> PyResult<Table> {
+        clean(&mut items);
+        self.ask(caller, options, move |_, ask, _, watch| {
+            let (frame, notices) = results::audience(ask, &items)?;
+            watch.notices(&notices);
+            Table::of([Ok(frame)])
+        })
+    }
+
+    fn evaluate(&self, caller: &Caller, test: Source, options: &str) -> PyResult<Table> {
+        let mut options = Options::parse(caller.py(), options)?;
+        let (evaluate, spelling): (Evaluate, _) = (options.take()?, Spelling::finishing(options)?);
+        self.run(caller, move |model, watch| {
+            let (test, _) = test.log(&spelling.reader(watch).remembering(model.roles()), watch)?;
+            Table::of([Ok(results::figures(&model.evaluate(&test, &evaluate)?))])
+        })
+    }
+
+    fn rank(&self, caller: &Caller, log: Source, options: &str) -> PyResult<(Table, IdTypes)> {
+        let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
+        self.run(caller, move |model, watch| {
+            let reader = spelling.reader(watch).remembering(model.roles()).for_ranking();
+            let (log, types) = log.log(&reader, watch)?;
+            let ranked = model.rank(&log)?;
+            watch.notices(&ranked.notices);
+            Ok((Table::of(results::rankings(&ranked.lists, model.is_calibrated()))?, types))
+        })
+    }
+
+    fn update(
+        &self,
+        caller: &Caller,
+        log: Option<Source>,
+        tables: Tables,
+        removed: (Vec<String>, Vec<String>),
+        options: &str,
+    ) -> PyResult<(Self, IdTypes)> {
+        let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
+        let (mut remove_users, mut remove_items) = removed;
+        clean(remove_users.iter_mut().chain(&mut remove_items));
+        self.run(caller, move |model, watch| {
+            let [items, user_attributes] = tables.read(model.roles(), &spelling, watch)?;
+            let reader = spelling.reader(watch).remembering(model.roles());
+            let (log, types) = log.map(|log| log.log(&reader, watch)).transpose()?.unzip();
+            let update =
+                Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };
+            Ok((model.update(&update, watch)?.into(), types.unwrap_or_default()))
+        })
+    }
+}
