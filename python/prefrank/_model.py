@@ -10,7 +10,7 @@ from . import _native
 from ._caller import Caller, Epoch, Progress
 from ._errors import UsageError
 from ._frame import Frame, of_cells
-from ._inputs import Data, FilePath, Ids, listed, source, tables, texts
+from ._inputs import Data, FilePath, Id, Ids, listed, source, tables, texts
 from ._options import encoded, names
 from ._request import Request, with_conditions
 
@@ -76,7 +76,7 @@ class Model:
         **options
             Any flag of `prefrank recommend --help`: `history` (ids, the oldest first),
             `include_seen`, `only` and `exclude` (ids), `where` ("price<=120", a list of such, or a
-            dict of values) and `context` (a dict).
+            dict of values), `context` (a dict), `diversity`, `cap` ("chain=2") and `exact`.
         """
         is_anonymous = any(options.get(name) is not None for name in ("history", "context"))
         request, shown = Request(options | {"k": k}), names(show)
@@ -123,10 +123,35 @@ class Model:
         table = self._native.audience(Caller(threads), asked, request.options)
         return self._frame(table, request.in_text)
 
+    def explain(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        versus: Id | None = None,
+        history: Ids | None = None,
+        context: Mapping[str, object] | None = None,
+        show: str | Iterable[str] | None = None,
+        threads: int | None = None,
+    ) -> Frame:
+        """What an item's score for a user is made of, or its margin over the item `versus`.
+
+        With no `user`, `history` or `context` is an anonymous session.
+        """
+        if item is None or (user is None and history is None and context is None):
+            raise UsageError("give `item`, and one of `user`, `history` and `context`")
+        request, shown = Request({"history": history, "context": context}), names(show)
+        ids = [""] if user is None else request.ids("user", [user])
+        ids += request.ids("item", [item] if versus is None else [item, versus])
+        table = self._native.explain(Caller(threads), ids, shown, request.options)
+        return self._frame(table, request.in_text, shown)
+
     def rank(self, log: Data, *, threads: int | None = None, **options: Any) -> Frame:
         """Order the items of every shown list in `log`, as `list, rank, item, score`, and
-        `probability` if the model is calibrated."""
-        table, (_, item, shown) = self._native.rank(Caller(threads), source(log), encoded(options))
+        `probability` if the model is calibrated. It takes `diversity` and `cap` too."""
+        table, (_, item, shown) = self._native.rank(
+            Caller(threads), source(log), encoded(with_conditions(options))
+        )
         table = table.typed("list", [shown or "Int64"])
         return Frame(table.typed("item", [item or self._type("item")]))
 

@@ -29,7 +29,9 @@ class Request:
 
 
 def with_conditions(options: dict[str, Any]) -> dict[str, Any]:
-    """`where={"city": "Paris"}` stands for `where="city=Paris"`."""
-    if isinstance(where := options.get("where"), Mapping):
-        return options | {"where": [f"{name}={spelling(value)}" for name, value in where.items()]}
-    return options
+    """`where={"city": "Paris"}` stands for `where="city=Paris"`, and likewise for `cap`."""
+    return options | {
+        option: [f"{name}={spelling(value)}" for name, value in options[option].items()]
+        for option in ("where", "cap")
+        if isinstance(options.get(option), Mapping)
+    }

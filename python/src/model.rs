@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prefrank::log::Ids;
-use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update};
+use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update, Variety};
 use prefrank_cli::settings_file;
 use prefrank_io::{Frame, check_destination, clean_id, results};
 use pyo3::prelude::*;
@@ -77,7 +77,14 @@ fn clean<'a>(ids: impl IntoIterator<Item = &'a mut String>) {
 impl Model {
     #[staticmethod]
     fn open(caller: &Caller, path: PathBuf) -> PyResult<Self> {
-        worker::run(caller, |_| prefrank::Model::open(path).map(Self::from))
+        worker::run(caller, move |watch| {
+            let mut model = prefrank::Model::open(&path)?;
+            match model.open_index(path) {
+                Ok(report) => report.iter().for_each(|report| watch.inform(report.to_string())),
+                Err(error) => watch.notice(&format!("search is exact, since {error}")),
+            }
+            Ok(model.into())
+        })
     }
 
     #[staticmethod]
@@ -192,6 +199,23 @@ impl Model {
         })
     }
 
+    /// `ids` are the user, the item, and perhaps the item to compare it with.
+    fn explain(
+        &self,
+        caller: &Caller,
+        mut ids: Vec<String>,
+        show: Vec<String>,
+        options: &str,
+    ) -> PyResult<Table> {
+        clean(&mut ids);
+        self.ask(caller, options, move |model, ask, _, watch| {
+            let named = ids.first().filter(|user| !user.is_empty());
+            results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
+            let explanation = ask.explain(&ids[0], &ids[1], ids.get(2).map(String::as_str))?;
+            Table::of([results::explanation(&explanation, model, &show)])
+        })
+    }
+
     fn evaluate(&self, caller: &Caller, test: Source, options: &str) -> PyResult<Table> {
         let mut options = Options::parse(caller.py(), options)?;
         let (evaluate, spelling): (Evaluate, _) = (options.take()?, Spelling::finishing(options)?);
@@ -202,11 +226,12 @@ impl Model {
     }
 
     fn rank(&self, caller: &Caller, log: Source, options: &str) -> PyResult<(Table, IdTypes)> {
-        let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
+        let mut options = Options::parse(caller.py(), options)?;
+        let (variety, spelling): (Variety, _) = (options.take()?, Spelling::finishing(options)?);
         self.run(caller, move |model, watch| {
             let reader = spelling.reader(watch).remembering(model.roles()).for_ranking();
             let (log, types) = log.log(&reader, watch)?;
-            let ranked = model.rank(&log)?;
+            let ranked = model.rank_with(&log, &variety)?;
             watch.notices(&ranked.notices);
             Ok((Table::of(results::rankings(&ranked.lists, model.is_calibrated()))?, types))
         })

@@ -54,6 +54,12 @@ def test_asking(command, files, model, tmp_path):
             "recommend --user 1 --where price<=120 --where city=Rome --show city,price",
         ),
         (model.similar(pd.Series([100, 101]), show="city"), "similar 100 101 --show city"),
+        (
+            model.recommend(1, diversity=0.3, cap={"city": 2}, exact=True),
+            "recommend --user 1 --diversity 0.3 --cap city=2 --exact",
+        ),
+        (model.explain(1, 101, versus=100), "explain --user 1 --item 101 --versus 100"),
+        (model.explain(item=102, history=[100]), "explain --history 100 --item 102"),
         (model.audience(100, k=5), "audience 100 -k 5"),
         (model.evaluate("log.csv", k=5, include_seen=True), "evaluate log.csv -k 5 --include-seen"),
     ]:

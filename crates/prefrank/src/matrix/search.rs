@@ -8,7 +8,7 @@ use super::Pattern;
 use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, sums, vectorized};
 use crate::math::{LANES, Lane};
-use crate::retrieve::{BATCH, Panels, Query, Sink, Top, scan};
+use crate::retrieve::{Panels, Query, Sink, Top, batch_size, scan};
 
 /// From this many queries on, turning the rows into panels pays.
 const MANY_QUERIES: usize = 16;
@@ -60,7 +60,7 @@ impl Search<'_> {
         }
 
         let panels = self.panels();
-        let batch = queries.len().div_ceil(rayon::current_num_threads()).min(BATCH);
+        let batch = batch_size(queries.len());
         let batches = queries.par_chunks(batch).enumerate().flat_map_iter(|(number, queries)| {
             let job = |(vector, at): (&&[f32], usize)| {
                 let mut query = Query { vector: vector.to_vec(), ..Query::default() };

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 pub use index::IndexReport;
 pub(crate) use panels::Panels;
 use rayon::prelude::*;
-pub(crate) use scan::{BATCH, Barred, Query, Sink, scan};
+pub(crate) use scan::{Barred, Query, Sink, batch_size, scan};
 pub(crate) use top::Top;
 
 use crate::Result;

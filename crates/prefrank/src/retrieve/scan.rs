@@ -8,14 +8,14 @@ use crate::math::{LANES, Lane};
 /// Queries a tile: with 4 panels, 24 of 32 vector registers hold sums.
 const TILE_ROWS: usize = 6;
 /// Queries that share one pass over the item vectors.
-pub(crate) const BATCH: usize = 32 * TILE_ROWS;
+pub(super) const BATCH: usize = 32 * TILE_ROWS;
 /// The item vectors of a chunk stay within this, to fit the second-level cache.
 const CHUNK_BYTES: usize = 256 << 10;
 /// The scores of a chunk stay within the first-level cache.
 const MAX_CHUNK_PANELS: usize = 64;
 
 /// How many of `queries` to put in a batch, so that every thread has one.
-pub(super) fn batch_size(queries: usize) -> usize {
+pub(crate) fn batch_size(queries: usize) -> usize {
     queries.div_ceil(rayon::current_num_threads()).clamp(1, BATCH)
 }
 
