@@ -7,3 +7,4 @@ mod files;
 mod fitting;
 mod funnel;
 mod harness;
+mod updating;

@@ -132,15 +132,18 @@ impl Model {
         let request = Request { conditions: options.conditions.clone(), ..Request::default() };
         let barred = self.barred(&request, &mut Vec::new())?;
         let cases = TestSet::new(&self.retriever.preferences, cases, barred.as_ref(), options)?;
-        let mut figures = match &slate {
+        let own = || match &slate {
             Some(slate) => cases.measure_variety([&self.name(), PLAIN], &self.retriever, slate),
             None => cases.measure(&self.name(), &self.retriever),
         };
-        figures.extend(cases.describe(&self.name()));
-        if !self.retriever.parts.is_empty() {
+        let baseline = || {
             let popularity = Retriever::popular(self.retriever.preferences.clone());
-            figures.extend(cases.measure("popularity", &popularity));
-        }
+            (!self.retriever.parts.is_empty()).then(|| cases.measure("popularity", &popularity))
+        };
+        // Together, so that one's resampling fills the gaps in the other's scan.
+        let ((baseline, shares), mut figures) =
+            rayon::join(|| (baseline(), cases.describe(&self.name())), own);
+        figures.extend(shares.into_iter().chain(baseline.into_iter().flatten()));
         figures.extend(self.evaluate_lists(test, options.k, slate.as_ref())?);
         if slate.is_some() {
             let plain = self.evaluate_lists(test, options.k, None)?.into_iter();

@@ -103,6 +103,26 @@ impl<T: Send> Jagged<T> {
     }
 }
 
+impl<T: Copy + Ord + Send> Jagged<T> {
+    /// Sorts each row, and drops its repeats in place.
+    pub fn into_sets(mut self) -> Self {
+        self.rows_mut().into_par_iter().for_each(|row| row.sort_unstable());
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.bounds[1..] {
+            let first = kept;
+            for at in start..*end as usize {
+                if kept == first || self.values[kept - 1] != self.values[at] {
+                    self.values[kept] = self.values[at];
+                    kept += 1;
+                }
+            }
+            start = std::mem::replace(end, kept as u64) as usize;
+        }
+        self.values.truncate(kept);
+        self
+    }
+}
+
 impl<T: Copy + Default> Jagged<T> {
     /// Sorts `(row, value)` pairs into rows by counting, keeping their order within a row.
     pub fn group(rows: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {

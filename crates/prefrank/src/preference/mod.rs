@@ -9,7 +9,6 @@ use std::sync::OnceLock;
 
 pub(crate) use graded::Graded;
 pub(crate) use popularity::Popularity;
-use rayon::prelude::*;
 pub(crate) use sequence::{Moment, Sequences, recent};
 
 use crate::index::{Item, User};
@@ -75,12 +74,20 @@ impl Preferences {
         keep: impl Fn(usize) -> bool,
     ) -> Self {
         let actions = (0..log.len()).filter(|&row| log.is_action(row) && keep(row));
+        let strength = Strength::new(log);
+        // Where rows hold nothing but the pair, they need not be kept track of: a third of the memory.
+        if strength.is_none() && log.times.is_none() {
+            let pairs = actions.map(|row| (users[row] as usize, Item(items[row])));
+            let (liked, rejected) = (
+                Jagged::group(user_count, pairs).into_sets(),
+                (0..user_count).map(|_| []).collect(),
+            );
+            return Self { items: item_count, liked, rejected, unit: 1.0, ..Self::default() };
+        }
         let keys =
             actions.map(|row| (users[row] as usize, u64::from(items[row]) << 32 | row as u64));
-        let mut keys = Jagged::group(user_count, keys);
-        keys.rows_mut().into_par_iter().for_each(|keys| keys.sort_unstable());
+        let keys = Jagged::group(user_count, keys).into_sets();
 
-        let strength = Strength::new(log);
         let liked = per_pair(log, &keys, |item, positives| (!positives.is_empty()).then_some(item));
         let weights = strength.map(|strength| {
             per_pair(log, &keys, |_, positives| strength.of(positives)).into_values()

@@ -8,6 +8,8 @@ mod graph;
 mod group;
 mod queries;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod update;
 
 use std::sync::Mutex;
