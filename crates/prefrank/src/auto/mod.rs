@@ -85,8 +85,10 @@ impl Choice<'_> {
         let chosen = self.with_validation(false, |kitchen, validator, _| {
             let search = Search::new(kitchen, validator, self.given, budget);
             let mut best = start.clone();
-            if search.affords(&start) {
-                let family = families::named(&start.settings, self.attributes_are_optional());
+            let mut family = families::named(&start.settings, self.attributes_are_optional());
+            let (given, used) = (self.given.given(), start.settings.given());
+            family.knobs.retain(|(name, _)| used.contains_key(*name) && !given.contains_key(*name));
+            if !family.knobs.is_empty() && search.affords(&start) {
                 best = search.run(vec![(family, start.clone())])?.remove(0).resolved;
             }
             let measure = |scorer| {

@@ -89,9 +89,12 @@ fn attributes_that_are_noise_cost_next_to_nothing() {
     let noise = table(&[catalogue(), new_items()].concat(), "tags", |_| {
         format!("t{}|t{}", random.random_range(0..9), random.random_range(0..9))
     });
-    let [with, without] = [noise, AttributeTable::default()].map(|items| {
-        recall(&fit_with(items, settings(json!({"effort": "quick"}))).unwrap(), &camps(480).1)
-    });
+    // Were the eight new items to crowd the lists, this would fall to 0.7.
+    let recall = |model| {
+        figure(&model, &camps(480).1, &Evaluate { k: 15, ..Evaluate::default() }, "recall@15")
+    };
+    let [with, without] = [noise, AttributeTable::default()]
+        .map(|items| recall(fit_with(items, settings(json!({"effort": "quick"}))).unwrap()));
     assert!(with > without - 0.02, "{with} {without}");
 }
 
