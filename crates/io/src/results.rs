@@ -155,15 +155,18 @@ pub fn comparison(Comparison { contenders, .. }: &Comparison) -> Frame<'_> {
     frame.double("seconds", contenders.iter().map(|model| (model.seconds * 1e3).round() / 1e3))
 }
 
+/// The notice for an item that has no list.
+pub fn unknown_item(item: &str) -> String {
+    format!("the item {item:?} is unknown: the model has learnt nothing about it")
+}
+
 fn for_items<'a>(
     names: [&'a str; 2],
     items: &'a [impl AsRef<str>],
     lists: &[Option<Vec<Entry<'a>>>],
 ) -> (Frame<'a>, Vec<String>) {
     let unknown = items.iter().zip(lists).filter(|(_, list)| list.is_none());
-    let notices = unknown.map(|(item, _)| {
-        format!("the item {:?} is unknown: the model has learnt nothing about it", item.as_ref())
-    });
+    let notices = unknown.map(|(item, _)| unknown_item(item.as_ref()));
     let entries: Vec<&[Entry]> =
         lists.iter().map(|list| list.as_deref().unwrap_or_default()).collect();
     (ranked(names, items, &entries), notices.collect())

@@ -11,6 +11,7 @@ mod index;
 mod inspect;
 mod rank;
 mod recommend;
+mod serve;
 mod similar;
 mod split;
 mod tune;
@@ -47,6 +48,8 @@ pub enum Command {
     Explain(explain::Flags),
     /// Take new events, users and items into a model, or ids out of it, without a full fit
     Update(update::Flags),
+    /// Answer over HTTP, with a page for looking at the model
+    Serve(serve::Flags),
     /// Build the approximate index of a model with 200,000 items or more, and measure its recall
     Index(index::Flags),
     /// Write a model's ids and vectors as Parquet and .npy
@@ -69,6 +72,7 @@ impl Command {
             Self::Audience(flags) => audience::run(flags),
             Self::Explain(flags) => explain::run(flags),
             Self::Update(flags) => update::run(flags),
+            Self::Serve(flags) => serve::run(flags),
             Self::Index(flags) => index::run(flags),
             Self::Export(flags) => export::run(flags),
         }

@@ -9,16 +9,16 @@ mod times;
 
 use std::path::Path;
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use prefrank::log::Roles;
 use prefrank::{Error, Log, Observer, Result, Silent};
 pub use report::Report;
 pub(crate) use rows::Span;
 
-use crate::Dialect;
 use crate::cell::time;
 use crate::source::Table;
 use crate::source::files::{self, Input};
+use crate::{Dialect, Frame};
 use plan::Wishes;
 use rows::Gathered;
 
@@ -95,6 +95,12 @@ impl<'a> LogReader<'a> {
         batches: impl RecordBatchReader + Send,
     ) -> Result<(Reading, Vec<Span>)> {
         self.read([Table::from_arrow(batches).map(Some)].into_iter(), "the table")
+    }
+
+    /// Reads a frame, which must have a column.
+    pub fn read_frame(&self, frame: &Frame) -> Result<Reading> {
+        let batch = frame.to_arrow();
+        self.read_arrow(RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
     }
 
     /// Also tells where in each table the log's rows lie.

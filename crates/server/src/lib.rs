@@ -1,0 +1,97 @@
+//! A prefrank model over HTTP. The server keeps no state but the model, and logs no request.
+
+mod access;
+mod calls;
+mod limits;
+mod metrics;
+mod openapi;
+mod refusal;
+mod routes;
+mod shelf;
+
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::serve::ListenerExt;
+use prefrank::{Error, Result};
+use tokio::sync::Notify;
+
+use access::Access;
+use shelf::Shelf;
+
+/// What to serve, and to whom.
+#[derive(Clone)]
+pub struct Server {
+    /// The model file. One that is moved over it is picked up.
+    pub model: PathBuf,
+    /// The address to listen on.
+    pub host: String,
+    /// With 0, the system picks one.
+    pub port: u16,
+    /// The bearer token that requests must carry. Any host but loopback needs one.
+    pub token: Option<String>,
+    /// Whether to do without an index.
+    pub exact: bool,
+}
+
+impl Server {
+    /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand. It uses as many
+    /// threads as rayon's current pool has, and gives notices to `say`.
+    pub fn run(self, say: fn(&str)) -> Result<()> {
+        let Self { model, host, port, token, exact } = self;
+        let failed = |cause| Error::Input(format!("cannot listen on {host} port {port}: {cause}"));
+        let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs().map_err(failed)?;
+        let addresses: Vec<SocketAddr> = addresses.collect();
+        let access = Access::new(&addresses, token)?;
+        let threads = rayon::current_num_threads();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = Arc::new(pool.map_err(|cause| Error::Input(cause.to_string()))?);
+        let shelf = Shelf::watch(model, exact, pool.clone(), say)?;
+        let app = routes::router(shelf, access, pool);
+
+        let serve = async {
+            let listener = TcpListener::bind(&addresses[..])?;
+            listener.set_nonblocking(true)?;
+            let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal()?);
+            say(&format!("listening on http://{}", listener.local_addr()?));
+            let stopping = Arc::new(Notify::new());
+            let told = stopping.clone();
+            let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+            let serving = axum::serve(listener, app).with_graceful_shutdown(async move {
+                stop.await;
+                say("stopping, once the requests in hand are answered");
+                told.notify_one();
+            });
+            let patience = async {
+                stopping.notified().await;
+                tokio::time::sleep(limits::DRAIN).await;
+            };
+            tokio::select! {
+                served = serving => served,
+                () = patience => Ok(()),
+            }
+        };
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.worker_threads(threads).enable_all().build().map_err(failed)?;
+        runtime.block_on(serve).map_err(failed)
+    }
+}
+
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,144 @@
+//! The model that is being served, and the watch for its successor.
+
+use std::fs::{self, File, Metadata};
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock, Weak};
+use std::time::{Duration, SystemTime};
+
+use prefrank::{Error, Model, Request, Result};
+use prometheus_client::metrics::counter::Counter;
+use rayon::ThreadPool;
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+pub struct Shelf {
+    model: RwLock<Arc<Model>>,
+    pub swaps: Counter,
+    pub refusals: Counter,
+}
+
+struct Watch {
+    path: PathBuf,
+    exact: bool,
+    pool: Arc<ThreadPool>,
+    say: fn(&str),
+}
+
+/// What tells one state of a file from another.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    /// The device and inode, where the system has them.
+    file: Option<(u64, u64)>,
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Shelf {
+    /// Opens the model, and replaces it whenever another file takes its name.
+    pub fn watch(
+        path: PathBuf,
+        exact: bool,
+        pool: Arc<ThreadPool>,
+        say: fn(&str),
+    ) -> Result<Arc<Self>> {
+        let watch = Watch { path, exact, pool, say };
+        let (model, file, stamp) = watch.open()?;
+        let (swaps, refusals) = Default::default();
+        let shelf = Arc::new(Self { model: RwLock::new(Arc::new(model)), swaps, refusals });
+        let watched = Arc::downgrade(&shelf);
+        std::thread::spawn(move || watch.run(watched, (file, stamp)));
+        Ok(shelf)
+    }
+
+    /// A request keeps this model to its end, whatever takes its place.
+    pub fn model(&self) -> Arc<Model> {
+        self.model.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Watch {
+    /// The `served` file is held open, so that no other is given its inode.
+    fn run(self, shelf: Weak<Shelf>, mut served: (File, Stamp)) {
+        let mut seen = served.1;
+        loop {
+            std::thread::sleep(LOOK_EVERY);
+            let Some(shelf) = shelf.upgrade() else { return };
+            let Ok(now) = fs::metadata(&self.path).map(Stamp::of) else { continue };
+            if std::mem::replace(&mut seen, now) == now || now == served.1 {
+                continue;
+            }
+            let opened = match now.file.is_some() && now.file == served.1.file {
+                true => Err(Error::Input(format!(
+                    "{} was changed in place; write the new model beside it and move it over",
+                    self.path.display()
+                ))),
+                false => self.open(),
+            };
+            match opened {
+                Ok((model, file, stamp)) => {
+                    let (checksum, mut model) = (model.checksum(), Arc::new(model));
+                    let mut shelved = shelf.model.write().unwrap_or_else(PoisonError::into_inner);
+                    std::mem::swap(&mut *shelved, &mut model);
+                    // Freeing the old model takes a while, so no request waits for it.
+                    drop(shelved);
+                    (served, seen) = ((file, stamp), stamp);
+                    shelf.swaps.inc();
+                    (self.say)(&format!("serving a new model, {checksum}"));
+                }
+                Err(error) => {
+                    shelf.refusals.inc();
+                    (self.say)(&format!("keeping the old model: {error}"));
+                }
+            }
+        }
+    }
+
+    fn open(&self) -> Result<(Model, File, Stamp)> {
+        let file = File::open(&self.path).map_err(Error::at(&self.path))?;
+        let stamp = Stamp::of(file.metadata().map_err(Error::at(&self.path))?);
+        let mut model = Model::open(&self.path)?;
+        self.pool.install(|| {
+            if model.takes_index() && !self.exact {
+                self.index(&mut model)?;
+            }
+            warm(&model)
+        })?;
+        Ok((model, file, stamp))
+    }
+
+    fn index(&self, model: &mut Model) -> Result<()> {
+        if let Ok(Some(report)) = model.open_index(&self.path) {
+            (self.say)(&report.to_string());
+            return Ok(());
+        }
+        (self.say)("building the index");
+        let report = model.build_index()?;
+        (self.say)(&report.to_string());
+        if let Some(Err(error)) = report.is_used().then(|| model.save_index(&self.path)) {
+            (self.say)(&format!("the index is in use, but was not saved: {error}"));
+        }
+        Ok(())
+    }
+}
+
+/// Makes what a model makes on first use, so that no quick request waits for it.
+fn warm(model: &Model) -> Result<()> {
+    let users: Vec<&str> = model.active_users().take(1).chain([""]).collect();
+    for history in [Vec::new(), model.items().iter().take(1).map(String::from).collect()] {
+        model.ask(&Request { history, ..Request::default() })?.recommend(&users);
+    }
+    Ok(())
+}
+
+impl Stamp {
+    fn of(metadata: Metadata) -> Self {
+        #[cfg(unix)]
+        let file = {
+            use std::os::unix::fs::MetadataExt;
+            Some((metadata.dev(), metadata.ino()))
+        };
+        #[cfg(not(unix))]
+        let file = None;
+        Self { file, length: metadata.len(), modified: metadata.modified().ok() }
+    }
+}
