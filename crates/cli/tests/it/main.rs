@@ -1,10 +1,12 @@
 //! Drives the real binary.
 
 mod asking;
+mod client;
 mod comparing;
 mod evaluating;
 mod files;
 mod fitting;
 mod funnel;
 mod harness;
+mod serving;
 mod updating;

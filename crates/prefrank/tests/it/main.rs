@@ -4,6 +4,7 @@ mod auto;
 mod contract;
 mod evaluate;
 mod explain;
+mod index;
 mod newcomers;
 mod order;
 mod pairings;

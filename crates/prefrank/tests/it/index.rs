@@ -1,0 +1,36 @@
+//! The index's file.
+
+use prefrank::{Fit, Log, Model, Request};
+use serde_json::json;
+
+use crate::world::*;
+
+#[test]
+fn an_index_serves_only_the_model_that_it_was_built_for() {
+    let pairs = (0..200_000).map(|item| ((item % 4000).to_string(), item.to_string()));
+    let log = Log::from_pairs(pairs).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m");
+    let fitted = |seed: u64| {
+        let settings = settings(json!({
+            "model": "mf", "loss": "bpr", "validation": "none", "factors": 8, "epochs": 2, "seed": seed,
+        }));
+        Fit::new(&log).settings(settings).run().unwrap()
+    };
+    let (mut model, mut other) = (fitted(1), fitted(2));
+    model.save(&path).unwrap();
+    let mut opened = Model::open(&path).unwrap();
+    assert_eq!(opened.open_index(&path).unwrap(), None);
+    let truth = ids(&opened.recommend("7", 10)).join(" ");
+
+    let report = model.build_index().unwrap();
+    assert!(report.is_used() && report.users == 500, "{report}");
+    model.save_index(&path).unwrap();
+    assert_eq!(opened.open_index(&path).unwrap(), Some(report));
+    assert_eq!(opened.recommend("7", 10), model.recommend("7", 10));
+    let exact = opened.ask(&Request { exact: true, ..Request::default() }).unwrap();
+    assert_eq!(ids(&exact.recommend(&["7"])[0]).join(" "), truth);
+
+    assert!(other.open_index(&path).unwrap_err().to_string().contains("another model"));
+    assert_eq!(other.index(), None);
+}
