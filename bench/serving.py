@@ -2,14 +2,17 @@
 
 import argparse
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -20,6 +23,7 @@ from synthetic import Synthetic
 
 Floats = NDArray[np.float32]
 MF = ["--model", "mf", "--loss", "bpr", "--factors", 64, "--validation", "none"]
+GOWALLA_MF = [*MF, "--epochs", 100]
 # Not every item is drawn: a little over a million are.
 MILLION = Synthetic(rows=12_000_000, users=200_000, items=1_100_000)
 K = 10
@@ -48,8 +52,8 @@ class Load:
 
 
 @contextmanager
-def serving(model: Path, *flags: str) -> Iterator[tuple[str, float]]:
-    """The server's address, and the seconds that it took to listen."""
+def serving(model: Path, *flags: str) -> Iterator[tuple[str, float, int]]:
+    """The server's address, the seconds that it took to listen, and its process."""
     call = [str(part) for part in (BINARY, "serve", model, "--port", 0, "--threads", THREADS)]
     start = time.perf_counter()
     with subprocess.Popen([*call, *flags], stderr=subprocess.PIPE, text=True) as server:
@@ -57,7 +61,7 @@ def serving(model: Path, *flags: str) -> Iterator[tuple[str, float]]:
             found = (re.search(r"listening on (\S+)", line) for line in server.stderr or ())
             if not (address := next(filter(None, found), None)):
                 raise Failed(" ".join(call))
-            yield address[1], time.perf_counter() - start
+            yield address[1], time.perf_counter() - start, server.pid
         finally:
             server.terminate()
 
@@ -156,12 +160,33 @@ def gowalla(name: str, flags: list[object], options: argparse.Namespace) -> Iter
     folder, users = exported(model, 20_000)
     if not options.repeats:
         return
-    with serving(model) as (address, _):
+    with serving(model) as (address, *_):
         one, many = (load(options, address, users, count) for count in (1, LOAD_CONNECTIONS))
     peer = f"implicit {apart(implicit_us, folder, 500):.0f} µs" if flags else ""
     yield f"Gowalla {name}, one client", f"{one.median_us:.0f} µs (p99 {one.p99_us:.0f})", peer
     under_load = f"{many.rate:,.0f} a second, p99 {many.p99_us / 1e3:.1f} ms"
     yield f"Gowalla {name}, {LOAD_CONNECTIONS} connections", under_load, ""
+
+
+def swaps(options: argparse.Namespace) -> Iterator[Line]:
+    """Ten swaps under load; a failed request fails the row."""
+    model = fitted(options, "serving-MF", options.data / "gowalla" / "train.csv.gz", *GOWALLA_MF)
+    users, served = exported(model, 20_000)[1], options.cache / "swapped.prefrank"
+    if not options.repeats:
+        return
+    shutil.copy(model, served)
+    with serving(served) as (address, _, process), ThreadPoolExecutor(1) as pool:
+        loading, sizes = pool.submit(load, options, address, users, LOAD_CONNECTIONS), []
+        for swap in range(1, 11):
+            Path(shutil.copy(model, served.with_suffix(".next"))).replace(served)
+            while f"swaps_total {swap}\n".encode() not in urlopen(f"{address}/metrics").read():
+                time.sleep(0.05)
+            sizes.append(int(subprocess.check_output(["ps", "-o", "rss=", str(process)])) // 1024)
+        if loading.done():
+            raise Failed("the load ended before the swaps did; give more --seconds")
+        rate = loading.result().rate
+    memory = " ".join(map(str, sizes))
+    yield "Ten swaps under load", f"no failure at {rate:,.0f} a second; MB after each: {memory}", ""
 
 
 def large_model(options: argparse.Namespace) -> tuple[Path, Path, Path]:
@@ -181,9 +206,9 @@ def million(options: argparse.Namespace) -> Iterator[Line]:
         return
     items = len(np.load(folder / "item_bias.npy"))
     yield f"Index {items:,} items", f"{prefrank('index', model).seconds:.1f} s", ""
-    with serving(model) as (address, opening):
+    with serving(model) as (address, opening, _):
         near = load(options, address, users, 1)
-    with serving(model, "--exact") as (address, _):
+    with serving(model, "--exact") as (address, *_):
         exact = load(options, address, users, 1)
     yield "Open them with the index, and listen", f"{opening:.2f} s", ""
     peer = f"implicit {apart(implicit_us, folder, 40):.0f} µs"
@@ -200,11 +225,16 @@ def hnsw(options: argparse.Namespace) -> Iterator[Line]:
         prefrank("index", model)
     reached, time_us = apart(search_hnsw, folder, index, recall(model, users))
     built = (folder / "hnsw-seconds.txt").read_text()
-    yield "The same in faiss HNSW", "", f"{time_us:.0f} µs at recall {reached:.4f}; built in {built} s"
+    yield (
+        "The same in faiss HNSW",
+        "",
+        f"{time_us:.0f} µs at recall {reached:.4f}; built in {built} s",
+    )
 
 
 ROWS = {
-    "mf": partial(gowalla, "MF", [*MF, "--epochs", 100]),
+    "mf": partial(gowalla, "MF", GOWALLA_MF),
+    "swaps": swaps,
     "blend": partial(gowalla, "default", []),
     "million": million,
     "hnsw": hnsw,

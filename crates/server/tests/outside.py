@@ -23,7 +23,9 @@ def write(path: Path, header: str, rows: list[list[object]]) -> None:
 def fit(binary: str, folder: Path) -> None:
     """Each guest keeps to one of four places, and clicks two hotels of each page."""
     names = [f"{PLACES[at % 4]} {MARKUP if at == 0 else at}" for at in range(60)]
-    hotels: list[list[object]] = [[f"h{at}", names[at], PLACES[at % 4], at + 60] for at in range(60)]
+    hotels: list[list[object]] = [
+        [f"h{at}", names[at], PLACES[at % 4], at + 60] for at in range(60)
+    ]
     write(folder / "items.csv", "item name place price", hotels)
     events: list[list[object]] = []
     for guest in range(80):
@@ -33,7 +35,9 @@ def fit(binary: str, folder: Path) -> None:
                 event = "impression" if offset % 4 else "click"
                 party = ["solo", "family"][guest % 2]
                 when = 1_700_000_000 + page * 600
-                events.append([f"u{guest}", f"h{hotel}", event, f"{guest}-{page}", at + 1, when, party])
+                events.append(
+                    [f"u{guest}", f"h{hotel}", event, f"{guest}-{page}", at + 1, when, party]
+                )
     write(folder / "log.csv", "user item event list position time party", events)
     flags = "--items items.csv --context party --model mf --factors 16 --validation none -o m"
     subprocess.run([binary, "fit", "log.csv", *flags.split()], cwd=folder, check=True)

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use foldhash::HashSet;
+
 use crate::log::Ids;
 use crate::{AttributeTable, Error, Result};
 
@@ -57,9 +59,16 @@ impl<'a> Condition<'a> {
         if is_order && !texts.is_empty() && numeric() != number(value).is_some() {
             return Err(Error::Usage(format!("{column}{sign}{value} compares a number with text")));
         }
+        let wanted: HashSet<Tag> = tags(value).collect();
         let matches: Vec<bool> = texts
             .iter()
-            .map(|cell| if is_order { self.is_within(cell) } else { self.is_in(cell) })
+            .map(|cell| {
+                if is_order {
+                    self.is_within(cell)
+                } else {
+                    tags(cell).any(|tag| wanted.contains(&tag))
+                }
+            })
             .collect();
         // A table of the whole catalogue is numbered as the catalogue is.
         let aligned = **table.ids() == *catalogue;
@@ -72,15 +81,6 @@ impl<'a> Condition<'a> {
         Ok((!is_order && !matches.contains(&true)).then(|| format!("no item has {column}={value}")))
     }
 
-    /// Whether one of the cell's tags is one of the value's, as text or as a number.
-    fn is_in(&self, cell: &str) -> bool {
-        let same = |tag: &str, wanted: &str| {
-            tag == wanted || number(tag).is_some_and(|tag| Some(tag) == number(wanted))
-        };
-        cell.split('|')
-            .any(|tag| self.value.split('|').any(|wanted| same(tag.trim(), wanted.trim())))
-    }
-
     /// Text, such as a date, compares letter by letter.
     fn is_within(&self, cell: &str) -> bool {
         let order = match number(self.value) {
@@ -89,6 +89,19 @@ impl<'a> Condition<'a> {
         };
         order.is_some_and(|order| self.passing.contains(&order))
     }
+}
+
+/// Equal numbers are one tag, however they are spelt.
+#[derive(PartialEq, Eq, Hash)]
+enum Tag<'a> {
+    Number(u64),
+    Text(&'a str),
+}
+
+fn tags(cell: &str) -> impl Iterator<Item = Tag<'_>> {
+    // Adding zero makes -0 and 0 one number.
+    let tag = |text| number(text).map_or(Tag::Text(text), |it| Tag::Number((it + 0.0).to_bits()));
+    cell.split('|').map(str::trim).map(tag)
 }
 
 /// A number, unless it is a code: with a leading zero, or more digits than a float tells apart.

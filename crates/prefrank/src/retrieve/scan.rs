@@ -138,7 +138,7 @@ fn scan_in_tiles<S: Simd, K: Sink, const ROWS: usize, const PANELS: usize>(
 ) {
     let turned: Vec<Vec<[f32; ROWS]>> =
         jobs.chunks(ROWS).map(|jobs| turn(jobs, panels.width())).collect();
-    let mut pending: Vec<(Vec<&[(Item, f32)]>, &mut K)> = jobs
+    let mut pending: Vec<(Vec<_>, &mut K)> = jobs
         .iter_mut()
         .map(|(query, sink)| (query.additions.iter().map(Vec::as_slice).collect(), sink))
         .collect();

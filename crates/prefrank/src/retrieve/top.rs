@@ -101,8 +101,8 @@ impl Sink for Top {
         for (at, tile) in tiles.iter().enumerate() {
             let threshold = f32x16::splat(simd, self.threshold);
             let mut passing = 0;
-            for lane in 0..4 {
-                let above = f32x16::load_array(simd, tile[lane].0).simd_gt(threshold);
+            for (lane, scores) in tile.iter().enumerate() {
+                let above = f32x16::load_array(simd, scores.0).simd_gt(threshold);
                 passing |= above.to_bitmask() << (lane * LANES);
             }
             while passing != 0 {
