@@ -80,6 +80,11 @@ impl Blend {
     }
 }
 
+/// Three digits are all that validation can tell, and they read well as settings.
+pub(super) fn rounded(weight: f32) -> f32 {
+    format!("{weight:.2e}").parse().unwrap_or(weight)
+}
+
 /// One case's candidates: the union of every trial's list, each scored by every trial.
 struct Pool {
     items: Vec<Item>,
@@ -187,10 +192,7 @@ impl<'a> Blender<'a> {
                 .zip(step.iter())
                 .for_each(|((_, weight), step)| *weight += *step as f32);
         }
-        // Three digits are all that validation can tell, and they read well as settings.
-        weights
-            .iter_mut()
-            .for_each(|(_, weight)| *weight = format!("{weight:.2e}").parse().unwrap_or(f32::NAN));
+        weights.iter_mut().for_each(|(_, weight)| *weight = rounded(*weight));
         let sound = weights[..size - 1].iter().all(|(_, weight)| (1e-3..1e3).contains(weight));
         sound.then(|| self.judged(weights))
     }

@@ -49,11 +49,16 @@ fn lambda() -> Knob {
     ("reg", json!([0.002, 0.005, 0.012, 0.025, 0.05, 0.1, 0.2, 0.5, 1.2, 3.0]))
 }
 
+fn decay() -> Knob {
+    ("decay", json!([0.1, 0.3, 0.55, 0.8, 0.95]))
+}
+
 fn damping() -> Knob {
     ("damping", json!([0.0, 0.1, 0.2, 0.35, 0.5, 0.7]))
 }
 
-/// For a scorer that the user named: the setting that holds its overfitting back, and whether
+/// For a scorer that the user named: how far back it looks, what holds its overfitting back,
+/// and whether
 /// attributes help.
 pub(super) fn named(settings: &Settings, attributes_are_optional: bool) -> Family {
     let knob = match settings {
@@ -62,13 +67,13 @@ pub(super) fn named(settings: &Settings, attributes_are_optional: bool) -> Famil
         _ => lambda(),
     };
     let attributes = attributes_are_optional.then(|| ("attributes", json!([true, false])));
-    Family::new(json!({}), &[knob].into_iter().chain(attributes).collect::<Vec<_>>())
+    Family::new(json!({}), &[decay(), knob].into_iter().chain(attributes).collect::<Vec<_>>())
 }
 
 pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
     let damping = damping();
     let neighbours = ("neighbours", json!([50, 100, 200, 500]));
-    let decay = ("decay", json!([0.3, 0.55, 0.7, 0.85, 0.95]));
+    let decay = decay();
     let negatives = ("negatives", json!(["popular:0.2", "popular:0.2,shown"]));
     let mut learning = vec![
         temperature(),

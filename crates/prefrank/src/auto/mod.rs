@@ -79,29 +79,34 @@ impl Choice<'_> {
         Some(Weights { new: old.clone(), old, popularity, new_bias: None })
     }
 
-    /// One scorer that learns by gradient: its λ or temperature is chosen if that is cheap, and its
-    /// epochs are cut to where validation peaks.
+    /// One scorer that learns by gradient. If trials are cheap, its weightiest settings and the weight
+    /// of popularity beside it are chosen; then its epochs are cut to where validation peaks.
     pub fn stop_early(&self, start: Resolved, budget: Budget) -> Result<Plan> {
         let chosen = self.with_validation(false, |kitchen, validator, _| {
             let search = Search::new(kitchen, validator, self.given, budget);
-            let mut best = start.clone();
             let mut family = families::named(&start.settings, self.attributes_are_optional());
             let (given, used) = (self.given.given(), start.settings.given());
             family.knobs.retain(|(name, _)| used.contains_key(*name) && !given.contains_key(*name));
+            let (mut best, mut popularity) = (start.clone(), start.recipe.popularity());
             if !family.knobs.is_empty() && search.affords(&start) {
-                best = search.run(vec![(family, start.clone())])?.remove(0).resolved;
+                let trials = search.run(vec![(family, start.clone())])?;
+                if let Some(weights) = self.blend(kitchen, validator, &trials) {
+                    popularity = blend::rounded(weights.popularity / weights.old[0]);
+                }
+                best = trials[0].resolved.clone();
             }
             let measure = |scorer| {
-                validator.figure(&validator.lists(&kitchen.alone(&best, Arc::new(scorer)))) as f32
+                validator.figure(&validator.lists(&kitchen.alone(Arc::new(scorer), popularity)))
+                    as f32
             };
-            let epochs = kitchen.epochs_to_peak(&best, measure)?;
-            Resolved::new(
-                &Settings { epochs: Some(epochs), ..best.settings },
-                &Settings::default(),
-                self.shape,
-            )
+            let settings =
+                Settings { epochs: Some(kitchen.epochs_to_peak(&best, measure)?), ..best.settings };
+            Ok(Plan {
+                popularity,
+                ..Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?)
+            })
         })?;
-        Ok(Plan::of(chosen.unwrap_or(start)))
+        Ok(chosen.unwrap_or(Plan::of(start)))
     }
 
     /// Whether nothing would be lost without attributes: no context, and no item that needs them.

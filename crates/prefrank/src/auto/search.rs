@@ -36,7 +36,7 @@ impl Trial {
         resolved: Resolved,
         scorer: Arc<Scorer>,
     ) -> Self {
-        let lists = validator.lists(&kitchen.alone(&resolved, scorer.clone()));
+        let lists = validator.lists(&kitchen.alone(scorer.clone(), resolved.recipe.popularity()));
         Self { figure: validator.figure(&lists), resolved, scorer, lists }
     }
 }

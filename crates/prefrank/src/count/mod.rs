@@ -27,7 +27,7 @@ pub(crate) fn links(
         Counting::Cosine { shrink } => walk::cosine(preferences, shrink, neighbours, observer),
         Counting::Walk { damping } => Walk::new(preferences, damping).links(neighbours, observer),
         Counting::Transitions { damping, decay } => {
-            let links = transitions::links(preferences, damping, neighbours, observer)?;
+            let links = transitions::links(preferences, (damping, decay), neighbours, observer)?;
             Ok(Links { decay: Some(decay), ..links })
         }
         Counting::Content => content::links(preferences, &tokens(), neighbours, observer),

@@ -7,7 +7,7 @@ use crate::preference::{Moment, Preferences};
 use crate::scorer::{Links, SparseSum};
 use crate::{Observer, Result};
 
-/// What each further step between two events keeps of their count.
+/// What each further step between two events keeps of their count, unless histories fade slower.
 const STEP: f32 = 0.7;
 /// What an item counts for those before it, relative to those after.
 const BACKWARD: f32 = 0.2;
@@ -16,10 +16,11 @@ const REACH: usize = 20;
 
 pub(super) fn links(
     preferences: &Preferences,
-    damping: f32,
+    (damping, decay): (f32, f32),
     neighbours: usize,
     observer: &dyn Observer,
 ) -> Result<Links> {
+    let step = STEP.max(decay);
     let sequences = preferences.sequences();
     let places = sequences.rows().zip(0u32..).flat_map(|(moments, user)| {
         moments.iter().zip(0u32..).map(move |(moment, at)| (moment.item.at(), (user, at)))
@@ -29,8 +30,8 @@ pub(super) fn links(
         for &(user, at) in places.row(source.at()) {
             let (before, from_here) = sequences.row(user as usize).split_at(at as usize);
             let here = from_here[0];
-            sum.add_all(fading(here.time, from_here[1..].iter(), 1.0), here.weight);
-            sum.add_all(fading(here.time, before.iter().rev(), BACKWARD), here.weight);
+            sum.add_all(fading(here.time, from_here[1..].iter(), 1.0, step), here.weight);
+            sum.add_all(fading(here.time, before.iter().rev(), BACKWARD, step), here.weight);
         }
     };
     let powers = |power: f32| -> Vec<f32> {
@@ -48,11 +49,12 @@ fn fading<'a>(
     time: i64,
     moments: impl Iterator<Item = &'a Moment>,
     first: f32,
+    step: f32,
 ) -> impl Iterator<Item = (Item, f32)> {
-    let (mut latest, mut count) = (time, first / STEP);
+    let (mut latest, mut count) = (time, first / step);
     moments.take(REACH).map(move |moment| {
         if moment.time != latest {
-            (latest, count) = (moment.time, count * STEP);
+            (latest, count) = (moment.time, count * step);
         }
         (moment.item, moment.weight * if latest == time { (1.0 + BACKWARD) / 2.0 } else { count })
     })

@@ -50,12 +50,12 @@ impl<'a> Kitchen<'a> {
         }
     }
 
-    /// A retriever of this one scorer.
-    pub fn alone(&self, resolved: &Resolved, scorer: Arc<Scorer>) -> Retriever {
+    /// A retriever of this one scorer, and this much log popularity.
+    pub fn alone(&self, scorer: Arc<Scorer>, popularity: f32) -> Retriever {
         Retriever::new(
             self.evidence.preferences.clone(),
             vec![Part { weight: 1.0, new_weight: 1.0, scorer }],
-            Biases::of(resolved.recipe.popularity()),
+            Biases::of(popularity),
         )
     }
 
