@@ -128,7 +128,8 @@ impl<'a> Ledger<'a> {
                 }
             }
         }
-        retriever.rescore(&retriever.query(subject, true, scratch), &[item])[0]
+        retriever
+            .rescore(&retriever.query(subject, true, scratch), &[item], |it| retriever.bias(it))[0]
     }
 
     /// Divides `total` among past items in proportion to their shares.

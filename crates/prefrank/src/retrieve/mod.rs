@@ -167,16 +167,13 @@ impl Retriever {
         sums
     }
 
-    /// The scores of a few items for a personal query, bit for bit as a scan gives them.
-    pub fn rescore(&self, query: &Query, items: &[Item]) -> Vec<f32> {
+    /// The scores of a few items for a personal query, bit for bit as a scan gives them. `bias`
+    /// is [`Self::bias`], which the caller may have at hand.
+    pub fn rescore(&self, query: &Query, items: &[Item], bias: impl Fn(Item) -> f32) -> Vec<f32> {
         for (_, factors) in self.factors() {
             items.iter().for_each(|item| rows::fetch(factors.items.row(item.at())));
         }
-        query.scores(items, |item| self.biased_vector(item))
-    }
-
-    fn biased_vector(&self, item: Item) -> impl Iterator<Item = f32> {
-        std::iter::once(self.bias(item)).chain(self.vector(item.at()))
+        query.scores(items, |item| std::iter::once(bias(item)).chain(self.vector(item.at())))
     }
 
     /// Room for [`Self::query`] to work in.
@@ -217,7 +214,9 @@ impl Retriever {
             return made_once(&self.popular, popular);
         }
         made_once(&self.personal, || {
-            Panels::new(items, self.width(), |item| self.biased_vector(Item(item as u32)))
+            let vector =
+                |item| std::iter::once(self.bias(Item(item as u32))).chain(self.vector(item));
+            Panels::new(items, self.width(), vector)
         })
     }
 

@@ -73,9 +73,10 @@ impl Top {
         self.keys.truncate(self.k);
     }
 
-    /// Starts the threshold high: the `k` best of 64 column maxima are `k` different items.
+    /// Starts the threshold high: the `k` best of 64 column maxima are `k` different items. They will
+    /// be offered at their `scores` less `margin`.
     #[inline(always)]
-    fn prime<S: Simd>(&mut self, simd: S, scores: &[[Lane; 4]]) {
+    pub fn prime<S: Simd>(&mut self, simd: S, scores: &[[Lane; 4]], margin: f32) {
         let mut maxima = [f32x16::splat(simd, f32::NEG_INFINITY); 4];
         for tile in scores {
             for at in 0..4 {
@@ -86,7 +87,7 @@ impl Top {
         let maxima = maxima.as_flattened_mut();
         if (1..=maxima.len()).contains(&self.k) {
             let least = maxima.select_nth_unstable_by(self.k - 1, |a, b| b.total_cmp(a)).1;
-            self.threshold = self.threshold.max(least.next_down());
+            self.threshold = self.threshold.max((*least - margin).next_down());
         }
     }
 }
@@ -96,7 +97,7 @@ impl Sink for Top {
     fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]) {
         let tiles = scores.as_chunks::<4>().0;
         if self.keys.is_empty() {
-            self.prime(simd, tiles);
+            self.prime(simd, tiles, 0.0);
         }
         for (at, tile) in tiles.iter().enumerate() {
             let threshold = f32x16::splat(simd, self.threshold);

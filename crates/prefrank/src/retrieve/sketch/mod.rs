@@ -60,7 +60,7 @@ impl Sketch {
 
     /// `members` hold every item once, and at most [`CELL_ITEMS`] a row.
     pub fn new(retriever: &Retriever, space: Space, members: Jagged<Item>) -> Self {
-        let panel = HEAD_LANES + space.width().div_ceil(4);
+        let panel = panel_lanes(&space);
         let (mut slots, mut cells, mut end) = (vec![0; members.values().len()], Vec::new(), 0);
         for (number, items) in members.rows().enumerate() {
             let first = (number * CELL_ITEMS) as u32;
@@ -79,6 +79,12 @@ impl Sketch {
             }
         });
         Self { space, members, slots, cells, lanes }
+    }
+
+    fn bias(&self, item: Item) -> f32 {
+        let slot = self.slots[item.at()] as usize;
+        let (cell, place) = (&self.cells[slot / CELL_ITEMS], slot % CELL_ITEMS);
+        self.lanes[cell.lanes.start + place / LANES * panel_lanes(&self.space)].0[place % LANES]
     }
 
     /// Shows the probes every cell that could hold one of their best.
@@ -102,8 +108,8 @@ impl Sketch {
                 if let Some(&(next, _)) = cells.get(at + 1) {
                     rows::fetch(&self.lanes[self.cells[next as usize].lanes.clone()]);
                 }
-                let panels = self.estimate(simd, cell as usize, &tile, estimates);
-                probe.take(simd, cell as usize, &mut estimates[0][..panels]);
+                let (panels, [highest]) = self.estimate(simd, cell as usize, &tile, estimates);
+                probe.take(simd, cell as usize, &mut estimates[0][..panels], highest);
             }
         });
     }
@@ -115,16 +121,17 @@ impl Sketch {
         for cell in 0..self.cells.len() {
             for (tile, probes) in tiles.iter().zip(probes.chunks_mut(ROWS)) {
                 if probes.iter().any(|probe| probe.has_hopes_of(cell)) {
-                    let panels = self.estimate(simd, cell, tile, estimates);
-                    for (probe, estimates) in probes.iter_mut().zip(estimates.iter_mut()) {
-                        probe.take(simd, cell, &mut estimates[..panels]);
+                    let (panels, highest) = self.estimate(simd, cell, tile, estimates);
+                    for (row, probe) in probes.iter_mut().enumerate() {
+                        probe.take(simd, cell, &mut estimates[row][..panels], highest[row]);
                     }
                 }
             }
         }
     }
 
-    /// Estimates each query's scores in a cell, and returns the number of its panels.
+    /// Estimates each query's scores in a cell. Returns the number of its panels, and each query's
+    /// highest estimates.
     #[inline(always)]
     fn estimate<S: Simd, const ROWS: usize>(
         &self,
@@ -132,7 +139,8 @@ impl Sketch {
         cell: usize,
         tile: &Tile<ROWS>,
         estimates: &mut [[Lane; CELL_PANELS]; ROWS],
-    ) -> usize {
+    ) -> (usize, [f32x16<S>; ROWS]) {
+        let mut highest = [f32x16::splat(simd, f32::NEG_INFINITY); ROWS];
         let (mut lanes, mut panels) = (&self.lanes[self.cells[cell].lanes.clone()], 0);
         while let Some(panel) = lanes.split_off(..HEAD_LANES + tile.bytes.len()) {
             let mut sums = [i32x16::splat(simd, 0); ROWS];
@@ -148,11 +156,13 @@ impl Sketch {
             let steps = f32x16::load_array(simd, panel[1].0);
             for row in 0..ROWS {
                 let products = sums[row].to_float::<f32x16<S>>() * steps;
-                estimates[row][panels] = Lane(products.mul_add(tile.steps[row], biases).to_array());
+                let scores = products.mul_add(tile.steps[row], biases);
+                highest[row] = highest[row].max(scores);
+                estimates[row][panels] = Lane(scores.to_array());
             }
             panels += 1;
         }
-        panels
+        (panels, highest)
     }
 }
 
@@ -198,6 +208,10 @@ impl<const ROWS: usize> Tile<ROWS> {
             steps: rows.map(|row| row.step),
         }
     }
+}
+
+fn panel_lanes(space: &Space) -> usize {
+    HEAD_LANES + space.width().div_ceil(4)
 }
 
 /// Never too short, even where squares underflow.

@@ -2,12 +2,9 @@
 
 use super::{CELL_ITEMS, Cell, Sketch, bytes, length};
 use crate::index::Item;
-use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16};
-use crate::math::{LANES, Lane};
+use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16, vectorized};
+use crate::math::{Jagged, LANES, Lane};
 use crate::retrieve::{Barred, Query, Retriever, Top};
-
-/// Ends a chain of additions: no vector is that long.
-const END: u32 = u32::MAX;
 
 pub(crate) struct Probe<'a> {
     sketch: &'a Sketch,
@@ -20,22 +17,16 @@ pub(crate) struct Probe<'a> {
     loss: f32,
     /// The relative error of a sum of floats, generously.
     rounding: f32,
-    /// The query's additions, chained by cell.
-    additions: Vec<Addition>,
-    /// For each cell, the start of its chain and the most that an item gains from it.
-    chains: Vec<(u32, f32)>,
+    /// The query's additions by cell, each with its place there.
+    additions: Jagged<(u32, f32)>,
+    /// The most that they give an item of each cell.
+    gains: Vec<f32>,
     /// The most that an item gains or loses, short of being left out.
     addition_size: f32,
     /// The least that the best items score.
     assured: Top,
     /// Items that may be among the best, with the most that they can score.
     hopefuls: Vec<(Item, f32)>,
-}
-
-struct Addition {
-    place: u32,
-    value: f32,
-    next: u32,
 }
 
 impl<'a> Probe<'a> {
@@ -47,20 +38,19 @@ impl<'a> Probe<'a> {
     ) -> Self {
         let mut vector = sketch.space.query(&query.vector);
         let (whole, mut bytes) = (length(&vector), vec![0; query.vector.len().next_multiple_of(4)]);
-        let step = bytes::round(&mut vector, bytes::query_limit(), &mut bytes);
+        let step = vectorized!(_ => bytes::round(&mut vector, bytes::query_limit(), &mut bytes));
 
-        let mut additions = Vec::with_capacity(query.additions.iter().map(Vec::len).sum());
-        let (mut chains, mut size) = (vec![(END, 0.0f32); sketch.cells.len()], 0.0f32);
         let finite = |list: &&Vec<(Item, f32)>| list.iter().any(|added| added.1.is_finite());
         let lists = query.additions.iter().filter(finite).count() as f32;
-        for &(item, value) in query.additions.iter().flatten() {
+        let by_cell = query.additions.iter().flatten().map(|&(item, value)| {
             let slot = sketch.slots[item.at()];
-            let (next, gain) = &mut chains[slot as usize / CELL_ITEMS];
-            let next = std::mem::replace(next, additions.len() as u32);
-            additions.push(Addition { place: slot % CELL_ITEMS as u32, value, next });
-            *gain = gain.max(lists * value);
-            size = if value.is_finite() { size.max(lists * value.abs()) } else { size };
-        }
+            (slot as usize / CELL_ITEMS, (slot % CELL_ITEMS as u32, value))
+        });
+        let additions = Jagged::group(sketch.cells.len(), by_cell);
+        let gain = |cell: &[(u32, f32)]| lists * greatest(cell.iter().map(|added| added.1));
+        let gains = additions.rows().map(gain).collect();
+        let sizes = additions.values().iter().map(|added| added.1.abs());
+        let size = lists * greatest(sizes.filter(|size| size.is_finite()));
         Self {
             sketch,
             barred,
@@ -71,7 +61,7 @@ impl<'a> Probe<'a> {
             rounding: (vector.len() + query.additions.len() + 16) as f32 * 2.0 * f32::EPSILON,
             query,
             additions,
-            chains,
+            gains,
             addition_size: size,
             assured: Top::new(k),
             hopefuls: Vec::with_capacity(256),
@@ -96,7 +86,7 @@ impl<'a> Probe<'a> {
     /// The most that the additions give an item of a cell.
     #[inline(always)]
     pub fn gain(&self, cell: usize) -> f32 {
-        self.chains[cell].1
+        self.gains[cell]
     }
 
     /// By Cauchy and Schwarz, a product is at most the product of the lengths.
@@ -112,27 +102,30 @@ impl<'a> Probe<'a> {
         self.rounding * (cell.bias_size + self.length * cell.length + self.addition_size)
     }
 
-    /// Notes the items of a cell whose estimates leave them a chance.
+    /// Notes the items of a cell whose estimates leave them a chance. None is above `highest`.
     #[inline(always)]
-    pub(super) fn take<S: Simd>(&mut self, simd: S, number: usize, estimates: &mut [Lane]) {
-        let mut next = self.chains[number].0;
-        while let Some(addition) = self.additions.get(next as usize) {
-            bytemuck::cast_slice_mut::<_, f32>(estimates)[addition.place as usize] +=
-                addition.value;
-            next = addition.next;
-        }
+    pub(super) fn take<S: Simd>(
+        &mut self,
+        simd: S,
+        number: usize,
+        estimates: &mut [Lane],
+        highest: f32x16<S>,
+    ) {
         // With q = q̂ + e and v = v̂ + f, q·v − q̂·v̂ = q·f + e·v̂, and |v̂| ≤ |v| + |f|.
         let cell = &self.sketch.cells[number];
         let margin =
             self.length * cell.loss + self.loss * (cell.length + cell.loss) + self.slack(cell);
-        let mut least = self.floor() - margin;
-        let mut highest = f32x16::splat(simd, f32::NEG_INFINITY);
-        for lane in estimates.iter() {
-            highest = highest.max(f32x16::load_array(simd, lane.0));
-        }
-        if highest.simd_gt(f32x16::splat(simd, least)).to_bitmask() == 0 {
+        let bar = f32x16::splat(simd, self.floor() - margin);
+        if (highest + self.gain(number)).simd_gt(bar).to_bitmask() == 0 {
             return;
         }
+        for &(place, value) in self.additions.row(number) {
+            bytemuck::cast_slice_mut::<_, f32>(estimates)[place as usize] += value;
+        }
+        if self.hopefuls.is_empty() && self.barred.is_none() {
+            self.assured.prime(simd, estimates.as_chunks().0, margin);
+        }
+        let mut least = self.floor() - margin;
         let items = self.sketch.members.row(number);
         for (panel, lane) in estimates.iter().enumerate() {
             let passing = f32x16::load_array(simd, lane.0).simd_gt(f32x16::splat(simd, least));
@@ -157,9 +150,15 @@ impl<'a> Probe<'a> {
         let mut items: Vec<Item> = left.map(|hopeful| hopeful.0).collect();
         items.sort_unstable();
         let mut best = Top::new(k);
-        for (item, score) in items.iter().zip(retriever.rescore(&self.query, &items)) {
+        let scores = retriever.rescore(&self.query, &items, |item| self.sketch.bias(item));
+        for (item, score) in items.iter().zip(scores) {
             best.offer(item.0, score);
         }
         best.into_items()
     }
+}
+
+/// At least 0. The bits of positive floats order as the floats do, and compare sooner.
+fn greatest(values: impl Iterator<Item = f32>) -> f32 {
+    f32::from_bits(values.map(|value| value.to_bits() as i32).fold(0, i32::max) as u32)
 }
