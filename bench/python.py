@@ -44,14 +44,14 @@ def top_frame(file: Path) -> float:
 
 
 def top_class(matrix: Path) -> float:
-    train, model = load_npz(matrix), stand_in(5)
+    train, model = load_npz(matrix), stand_in(100)
     model.fit(train, show_progress=False)
     return seconds(partial(model.recommend, np.arange(train.shape[0]), train, 20))
 
 
 def one_user(matrix: Path, blas_threads: int | None) -> float:
     """The mean seconds of a list: implicit's on `blas_threads`, or else ours, on equal factors."""
-    train, model = load_npz(matrix), stand_in(20)
+    train, model = load_npz(matrix), stand_in(100)
     model.fit(train, show_progress=False)
     if blas_threads:
         learnt, model = model, Original(FACTORS, num_threads=THREADS)

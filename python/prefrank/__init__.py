@@ -6,7 +6,7 @@
 Verbs are the commands of `prefrank`, and options are its long flags with underscores.
 """
 
-from ._command import demo
+from ._command import demo, serve
 from ._errors import (
     DivergedError,
     Error,
@@ -38,6 +38,7 @@ __all__ = [
     "fit",
     "inspect",
     "load",
+    "serve",
     "split",
     "tune",
 ]

@@ -1,11 +1,11 @@
-"""Verbs that are whole programs."""
+"""Verbs that are whole programs, and so run the command in a process of its own."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-from ._errors import Error
+from ._errors import Error, UsageError, in_python_terms
 from ._inputs import FilePath
 from ._model import Model, load
 
@@ -13,18 +13,39 @@ from ._model import Model, load
 def demo(folder: FilePath = "prefrank-demo") -> Model:
     """Simulate a hotel site in `folder`, learn from its log, print what came of it, and return
     the model."""
-    call = [sys.executable, "-m", "prefrank", "demo", "--", os.fspath(folder)]
+    _run("demo", folder, {})
+    return load(Path(folder) / "hotels.prefrank")
+
+
+def serve(path: FilePath, **options: object) -> None:
+    """Answer HTTP requests from a saved model until Ctrl-C.
+
+    `options` are the flags of `prefrank serve --help`, such as `host`, `port` and `token_file`.
+    """
+    if isinstance(path, Model):
+        raise UsageError("the server follows a file; save the model, and give its path")
+    _run("serve", path, options)
+
+
+def _run(verb: str, path: FilePath, options: dict[str, object]) -> None:
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value is not None and value is not False
+    ]
+    call = [sys.executable, "-m", "prefrank", verb, *flags, "--", os.path.expanduser(path)]
+    problem = "it was stopped"
     # A notebook shows only what goes through Python's own streams.
     with subprocess.Popen(
         call, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
     ) as process:
-        line = ""
         try:
             for line in process.stdout or ():
-                print(line, end="")
+                print(line, end="", flush=True)
+                if line.startswith("error: "):
+                    problem = in_python_terms(line.removeprefix("error: ").strip())
         except BaseException:
-            process.kill()
+            process.terminate()
             raise
     if process.returncode:
-        raise Error(f"the demo failed: {line.strip()}")
-    return load(Path(folder) / "hotels.prefrank")
+        raise (UsageError if process.returncode == 2 else Error)(f"`{verb}` failed: {problem}")

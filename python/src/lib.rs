@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         logs::{inspect, read_ids, split_files, split_rows},
-        matrix::{fit_matrix, fold_in, top},
+        matrix::{Prepared, fit_matrix, fold_in, top},
         model::Model,
         table::Table,
         training::{compare, fit, tune},

@@ -56,6 +56,22 @@ pub fn fold_in(py: Python, known: Parts, liked: Rows, threads: usize) -> PyResul
     Ok(buffer::bytes(py, &folded))
 }
 
+#[pyclass(frozen, module = "prefrank._native")]
+pub struct Prepared(Option<matrix::Prepared>);
+
+#[pymethods]
+impl Prepared {
+    #[new]
+    fn new(py: Python, rows: PyBuffer<f32>, threads: usize) -> PyResult<Self> {
+        let (values, width) = (values(&rows)?, width(&rows));
+        worker::run_briefly(py, Some(threads), || matrix::Prepared::new(values, width).map(Self))
+    }
+}
+
+fn width(rows: &PyBuffer<f32>) -> usize {
+    rows.shape().last().map_or(1, |&width| width.max(1))
+}
+
 /// The numbers and scores of each query's `k` best `rows`. Where fewer qualify, the rest are -1
 /// with the lowest score.
 #[pyfunction]
@@ -69,11 +85,13 @@ pub fn top(
     norms: Option<PyBuffer<f32>>,
     among: Option<PyBuffer<u32>>,
     excluded: Option<PyBuffer<u32>>,
+    prepared: Option<&Bound<Prepared>>,
     threads: usize,
 ) -> PyResult<[Py<PyByteArray>; 2]> {
     let search = Search {
         rows: values(&rows)?,
-        width: rows.shape().last().map_or(1, |&width| width.max(1)),
+        width: width(&rows),
+        prepared: prepared.and_then(|prepared| prepared.get().0.as_ref()),
         norms: optional(&norms)?,
         among: optional(&among)?,
         excluded: optional(&excluded)?.unwrap_or_default(),
@@ -81,7 +99,7 @@ pub fn top(
     let queries = values(&queries)?;
     let seen = seen.as_ref().map(|seen| PyResult::Ok((values(&seen.0)?, values(&seen.1)?)));
     let seen = seen.transpose()?;
-    let threads = Some(threads).filter(|_| !search.is_light(queries.len().div_ceil(search.width)));
+    let threads = Some(threads).filter(|_| !search.is_light(queries, k));
     let (numbers, scores): (Vec<i32>, Vec<f32>) = worker::run_briefly(py, threads, || {
         let seen = seen.map(|(bounds, columns)| Pattern::new(bounds, columns)).transpose()?;
         let padded = search.top(queries, seen, k).into_iter().flat_map(|list| {

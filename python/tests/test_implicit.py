@@ -74,11 +74,21 @@ def test_filtered_items_and_then_minus_one_fill_a_short_list(liked):
     assert (scores[unseen:] == LOWEST).all() and (scores[:unseen] > LOWEST).all()
 
 
-def test_factors_changed_in_place_count_at_once(liked):
-    model = fitted(liked)
-    model.recommend(0, liked[0])
-    model.item_factors[5, -1] = 100
-    assert model.recommend(0, liked[0])[0][0] == 5
+@pytest.mark.parametrize("held", [False, True])
+def test_many_calls_change_no_answer_and_miss_no_change(held):
+    """After many calls, the items are searched in a copy."""
+    draw, model = np.random.default_rng(1), BayesianPersonalizedRanking()
+    model.user_factors = np.c_[draw.normal(size=(100, 20)), np.ones(100)].astype(np.float32)
+    model.item_factors = draw.normal(size=(9000, 21)).astype(np.float32)
+    view = model.item_factors[5] if held else None
+    seen = sparse.csr_matrix(model.user_factors @ model.item_factors.T > 14)
+    batch = model.recommend(np.arange(100), seen, filter_items=[1, 2])
+    for user in range(100):
+        alone = model.recommend(user, seen[user], filter_items=[1, 2])
+        assert_array_equal(alone, [part[user] for part in batch])
+    assert_array_equal(model.recommend(np.arange(100), seen, filter_items=[1, 2]), batch)
+    (view if held else model.item_factors[5])[-1] = 100
+    assert model.recommend(0, None, filter_already_liked_items=False)[0][0] == 5
 
 
 def test_it_learns_and_implicit_evaluates_it(liked):

@@ -1,10 +1,14 @@
 """What it is like to work with: results, progress, errors, threads and processes."""
 
+import json
 import pickle
+import re
+import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import numpy as np
 import pandas as pd
@@ -135,6 +139,27 @@ class TestProcesses:
                 busy = time.process_time() - before > 0.01
         """
         assert script(code) == ["10"]
+
+    def test_serve_answers_until_ctrl_c(self, model, tmp_path):
+        model.save(tmp_path / "model")
+        code = (
+            "import prefrank, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+            "prefrank.serve('model', port=0, exact=True)"
+        )
+        call = [sys.executable, "-c", code]
+        with subprocess.Popen(call, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                found = (re.search(r"127\.0\.0\.1:\d+", line) for line in process.stdout)
+                server = HTTPConnection(next(filter(None, found))[0], timeout=60)
+                body = json.dumps({"user": "1"})
+                server.request("POST", "/recommend", body, {"Content-Type": "application/json"})
+                entries = json.load(server.getresponse())["items"]
+                server.close()
+            finally:
+                process.send_signal(signal.SIGINT)
+        assert [int(entry["item"]) for entry in entries] == model.recommend(1)["item"]
+        with pytest.raises(prefrank.UsageError, match="`prot`"):
+            prefrank.serve(tmp_path / "model", prot=0)
 
     def test_a_forked_process_works(self, script):
         code = """

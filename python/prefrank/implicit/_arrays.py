@@ -65,6 +65,7 @@ def best(
     norms: Array | None = None,
     among: Array | None = None,
     excluded: Array | None = None,
+    prepared: _native.Prepared | None = None,
 ) -> Lists:
     """The `n` best `rows` for one query or a table of them.
 
@@ -76,7 +77,7 @@ def best(
     if queries.shape[-1:] != rows.shape[1:]:
         raise ValueError("the users' and the items' factors differ in width")
     table, asked = singles(rows), singles(queries)
-    filters = None if norms is None else singles(norms), among, excluded, threads
+    filters = None if norms is None else singles(norms), among, excluded, prepared, threads
     left_out = None if seen is None else pattern(seen)
     if asked.ndim == 1:
         found, scored = _native.top(table, asked, n, left_out, *filters)

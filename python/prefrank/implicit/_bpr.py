@@ -16,6 +16,7 @@ from .._model import as_arrays
 from ._arrays import EMPTY, Array, Matrix, history_keys, pattern, singles, without_zeros
 from ._errors import ModelFitError, ParameterWarning
 from ._factors import Factors
+from ._tables import owning
 
 # implicit's rate is constant. Ours falls to 0, and uniform negatives pull less than popular ones,
 # so it starts higher; but a boost past the safe rate can make training diverge.
@@ -130,8 +131,9 @@ class BayesianPersonalizedRanking(Factors):
         with np.load(file, allow_pickle=False) as fields:
             given = {name: fields[name].item() for name in (*SETTINGS, "dtype") if name in fields}
             model = cls(**given)
-            for name in ("user_factors", "item_factors", "_history_keys"):
-                setattr(model, name, fields.get(name))
+            model._users = owning(fields.get("user_factors"))
+            model._items = owning(fields.get("item_factors"))
+            model._history_keys = fields.get("_history_keys")
         return model
 
     def __repr__(self) -> str:
@@ -158,7 +160,6 @@ class BayesianPersonalizedRanking(Factors):
         ones = np.ones((len(users), 1), np.float32)
         self.user_factors = np.hstack((users, ones), dtype=self.dtype)
         self.item_factors = np.hstack((items, bias[:, None]), dtype=self.dtype)
-        self._norms = {}
 
 
 class _Epochs(Caller):

@@ -18,6 +18,7 @@ from ._arrays import (
     singles,
     without_zeros,
 )
+from ._tables import Table
 
 # The known users set only the length of a new one's vector.
 SAMPLED_USERS = 4096
@@ -28,10 +29,26 @@ class Factors:
 
     def __init__(self, num_threads: int) -> None:
         self.num_threads = num_threads
-        self.user_factors: Any = None
-        self.item_factors: Any = None
+        self._users, self._items = Table(), Table()
         self._history_keys: Array | None = None
-        self._norms: dict[str, tuple[Array, Array]] = {}
+
+    @property
+    def user_factors(self) -> Any:
+        """An array with a row a user, or `None` before a fit."""
+        return self._users.lend()
+
+    @user_factors.setter
+    def user_factors(self, values: ArrayLike | None) -> None:
+        self._users = Table(values)
+
+    @property
+    def item_factors(self) -> Any:
+        """An array with a row an item, or `None` before a fit."""
+        return self._items.lend()
+
+    @item_factors.setter
+    def item_factors(self, values: ArrayLike | None) -> None:
+        self._items = Table(values)
 
     def recommend(
         self,
@@ -49,20 +66,31 @@ class Factors:
         to rank, and `filter_items` those to leave out; give at most one. With `recalculate_user`,
         users' vectors come from `user_items` alone.
         """
-        table = self._table("item")
+        lists = 1 if isinstance(userid, int | np.integer) else np.size(userid)
         if filter_already_liked_items or recalculate_user:
             if getattr(user_items, "format", None) != "csr":
                 raise ValueError("`user_items` must be a CSR matrix; call its tocsr()")
-            if len(user_items.indptr) - 1 != np.size(userid):
+            if len(user_items.indptr) - 1 != lists:
                 raise ValueError("`user_items` must have one row for each user in `userid`")
         if recalculate_user:
             queries = self.recalculate_user(userid, user_items)
         else:
-            queries = self._table("user")[_index(userid)]
+            queries = self._users.values[_index(userid)]
+        prepared = self._items.prepared(lists, self._threads) if items is None else None
+        table = self._items.values
         among, excluded = _filters(len(table), "items", items, filter_items)
         seen = user_items if filter_already_liked_items else None
         n = N if among is None else min(N, len(among))
-        return best(table, queries, n, self._threads, seen=seen, among=among, excluded=excluded)
+        return best(
+            table,
+            queries,
+            n,
+            self._threads,
+            seen=seen,
+            among=among,
+            excluded=excluded,
+            prepared=prepared,
+        )
 
     def similar_items(
         self,
@@ -91,7 +119,7 @@ class Factors:
     def recalculate_user(self, userid: ArrayLike, user_items: Matrix) -> Array:
         """Vectors for the rows of `user_items`. A history that training saw gets the vector that
         was learnt for it, and any other one a least-squares fit to its items."""
-        users, items = self._table("user"), self._table("item")
+        users, items = self._users.values, self._items.values
         histories = without_zeros(user_items.tocsr().reshape(-1, user_items.shape[-1]))
         sample = users[:: len(users) // SAMPLED_USERS + 1, :-1]
         known = items.shape[1] - 1, singles(sample), singles(items[:, :-1]), EMPTY
@@ -115,33 +143,22 @@ class Factors:
     @property
     def user_norms(self) -> Array:
         """The length of each user's vector, with 1e-10 for 0."""
-        return self._lengths("user")
+        return self._users.norms
 
     @property
     def item_norms(self) -> Array:
         """The length of each item's vector, with 1e-10 for 0."""
-        return self._lengths("item")
+        return self._items.norms
 
     @property
     def _threads(self) -> int:
         return max(self.num_threads, 0)
 
-    def _table(self, side: str) -> Array:
-        table = self.user_factors if side == "user" else self.item_factors
-        if table is None:
-            raise ValueError("the model has no factors yet; call fit first")
-        return np.asarray(table)
-
-    def _lengths(self, side: str) -> Array:
-        table = self._table(side)
-        if side not in self._norms or self._norms[side][0] is not table:
-            self._norms[side] = table, np.maximum(np.linalg.norm(table, axis=1), 1e-10)
-        return self._norms[side][1]
-
     def _similar(
         self, side: str, ids: ArrayLike, n: int, only: ArrayLike | None, but: ArrayLike | None
     ) -> Lists:
-        table, norms, asked = self._table(side), self._lengths(side), _index(ids)
+        rows = self._users if side == "user" else self._items
+        table, norms, asked = rows.values, rows.norms, _index(ids)
         among, excluded = _filters(len(table), f"{side}s", only, but)
         queries = table[asked] / norms[asked][..., None]
         return best(table, queries, n, self._threads, norms=norms, among=among, excluded=excluded)

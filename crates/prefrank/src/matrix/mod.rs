@@ -19,9 +19,11 @@
 //! ```
 
 mod fit;
+mod prepared;
 mod search;
 
 pub use fit::{AfterEpoch, MatrixFit};
+pub use prepared::Prepared;
 use rayon::prelude::*;
 pub use search::Search;
 
@@ -73,13 +75,8 @@ impl<'a> Pattern<'a> {
 pub fn fold_in(known: &Vectors, liked: Pattern) -> Result<Vec<f32>> {
     let width = known.width;
     liked.check(known.items.len() / width)?;
-    let table = |values: &[f32]| {
-        let mut table = Table::zeros(values.len() / width, width)?;
-        let rows = table.par_rows_mut().zip(values.par_chunks(width));
-        rows.for_each(|(row, values)| row[..width].copy_from_slice(values));
-        Ok(table)
-    };
-    let factors = Factors::of_users(Form::Dot, table(&known.users)?, table(&known.items)?);
+    let (users, items) = (table(&known.users, width, width)?, table(&known.items, width, width)?);
+    let factors = Factors::of_users(Form::Dot, users, items);
     let fold = Fold::new(&factors);
     let row = |user| {
         let mut items: Vec<Item> = liked.row(user).iter().map(|&item| Item(item)).collect();
@@ -88,4 +85,12 @@ pub fn fold_in(known: &Vectors, liked: Pattern) -> Result<Vec<f32>> {
         fold.row(&factors, History { liked: &items, ..History::default() }).into_iter().take(width)
     };
     Ok((0..liked.rows()).into_par_iter().flat_map_iter(row).collect())
+}
+
+/// The first `width` columns of rows that are `stride` long.
+fn table(values: &[f32], stride: usize, width: usize) -> Result<Table> {
+    let mut table = Table::zeros(values.len() / stride, width)?;
+    let rows = table.par_rows_mut().zip(values.par_chunks(stride));
+    rows.for_each(|(row, values)| row[..width].copy_from_slice(&values[..width]));
+    Ok(table)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Pattern;
+use super::{Pattern, Prepared};
 use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, sums, vectorized};
 use crate::math::{LANES, Lane};
@@ -14,7 +14,7 @@ use crate::retrieve::{Panels, Query, Sink, Top, batch_size, scan};
 const MANY_QUERIES: usize = 16;
 /// Fewer multiplications take less time than waking a thread.
 const LIGHT_WORK: usize = 1 << 20;
-/// A batch keeps this many more candidates than it returns, in case rounding swapped some.
+/// Other ways of scoring keep this many more candidates than are returned, in case rounding swapped some.
 const SPARE: usize = 4;
 /// The scores of a chunk stay within the first-level cache.
 const CHUNK_LANES: usize = 64;
@@ -32,12 +32,15 @@ pub struct Search<'a> {
     pub among: Option<&'a [u32]>,
     /// Rows that no query may return.
     pub excluded: &'a [u32],
+    /// Made from `rows`. It changes no answer.
+    pub prepared: Option<&'a Prepared>,
 }
 
 impl Search<'_> {
-    /// Whether [`Self::top`] answers this many queries on the calling thread, with no thread pool.
-    pub fn is_light(&self, queries: usize) -> bool {
-        queries == 1 && self.len() * self.width < LIGHT_WORK
+    /// Whether [`Self::top`] answers on the calling thread, with no thread pool.
+    pub fn is_light(&self, queries: &[f32], k: usize) -> bool {
+        queries.len() == self.width
+            && (self.len() * self.width < LIGHT_WORK || self.shortcut(&[queries], k).is_some())
     }
 
     /// Each query's `k` best rows with their scores, less those in its row of `seen`. Panics if the
@@ -48,30 +51,47 @@ impl Search<'_> {
         let seen = |at: usize| seen.map_or(&[][..], |seen| seen.row(at));
         let finish =
             |top: Top| top.finish().map(|(at, score)| (self.number(at as usize), score)).collect();
-        if self.is_light(queries.len()) {
-            let out = self.places(seen(0).iter().chain(self.excluded));
-            return vec![finish(self.best_in(0..self.len(), queries[0], &out, k))];
-        }
-        if queries.len() < MANY_QUERIES {
-            let alone = |(at, query)| {
-                finish(self.best(query, &self.places(seen(at).iter().chain(self.excluded)), k))
+        let out = |at: usize| self.places(seen(at).iter().chain(self.excluded));
+        let in_batches = |candidates: &(dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync)| {
+            let lists = |(queries, first): (&[&[f32]], usize)| -> Vec<_> {
+                let found = queries.iter().zip(candidates(queries, first));
+                found.map(|(query, places)| finish(self.rescored(query, places, k))).collect()
             };
-            return queries.into_iter().enumerate().map(alone).collect();
-        }
+            if queries.len() == 1 {
+                return lists((&queries, 0));
+            }
+            let size = batch_size(queries.len());
+            let batches = queries.par_chunks(size).enumerate();
+            batches.flat_map_iter(|(number, queries)| lists((queries, number * size))).collect()
+        };
 
-        let panels = self.panels();
-        let batch = batch_size(queries.len());
-        let batches = queries.par_chunks(batch).enumerate().flat_map_iter(|(number, queries)| {
-            let job = |(vector, at): (&&[f32], usize)| {
-                let mut query = Query { vector: vector.to_vec(), ..Query::default() };
-                query.leave_out(self.places(seen(at)).into_iter().map(Item));
-                (query, Top::new(k + SPARE))
-            };
-            let mut jobs: Vec<_> = queries.iter().zip(number * batch..).map(job).collect();
-            scan(&panels, None, &mut jobs);
-            jobs.into_iter().map(|(query, top)| finish(self.rescored(&query.vector, top, k)))
-        });
-        batches.collect()
+        if let Some(prepared) = self.shortcut(&queries, k) {
+            in_batches(&|queries, first| {
+                prepared.top(queries.iter().copied().zip((first..).map(out)), k + SPARE)
+            })
+        } else if queries.len() == 1 && self.is_light(queries[0], k) {
+            vec![finish(self.best_in(0..self.len(), queries[0], &out(0), k))]
+        } else if queries.len() < MANY_QUERIES {
+            let alone = |at| finish(self.best(queries[at], &out(at), k));
+            (0..queries.len()).map(alone).collect()
+        } else {
+            let panels = self.panels();
+            in_batches(&|queries, first| {
+                let job = |(vector, at): (&&[f32], usize)| {
+                    let mut query = Query { vector: vector.to_vec(), ..Query::default() };
+                    query.leave_out(self.places(seen(at)).into_iter().map(Item));
+                    (query, Top::new(k + SPARE))
+                };
+                let mut jobs: Vec<_> = queries.iter().zip(first..).map(job).collect();
+                scan(&panels, None, &mut jobs);
+                jobs.into_iter().map(|job| job.1.finish().map(|found| found.0).collect()).collect()
+            })
+        }
+    }
+
+    fn shortcut(&self, queries: &[&[f32]], k: usize) -> Option<&Prepared> {
+        let prepared = self.prepared.filter(|_| self.norms.is_none() && self.among.is_none())?;
+        queries.iter().all(|query| prepared.serves(query, k)).then_some(prepared)
     }
 
     /// The number of rows to rank. A place counts among these.
@@ -157,9 +177,8 @@ impl Search<'_> {
         }
     }
 
-    /// The `k` best of a batch's candidates, scored as a lone query's are.
-    fn rescored(&self, query: &[f32], candidates: Top, k: usize) -> Top {
-        let mut places: Vec<u32> = candidates.finish().map(|(place, _)| place).collect();
+    /// The `k` best of some places, scored as a plain search of the rows scores them.
+    fn rescored(&self, query: &[f32], mut places: Vec<u32>, k: usize) -> Top {
         places.sort_unstable();
         let mut top = Top::new(k);
         for places in places.chunks(LANES) {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::sketch::{self, Probe, Sketch};
-use super::{Retriever, Scope, Top, scan};
+use super::{Query, Retriever, Scope, Top, scan};
 use crate::index::Item;
 use crate::math::made_once;
 use crate::scorer::{SparseSum, Subject};
@@ -22,8 +22,7 @@ impl Retriever {
     /// Like [`Self::top`], but through the index if there is one, unless `exact`.
     pub fn search(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
         let index = self.index.as_ref().filter(|_| !exact);
-        let short = k.max(10) <= self.preferences.items / ITEMS_A_PLACE;
-        let by_bytes = short && self.width() > 0 && (index.is_some() || sketch::are_fast());
+        let by_bytes = if index.is_some() { self.is_short(k) } else { self.bytes_pay(k) };
         let (sketched, scanned): (Vec<Subject>, Vec<Subject>) =
             subjects.iter().partition(|subject| by_bytes && self.is_personal(subject));
         let scanned = self.scan(&scanned, scope, |_, _, _| Top::new(k), |_, top| top.into_items());
@@ -41,6 +40,23 @@ impl Retriever {
         };
         let mut lists = [scanned.into_iter(), sketched.into_iter()];
         subjects.iter().filter_map(|it| lists[usize::from(self.is_personal(it))].next()).collect()
+    }
+
+    fn is_short(&self, k: usize) -> bool {
+        k.max(10) <= self.preferences.items / ITEMS_A_PLACE && self.width() > 0
+    }
+
+    /// Whether an exact search for `k` items is quicker by bytes than by a scan.
+    pub fn bytes_pay(&self, k: usize) -> bool {
+        self.is_short(k) && sketch::are_fast()
+    }
+
+    /// The `k` best items for each of a batch of queries, exactly.
+    pub fn top_by_bytes(&self, queries: impl Iterator<Item = Query>, k: usize) -> Lists {
+        let sketch = self.sketch();
+        let mut probes: Vec<_> = queries.map(|query| Probe::new(sketch, query, k, None)).collect();
+        sketch.search(&mut probes);
+        probes.into_iter().map(|probe| probe.finish(self, k)).collect()
     }
 
     fn sketch(&self) -> &Sketch {
