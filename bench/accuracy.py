@@ -148,7 +148,7 @@ ROWS: dict[str, Row] = {
     "gowalla-quick": given("gowalla", "--effort quick", SPARSE_ALS),
     "gowalla": given("gowalla", "", BPR),
     "gowalla-best": given("gowalla", "--effort best"),
-    "gowalla-bpr": given("gowalla", "--model mf --loss bpr --negatives hardest:32"),
+    "gowalla-bpr": given("gowalla", "--model mf --loss bpr --negatives hardest:64"),
     "gowalla-knn": given("gowalla", "--model knn"),
     "gowalla-lightgcn": given("gowalla", "--model lightgcn"),
     "retailrocket": given("retailrocket", "", SPARSE_ALS, k=10),

@@ -79,32 +79,31 @@ impl Choice<'_> {
         Some(Weights { new: old.clone(), old, popularity, new_bias: None })
     }
 
-    /// One scorer that learns by gradient. If trials are cheap, its weightiest settings and the weight
-    /// of popularity beside it are chosen; then its epochs are cut to where validation peaks.
+    /// One scorer that learns by gradient. Its weightiest settings are chosen if trials are cheap,
+    /// its epochs are cut to where validation peaks, and popularity is weighed beside it there.
     pub fn stop_early(&self, start: Resolved, budget: Budget) -> Result<Plan> {
         let chosen = self.with_validation(false, |kitchen, validator, _| {
             let search = Search::new(kitchen, validator, self.given, budget);
             let mut family = families::named(&start.settings, self.attributes_are_optional());
             let (given, used) = (self.given.given(), start.settings.given());
             family.knobs.retain(|(name, _)| used.contains_key(*name) && !given.contains_key(*name));
-            let (mut best, mut popularity) = (start.clone(), start.recipe.popularity());
+            let mut best = start.clone();
             if !family.knobs.is_empty() && search.affords(&start) {
-                let trials = search.run(vec![(family, start.clone())])?;
-                if let Some(weights) = self.blend(kitchen, validator, &trials) {
-                    popularity = blend::rounded(weights.popularity / weights.old[0]);
-                }
-                best = trials[0].resolved.clone();
+                best = search.run(vec![(family, best)])?.remove(0).resolved;
             }
-            let measure = |scorer| {
-                validator.figure(&validator.lists(&kitchen.alone(Arc::new(scorer), popularity)))
-                    as f32
-            };
-            let settings =
-                Settings { epochs: Some(kitchen.epochs_to_peak(&best, measure)?), ..best.settings };
-            Ok(Plan {
-                popularity,
-                ..Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?)
-            })
+            let mut peak: Option<Trial> = None;
+            let epochs = kitchen.epochs_to_peak(&best, |scorer| {
+                let trial = Trial::judged(kitchen, validator, best.clone(), Arc::new(scorer));
+                let figure = trial.figure;
+                peak = peak.take().filter(|peak| peak.figure > figure).or(Some(trial));
+                figure as f32
+            })?;
+            let settings = Settings { epochs: Some(epochs), ..best.settings };
+            let mut plan = Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?);
+            if let Some(weights) = self.blend(kitchen, validator, peak.as_slice()) {
+                plan.popularity = blend::rounded(weights.popularity / weights.old[0]);
+            }
+            Ok(plan)
         })?;
         Ok(chosen.unwrap_or(Plan::of(start)))
     }

@@ -91,7 +91,7 @@ pub(super) fn weigh(
 fn bias(retriever: &Retriever, all: &Validator, scopes: [Scope; 2]) -> f32 {
     let [old, new] = scopes.map(|scope| all.scored_lists(retriever, scope));
     let figure = |bias: f32| {
-        let merged = |(old, new): (&[(Item, f32)], &[(Item, f32)])| {
+        let merged = |old: &[(Item, f32)], new: &[(Item, f32)]| {
             let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
             let next = || {
                 let lead = old.peek().map_or(f32::NEG_INFINITY, |best| best.1);
@@ -102,7 +102,7 @@ fn bias(retriever: &Retriever, all: &Validator, scopes: [Scope; 2]) -> f32 {
         old.iter()
             .zip(&new)
             .enumerate()
-            .map(|(case, (old, new))| all.ndcg(case, merged((old, new))))
+            .map(|(case, (old, new))| all.ndcg(case, merged(old, new)))
             .sum::<f64>()
     };
     let figures: Vec<(f32, f64)> = (-2 * MAX_BIAS..=2 * MAX_BIAS)

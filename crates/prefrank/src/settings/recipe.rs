@@ -136,7 +136,15 @@ impl Recipe {
     pub fn popularity(&self) -> f32 {
         match self {
             // Unit vectors have no length to carry popularity in.
-            Self::Batches { embedding: Embedding { temperature: Some(_), .. }, .. } => 0.3,
+            Self::Batches {
+                embedding: Embedding { temperature: Some(_), encoding, .. }, ..
+            } => {
+                if matches!(encoding, Encoding::Graph { .. }) {
+                    0.6
+                } else {
+                    0.3
+                }
+            }
             Self::Blocks { .. } | Self::Batches { .. } => 0.0,
             // Just enough to order the items that nothing links to.
             Self::Knn { .. } | Self::Als { .. } | Self::Counts { .. } => 1e-6,
