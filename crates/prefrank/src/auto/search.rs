@@ -160,10 +160,22 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// A scorer too dear to be tuned is tried only for its weight, which half of its epochs can tell.
+    fn rehearsal(&self, resolved: &Resolved) -> Result<Resolved> {
+        let is_dear = !self.budget.is_timed()
+            && 2.0 * self.prices.of(&resolved.recipe) > Budget::of(self.budget.effort).left();
+        let halved = |epochs: u32| {
+            if is_dear && self.given.epochs.is_none() { epochs.div_ceil(2) } else { epochs }
+        };
+        let settings =
+            Settings { epochs: resolved.settings.epochs.map(halved), ..resolved.settings.clone() };
+        Resolved::new(&settings, &Settings::default(), self.kitchen.evidence.shape)
+    }
+
     fn trial(&mut self, resolved: Resolved) -> Result<Trial> {
         self.tried.push(resolved.settings.clone());
         self.budget.spend(self.prices.of(&resolved.recipe));
-        let scorer = Arc::new(self.kitchen.scorer(&resolved)?);
+        let scorer = Arc::new(self.kitchen.scorer(&self.rehearsal(&resolved)?)?);
         let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer);
         self.kitchen.judged(&trial.resolved, trial.figure);
         Ok(trial)

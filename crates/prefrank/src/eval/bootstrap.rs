@@ -11,7 +11,7 @@ use crate::random::{self, below};
 const GROUPS: usize = 256;
 const RESAMPLES: usize = 1000;
 /// Enough for a standard error, where each resample is a pass over the data.
-const COSTLY_RESAMPLES: u64 = 40;
+const COSTLY_RESAMPLES: u64 = 24;
 
 /// A figure, and where it might lie with other users.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::bootstrap::{self, Estimate};
 use super::metrics::{Hits, coverage_and_gini};
 use super::places::Places;
+use super::popular::PopularOrder;
 use super::{Evaluate, Figure};
 use crate::index::Item;
 use crate::preference::Preferences;
@@ -164,6 +165,29 @@ impl<'a> TestSet<'a> {
         let Evaluate { k, include_seen, .. } = *self.options;
         let allowed = |item: &Item| self.barred.is_none_or(|barred| barred.allows(*item));
         let catalogue = (0..self.trained.items as u32).map(Item).filter(allowed).count();
+        let left_out = |at: usize| match include_seen {
+            true => Vec::new(),
+            false => self.subjects[at].with_history(|history| history.seen()),
+        };
+        let outcome = |at: usize, left_out: &[Item], list: Vec<Item>, places: Places| {
+            let Wish { known, wanted } = &self.wishes[at];
+            let listable = catalogue - left_out.iter().filter(|item| allowed(item)).count();
+            Outcome {
+                hits: Hits::new(list.iter().copied(), known, *wanted, k),
+                auc: places.auc(listable, *wanted),
+                reciprocal_rank: places.reciprocal_rank(),
+                list,
+            }
+        };
+        if retriever.parts.is_empty() {
+            let order = PopularOrder::new(&self.trained.popularity().counts, allowed);
+            let looked_up = |at| {
+                let left_out = left_out(at);
+                let (list, places) = order.judge(&left_out, &self.wishes[at].known, k);
+                outcome(at, &left_out, list, places)
+            };
+            return (0..self.subjects.len()).into_par_iter().map(looked_up).collect();
+        }
         retriever.scan(
             &self.subjects,
             Scope { include_seen, barred: self.barred },
@@ -173,26 +197,12 @@ impl<'a> TestSet<'a> {
                 (Top::new(k), Places::new(scored))
             },
             |at, (top, places)| {
-                let Wish { known, wanted } = &self.wishes[at];
-                let seen = if include_seen {
-                    0
-                } else {
-                    self.subjects[at].with_history(|history| {
-                        history
-                            .liked
-                            .iter()
-                            .chain(history.rejected)
-                            .filter(|item| allowed(item))
-                            .count()
-                    })
-                };
-                let list: Vec<Item> = top.finish().map(|(item, _)| Item(item)).collect();
-                Outcome {
-                    hits: Hits::new(list.iter().copied(), known, *wanted, k),
-                    auc: places.auc(catalogue - seen, *wanted),
-                    reciprocal_rank: places.reciprocal_rank(),
-                    list,
-                }
+                outcome(
+                    at,
+                    &left_out(at),
+                    top.finish().map(|(item, _)| Item(item)).collect(),
+                    places,
+                )
             },
         )
     }
@@ -227,8 +237,9 @@ impl<'a> TestSet<'a> {
         bootstrap::shares(outcomes.len(), |taken| {
             let mut exposures = vec![0; self.trained.items];
             for (at, outcome) in outcomes.iter().enumerate() {
-                let times = taken(at);
-                outcome.list.iter().for_each(|item| exposures[item.at()] += times);
+                if let times @ 1.. = taken(at) {
+                    outcome.list.iter().for_each(|item| exposures[item.at()] += times);
+                }
             }
             coverage_and_gini(&exposures)
         })

@@ -6,6 +6,7 @@ mod catalogue;
 pub(crate) mod metrics;
 mod next;
 mod places;
+mod popular;
 mod split;
 
 use serde::{Deserialize, Serialize};

@@ -29,6 +29,16 @@ impl Places {
         Self { targets, ahead: 0 }
     }
 
+    /// From each listable target with its doubled count, and the number of items ahead of it in a list.
+    pub fn known(standings: impl Iterator<Item = (Item, usize, usize)>) -> Self {
+        let mut ahead = usize::MAX;
+        let targets = standings.map(|(item, doubled, before)| {
+            ahead = ahead.min(before);
+            Target { item, score: 0.0, doubled: doubled as u64 }
+        });
+        Self { targets: targets.collect(), ahead }
+    }
+
     /// The share of pairs of a test item and another item that are in the right order; a tie is
     /// half right. `listable` counts the items in the running, and `wanted` all test items.
     pub fn auc(&self, listable: usize, wanted: usize) -> Option<f64> {

@@ -1,0 +1,42 @@
+//! The popularity baseline has one order for everyone, so its places are looked up, not counted.
+
+use std::cmp::Reverse;
+
+use super::places::Places;
+use crate::index::Item;
+
+pub(super) struct PopularOrder<'a> {
+    counts: &'a [u32],
+    /// The items that may be listed, the most liked first.
+    order: Vec<Item>,
+    /// By item; absent for one that may not be listed.
+    places: Vec<Option<u32>>,
+}
+
+impl<'a> PopularOrder<'a> {
+    pub fn new(counts: &'a [u32], allowed: impl Fn(&Item) -> bool) -> Self {
+        let mut order: Vec<Item> = (0..counts.len() as u32).map(Item).filter(allowed).collect();
+        order.sort_by_key(|item| Reverse(counts[item.at()]));
+        let mut places = vec![None; counts.len()];
+        order.iter().zip(0..).for_each(|(item, place)| places[item.at()] = Some(place));
+        Self { counts, order, places }
+    }
+
+    /// The first `k` items that are not among `left_out`, which is in order, and where `targets` stand.
+    pub fn judge(&self, left_out: &[Item], targets: &[Item], k: usize) -> (Vec<Item>, Places) {
+        let is_open =
+            |item: &Item| self.places[item.at()].is_some() && left_out.binary_search(item).is_err();
+        let mut gone: Vec<u32> =
+            left_out.iter().filter_map(|item| self.places[item.at()]).collect();
+        gone.sort_unstable();
+        let before = |end: usize| end - gone.partition_point(|&place| (place as usize) < end);
+        let with_at_least =
+            |least: u32| before(self.order.partition_point(|item| self.counts[item.at()] >= least));
+
+        let standings = targets.iter().copied().filter(is_open).map(|item| {
+            let (count, place) = (self.counts[item.at()], self.places[item.at()].unwrap_or(0));
+            (item, with_at_least(count + 1) + with_at_least(count), before(place as usize))
+        });
+        (self.order.iter().copied().filter(is_open).take(k).collect(), Places::known(standings))
+    }
+}
