@@ -16,6 +16,7 @@ import peers
 import splits
 from harness import Line, Row, apart, cached, fastest, parser, prefrank, print_table
 from splits import Split
+from synthetic import Synthetic
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,50 @@ def new_items(options: Namespace) -> Iterator[Line]:
     yield task.line(f"{label(flags)}, asked `--where new=yes`", figures, seconds, "")
 
 
+def update(options: Namespace) -> Iterator[Line]:
+    """A twentieth of Gowalla's users, and a hundredth of all events, come after the fit."""
+    given, folder = Split.given(options.data / "gowalla"), options.cache / "update"
+    train, test = pd.read_csv(given.train), pd.read_csv(given.test)
+    new_user = train["user"] % 20 == 0
+    late = np.random.default_rng(1).random(len(train)) < 0.01
+    parts = {
+        "early": train[~new_user & ~late],
+        "late": train[late],
+        "rest": train[new_user | late],
+        "new": test[test["user"] % 20 == 0],
+        "old": test[test["user"] % 20 != 0],
+    }
+    files = {
+        name: cached(folder / f"{name}.csv", partial(part.to_csv, index=False))
+        for name, part in parts.items()
+    }
+
+    def measure(model: str, seconds: float, ratio: str) -> Iterator[Line]:
+        for users in ("new", "old"):
+            task = Task(f"gowalla's {users} users", Split(given.train, files[users]))
+            yield task.line(model, evaluate(task, options), seconds, ratio)
+
+    whole = fit(Task("gowalla", given), "", options)
+    yield from measure("a full fit", whole, "")
+    early, model = folder / "early.prefrank", options.cache / "accuracy.prefrank"
+    prefrank("fit", files["early"], "-o", early)
+    runs = [prefrank("update", early, files["late"], "-o", model) for _ in range(options.repeats)]
+    share = f"1% of events alone take 1/{whole / min(run.seconds for run in runs):.0f} of the fit"
+    yield from measure(
+        "`update`", prefrank("update", early, files["rest"], "-o", model).seconds, share
+    )
+
+
+def huge(options: Namespace) -> Iterator[Line]:
+    """50 million made rows, of which about 5,000 are held out."""
+    log, folder = Synthetic(50_000_000, 1_000_000, 400_000), options.cache / "huge"
+    share = "--by", "random", "--test-share", 0.0001
+    cached(folder, lambda path: prefrank("split", log.file(options.cache), *share, "-o", path))
+    task = Task("50 M made rows", Split(folder / "train.csv", folder / "test.csv"))
+    for flags in ("--model popularity", ""):
+        yield from alone(task, flags, options)
+
+
 ROWS: dict[str, Row] = {
     "gowalla-quick": given("gowalla", "--effort quick", SPARSE_ALS),
     "gowalla": given("gowalla", "", BPR),
@@ -158,6 +203,8 @@ ROWS: dict[str, Row] = {
     "beauty": given("beauty", "--validation last", k=10),
     "beauty-gru": given("beauty", "--validation last --model gru", k=10),
     "citeulike": new_items,
+    "update": update,
+    "huge": huge,
 }
 
 if __name__ == "__main__":
