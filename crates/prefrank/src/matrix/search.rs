@@ -10,6 +10,9 @@ use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, sums, vectorized};
 use crate::math::{LANES, Lane};
 use crate::retrieve::{Panels, Query, Sink, Top, batch_size, scan};
 
+/// Finds that many of the best rows for each query of a batch.
+type Candidates<'a> = dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync + 'a;
+
 /// From this many queries on, turning the rows into panels pays.
 const MANY_QUERIES: usize = 16;
 /// Fewer multiplications take less time than waking a thread.
@@ -52,7 +55,7 @@ impl Search<'_> {
         let finish =
             |top: Top| top.finish().map(|(at, score)| (self.number(at as usize), score)).collect();
         let out = |at: usize| self.places(seen(at).iter().chain(self.excluded));
-        let in_batches = |candidates: &(dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync)| {
+        let in_batches = |candidates: &Candidates| {
             let lists = |(queries, first): (&[&[f32]], usize)| -> Vec<_> {
                 let found = queries.iter().zip(candidates(queries, first));
                 found.map(|(query, places)| finish(self.rescored(query, places, k))).collect()
