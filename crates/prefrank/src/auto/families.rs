@@ -70,7 +70,7 @@ pub(super) fn named(settings: &Settings, attributes_are_optional: bool) -> Famil
     Family::new(json!({}), &[decay(), knob].into_iter().chain(attributes).collect::<Vec<_>>())
 }
 
-pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
+pub(super) fn families(shape: Shape) -> Vec<Family> {
     let damping = damping();
     let neighbours = ("neighbours", json!([50, 100, 200, 500]));
     let decay = decay();
@@ -104,7 +104,9 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         ("factors", json!([16, 32, 64, 128, 256])),
     ];
     let mut wide = softmax("mf", false);
-    wide["factors"] = json!(if effort == Effort::Best { 512 } else { 128 });
+    wide["factors"] = json!(384);
+    wide["samples"] = json!((shape.items / 40).clamp(256, 1024));
+    wide["epochs"] = json!((16_000_000 / shape.positives.max(1)).clamp(3, 24));
     let (plain, rich) = if shape.attributed { (None, Some(1.0)) } else { (Some(1.0), None) };
     vec![
         Family::new(json!({"model": "rp3beta"}), &[damping.clone(), neighbours.clone()])
@@ -115,6 +117,7 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         Family::new(described("mf"), &learning)
             .core(if shape.situated { Effort::Quick } else { Effort::Normal }, rich),
         Family::new(softmax("mf", false), &learning).core(Effort::Normal, plain),
+        Family::new(wide, &learning).at_best().core(Effort::Best, None),
         Family::new(json!({"model": "recency", "attributes": false}), &in_order)
             .core(Effort::Normal, None),
         Family::new(json!({"model": "als"}), &als),
@@ -124,7 +127,6 @@ pub(super) fn families(shape: Shape, effort: Effort) -> Vec<Family> {
         )
         .core(Effort::Normal, None),
         Family::new(json!({"model": "recency", "attributes": true}), &in_order),
-        Family::new(wide, &learning).at_best(),
         Family::new(
             softmax("lightgcn", false),
             &[vec![("layers", json!([1, 2, 3, 4]))], learning.clone()].concat(),

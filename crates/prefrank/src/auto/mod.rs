@@ -42,7 +42,7 @@ impl Choice<'_> {
         let fixed = self.fixed_recipe(budget.effort)?;
         let hides_items = self.given.model.is_none() && self.corpus.features.item_rows() > 0;
         let chosen = self.with_validation(hides_items, |kitchen, validator, held_out| {
-            let Ok(families) = self.applicable(kitchen.evidence.shape, budget.effort) else {
+            let Ok(families) = self.applicable(kitchen.evidence.shape) else {
                 return Ok(None);
             };
             let trials = Search::new(kitchen, validator, self.given, budget).run(families)?;
@@ -163,12 +163,12 @@ impl Choice<'_> {
     }
 
     /// The families that every given setting applies to, each with its start.
-    fn applicable(&self, shape: Shape, effort: Effort) -> Result<Vec<(Family, Resolved)>> {
+    fn applicable(&self, shape: Shape) -> Result<Vec<(Family, Resolved)>> {
         let named = |family: &Family| {
             self.given.model.is_none_or(|model| family.start.model == Some(model))
         };
         let (mut applicable, mut refusals) = (Vec::new(), Vec::new());
-        for family in families(shape, effort).into_iter().filter(named) {
+        for family in families(shape).into_iter().filter(named) {
             match Resolved::new(self.given, &family.start, shape) {
                 Ok(start) => applicable.push((family, start)),
                 Err(refusal) => refusals.push((family.start, refusal)),
@@ -192,7 +192,7 @@ impl Choice<'_> {
 
     /// What is fitted when validation cannot choose.
     fn fixed_recipe(&self, effort: Effort) -> Result<Plan> {
-        let families = self.applicable(self.shape, effort)?;
+        let families = self.applicable(self.shape)?;
         let first = Plan::of(families[0].1.clone());
         let mut parts: Vec<Resolved> = Vec::new();
         for (family, start) in families {
