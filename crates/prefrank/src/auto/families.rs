@@ -104,9 +104,12 @@ pub(super) fn families(shape: Shape) -> Vec<Family> {
         ("factors", json!([16, 32, 64, 128, 256])),
     ];
     let mut wide = softmax("mf", false);
-    wide["factors"] = json!(384);
-    wide["samples"] = json!((shape.items / 40).clamp(256, 1024));
-    wide["epochs"] = json!((16_000_000 / shape.positives.max(1)).clamp(3, 24));
+    // Wide vectors overfit on hard negatives, so these get fewer and a softer loss.
+    wide["factors"] = json!(512);
+    wide["samples"] = json!(256);
+    wide["positive_weight"] = json!(0.8);
+    wide["temperature"] = json!((100.0 / (shape.items.max(50) as f64).ln()).round() / 100.0);
+    wide["epochs"] = json!((22_000_000 / shape.positives.max(1)).clamp(3, 30));
     let (plain, rich) = if shape.attributed { (None, Some(1.0)) } else { (Some(1.0), None) };
     vec![
         Family::new(json!({"model": "rp3beta"}), &[damping.clone(), neighbours.clone()])
