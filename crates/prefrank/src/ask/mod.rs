@@ -178,6 +178,11 @@ impl<'m> Ask<'m> {
         &self.notices
     }
 
+    /// The most items that one list can have.
+    pub fn longest(&self) -> usize {
+        self.k.min(self.model.items.len())
+    }
+
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
         let subjects: Vec<_> = users.iter().map(|user| self.subject(user.as_ref())).collect();

@@ -42,10 +42,12 @@ impl Scaling {
     pub fn apply(&self, dense: &Dense) -> Dense {
         let mut values = Vec::with_capacity(self.width() * dense.items);
         for &(column, mean, factor) in &self.kept {
-            let column = &dense.values[column * dense.items..][..dense.items];
+            // Only a damaged model file names a column that is not there.
+            let column = dense.values.chunks(dense.items.max(1)).nth(column).unwrap_or_default();
             values
                 .extend(column.iter().map(|value| ((value - mean) * factor).clamp(-LIMIT, LIMIT)));
         }
+        values.resize(self.width() * dense.items, 0.0);
         Dense { items: dense.items, values }
     }
 }

@@ -1,6 +1,9 @@
 use super::{Settings, flag};
 use crate::{Error, Result};
 
+/// Of a blend's scorers, or a mix's samplers.
+const MAX_MEMBERS: usize = 32;
+
 impl Settings {
     /// Refuses a number that is out of its range, whatever the log.
     pub fn check(&self) -> Result<()> {
@@ -36,6 +39,14 @@ impl Settings {
                 let flag = flag(name);
                 return Err(Error::Usage(format!(
                     "{flag} must lie from {least} to {most}, not {value}"
+                )));
+            }
+        }
+        let samplers = self.negatives.as_ref().map_or(0, |mix| mix.samplers().len());
+        for (what, members) in [("--negatives", samplers), ("`blend`", self.blend.len())] {
+            if members > MAX_MEMBERS {
+                return Err(Error::Usage(format!(
+                    "{what} has {members} members; the limit is {MAX_MEMBERS}"
                 )));
             }
         }

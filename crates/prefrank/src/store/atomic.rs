@@ -25,18 +25,49 @@ pub fn write_atomically(
         let target =
             if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
         let folder = target.parent().unwrap_or(&target);
-        // `File::create_new` honours the umask, where a temporary file would be private.
-        let draft = tempfile::Builder::new()
-            .prefix(".prefrank-")
-            .make_in(folder, |draft| File::create_new(draft))?;
-        if let Some(old) = old {
-            draft.as_file().set_permissions(old.permissions())?;
+        let complete = |draft: &File| {
+            old.iter().try_for_each(|old| draft.set_permissions(old.permissions()))?;
+            fill(draft)?;
+            draft.sync_all()
+        };
+        let mut names = tempfile::Builder::new();
+        names.prefix(".prefrank-");
+        #[cfg(target_os = "linux")]
+        if let Some(draft) = Nameless::create(folder) {
+            complete(&draft.file)?;
+            return Ok(names.make_in(folder, |name| draft.link(name))?.persist(&target)?);
         }
-        fill(draft.as_file())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(|failure| failure.error)
+        // `File::create_new` honours the umask, where a temporary file would be private.
+        let draft = names.make_in(folder, |name| File::create_new(name))?;
+        complete(draft.as_file())?;
+        Ok(draft.into_temp_path().persist(&target)?)
     };
     replace().map_err(Error::at(path))
+}
+
+/// A draft that vanishes with the process, however that ends, until it is given a name.
+#[cfg(target_os = "linux")]
+struct Nameless {
+    file: File,
+    descriptor: std::path::PathBuf,
+}
+
+#[cfg(target_os = "linux")]
+impl Nameless {
+    /// `None` where the file system has no such files, or /proc is not there to name one by.
+    fn create(folder: &Path) -> Option<Self> {
+        use rustix::fs::{Mode, OFlags, open};
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        let number = std::os::fd::AsRawFd::as_raw_fd(&file);
+        let descriptor = Path::new("/proc/self/fd").join(number.to_string());
+        descriptor.exists().then_some(Self { file, descriptor })
+    }
+
+    fn link(&self, name: &Path) -> io::Result<()> {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        Ok(linkat(CWD, &self.descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
 }
 
 #[cfg(test)]

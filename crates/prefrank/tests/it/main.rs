@@ -1,6 +1,7 @@
 //! The library as its users call it.
 
 mod auto;
+mod conditions;
 mod contract;
 mod evaluate;
 mod explain;

@@ -6,10 +6,10 @@ use serde_json::json;
 use crate::world::*;
 
 const LOSSES: [&str; 4] = ["bpr", "warp", "softmax", "bpr-max"];
-const NEGATIVES: [&str; 4] = ["popular", "same:shelf", "hardest:4,adaptive", "uniform,shown"];
+const SAMPLERS: [&str; 6] = ["uniform", "popular", "same:shelf", "shown", "hardest:4", "adaptive"];
 
-/// Each loss meets each kind of sampler under some scorer.
-fn every_loss_learns(model: &str, shift: usize) {
+/// Each loss with each sampler, and the recall that it reaches or the reason for its refusal.
+fn pairings(model: &str) -> Vec<(String, Result<f64, String>)> {
     let (mut train, test) = camps(240);
     let shown =
         train.iter().step_by(6).map(|liked| format!("{}-0", (camp(&liked.item) + 1) % CAMPS));
@@ -20,35 +20,50 @@ fn every_loss_learns(model: &str, shift: usize) {
     train.extend(shown);
     let (log, items) =
         (log(&train), table(&catalogue(), "shelf", |item| (item.len() % 2).to_string()));
-    for (at, loss) in LOSSES.into_iter().enumerate() {
-        let negatives = NEGATIVES[(at + shift) % NEGATIVES.len()];
-        let negatives =
-            if model == "knn" { negatives.trim_end_matches(",adaptive") } else { negatives };
-        let chosen = settings(json!({"loss": loss, "negatives": negatives}));
-        let settings = Settings {
-            loss: chosen.loss,
-            negatives: chosen.negatives,
-            epochs: Some(12),
-            ..scorer(model)
-        };
-        let fitted = Fit::new(&log)
-            .settings(settings)
-            .items(items.clone().learning_from(&[] as &[&str]).unwrap())
-            .run()
-            .unwrap();
-        assert!(recall(&fitted, &test) > 0.8, "{loss} {negatives}: {}", recall(&fitted, &test));
+    let items = items.learning_from(&[] as &[&str]).unwrap();
+    let outcome = |(loss, sampler): (&str, &str)| {
+        // What was shown is too few negatives to order a whole catalogue by.
+        let negatives = if sampler == "shown" { "uniform,shown" } else { sampler };
+        // Plain SGD takes smaller steps than the rest, and so its default number of epochs.
+        let epochs = ((model, loss, sampler) != ("mf", "bpr", "uniform")).then_some(12);
+        let Settings { loss, negatives, .. } =
+            settings(json!({"loss": loss, "negatives": negatives}));
+        let settings = Settings { loss, negatives, epochs, ..scorer(model) };
+        let name = settings.to_string();
+        let fitted = Fit::new(&log).settings(settings).items(items.clone()).run();
+        (name, fitted.map(|model| recall(&model, &test)).map_err(|error| error.to_string()))
+    };
+    LOSSES
+        .into_iter()
+        .flat_map(|loss| SAMPLERS.map(|sampler| (loss, sampler)))
+        .map(outcome)
+        .collect()
+}
+
+#[test]
+fn a_scorer_that_learns_by_gradient_learns_under_every_pairing() {
+    for model in ["mf", "knn", "lightgcn", "recency", "gru"] {
+        for (name, outcome) in pairings(model) {
+            match outcome {
+                Err(reason) if model == "knn" && name.contains("adaptive") => {
+                    assert!(reason.contains("factors"), "{name}: {reason}");
+                }
+                _ => assert!(
+                    outcome.as_ref().is_ok_and(|&recall| recall > 0.8),
+                    "{name}: {outcome:?}"
+                ),
+            }
+        }
     }
 }
 
 #[test]
-fn mf() {
-    (0..NEGATIVES.len()).for_each(|shift| every_loss_learns("mf", shift));
-}
-
-#[test]
-fn the_other_scorers() {
-    for (shift, model) in ["knn", "lightgcn", "recency", "gru"].into_iter().enumerate() {
-        every_loss_learns(model, shift);
+fn the_others_refuse_every_pairing() {
+    for model in ["transitions", "content", "cosine", "rp3beta", "als", "ease", "popularity"] {
+        for (name, outcome) in pairings(model) {
+            let reason = outcome.expect_err(&name);
+            assert!(reason.contains("--") && reason.contains(model), "{name}: {reason}");
+        }
     }
 }
 
@@ -69,6 +84,8 @@ fn what_cannot_apply_is_refused_by_name() {
         (json!({"layers": 2, "shrink": 1}), "no model takes"),
         (json!({"blend": [{"model": "als", "seed": 3}]}), "seed"),
         (json!({"factors": 0}), "--factors"),
+        (json!({"negatives": (["uniform"; 33].join(","))}), "the limit is 32"),
+        (json!({"blend": vec![json!({"model": "mf"}); 33]}), "the limit is 32"),
         (json!({"learning_rate": 1e6}), "--learning-rate"),
     ];
     for (given, cause) in cases {
