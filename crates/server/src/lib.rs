@@ -23,7 +23,7 @@ use shelf::Shelf;
 /// What to serve, and to whom.
 #[derive(Clone)]
 pub struct Server {
-    /// The model file. One that is moved over it is picked up.
+    /// The model file. A new one in its place is picked up.
     pub model: PathBuf,
     /// The address to listen on.
     pub host: String,

@@ -1,7 +1,6 @@
 //! The model that is being served, and the watch for its successor.
 
-use std::fs::{self, File, Metadata};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 use std::time::{Duration, SystemTime};
 
@@ -27,14 +26,14 @@ struct Watch {
 /// What tells one state of a file from another.
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp {
-    /// The device and inode, where the system has them.
-    file: Option<(u64, u64)>,
+    /// The inode and when it last changed, where the system has them.
+    inode: Option<(u64, i64, i64)>,
     length: u64,
     modified: Option<SystemTime>,
 }
 
 impl Shelf {
-    /// Opens the model, and replaces it whenever another file takes its name.
+    /// Opens the model, and replaces it whenever its file changes.
     pub fn watch(
         path: PathBuf,
         exact: bool,
@@ -42,11 +41,11 @@ impl Shelf {
         say: fn(&str),
     ) -> Result<Arc<Self>> {
         let watch = Watch { path, exact, pool, say };
-        let (model, file, stamp) = watch.open()?;
+        let (stamp, model) = (Stamp::of(&watch.path)?, watch.open()?);
         let (swaps, refusals) = Default::default();
         let shelf = Arc::new(Self { model: RwLock::new(Arc::new(model)), swaps, refusals });
         let watched = Arc::downgrade(&shelf);
-        std::thread::spawn(move || watch.run(watched, (file, stamp)));
+        std::thread::spawn(move || watch.run(watched, stamp));
         Ok(shelf)
     }
 
@@ -57,31 +56,25 @@ impl Shelf {
 }
 
 impl Watch {
-    /// The `served` file is held open, so that no other is given its inode.
-    fn run(self, shelf: Weak<Shelf>, mut served: (File, Stamp)) {
-        let mut seen = served.1;
+    /// A file is opened once it has stood still between two looks. If a copy is under way even so,
+    /// the checksum refuses it, and it is opened again when the copy ends.
+    fn run(self, shelf: Weak<Shelf>, mut tried: Stamp) {
+        let mut seen = tried;
         loop {
             std::thread::sleep(LOOK_EVERY);
             let Some(shelf) = shelf.upgrade() else { return };
-            let Ok(now) = fs::metadata(&self.path).map(Stamp::of) else { continue };
-            if std::mem::replace(&mut seen, now) == now || now == served.1 {
+            let Ok(now) = Stamp::of(&self.path) else { continue };
+            if std::mem::replace(&mut seen, now) != now || std::mem::replace(&mut tried, now) == now
+            {
                 continue;
             }
-            let opened = match now.file.is_some() && now.file == served.1.file {
-                true => Err(Error::Input(format!(
-                    "{} was changed in place; write the new model beside it and move it over",
-                    self.path.display()
-                ))),
-                false => self.open(),
-            };
-            match opened {
-                Ok((model, file, stamp)) => {
+            match self.open() {
+                Ok(model) => {
                     let (checksum, mut model) = (model.checksum(), Arc::new(model));
                     let mut shelved = shelf.model.write().unwrap_or_else(PoisonError::into_inner);
                     std::mem::swap(&mut *shelved, &mut model);
                     // Freeing the old model takes a while, so no request waits for it.
                     drop(shelved);
-                    (served, seen) = ((file, stamp), stamp);
                     shelf.swaps.inc();
                     (self.say)(&format!("serving a new model, {checksum}"));
                 }
@@ -93,9 +86,7 @@ impl Watch {
         }
     }
 
-    fn open(&self) -> Result<(Model, File, Stamp)> {
-        let file = File::open(&self.path).map_err(Error::at(&self.path))?;
-        let stamp = Stamp::of(file.metadata().map_err(Error::at(&self.path))?);
+    fn open(&self) -> Result<Model> {
         let mut model = Model::open(&self.path)?;
         self.pool.install(|| {
             if model.takes_index() && !self.exact {
@@ -103,7 +94,7 @@ impl Watch {
             }
             warm(&model)
         })?;
-        Ok((model, file, stamp))
+        Ok(model)
     }
 
     fn index(&self, model: &mut Model) -> Result<()> {
@@ -131,14 +122,15 @@ fn warm(model: &Model) -> Result<()> {
 }
 
 impl Stamp {
-    fn of(metadata: Metadata) -> Self {
+    fn of(path: &Path) -> Result<Self> {
+        let metadata = path.metadata().map_err(Error::at(path))?;
         #[cfg(unix)]
-        let file = {
+        let inode = {
             use std::os::unix::fs::MetadataExt;
-            Some((metadata.dev(), metadata.ino()))
+            Some((metadata.ino(), metadata.ctime(), metadata.ctime_nsec()))
         };
         #[cfg(not(unix))]
-        let file = None;
-        Self { file, length: metadata.len(), modified: metadata.modified().ok() }
+        let inode = None;
+        Ok(Self { inode, length: metadata.len(), modified: metadata.modified().ok() })
     }
 }

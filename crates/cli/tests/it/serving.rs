@@ -211,9 +211,13 @@ fn swaps_drop_no_request_and_a_bad_file_changes_nothing() {
         }
         done.store(true, Ordering::Relaxed);
     });
-    desk.write("m", &models[0]);
-    served.says("in place");
-    replace(&models[0][..500]);
+    // A slow `cp` over the file: its first half is refused, and the whole is taken.
+    let (start, rest) = models[0].split_at(models[0].len() / 2);
+    desk.write("m", start);
     served.says("damaged");
     assert_eq!(list(), first);
+    let mut file = std::fs::File::options().append(true).open(desk.path("m")).unwrap();
+    std::io::Write::write_all(&mut file, rest).unwrap();
+    served.says("a new model");
+    assert_ne!(list(), first);
 }
