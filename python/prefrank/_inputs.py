@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
-from ._columns import of_matrix, of_pandas, spelling
+from ._columns import of_matrix, of_pandas
 from ._errors import UsageError
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -17,7 +17,7 @@ Data: TypeAlias = Any
 """A path or several, a pandas or Polars frame, any Arrow stream, or a SciPy sparse matrix."""
 Id: TypeAlias = str | int
 Ids: TypeAlias = Id | Iterable[Id] | os.PathLike[str]
-"""One id, several, or the `Path` of a file with one a line."""
+"""One id, several, or the `Path` of a file with one a line or a column of them."""
 Source: TypeAlias = _native.Table | list[str]
 
 
@@ -62,26 +62,3 @@ def _table(name: str, data: Data) -> Source | None:
     if isinstance(data, list | tuple) or is_matrix(data):
         raise UsageError(f"`{name}` is one path or frame, with an id and its attributes in a row")
     return None if data is None else source(data)
-
-
-def listed(given: Ids, encoding: str | None = None) -> list[Any]:
-    """The ids as Python objects."""
-    if isinstance(given, os.PathLike):
-        return _native.read_ids(given, encoding)
-    cells: Any = given
-    for method in ("tolist", "to_list", "to_pylist"):
-        if hasattr(cells, method):
-            cells = getattr(cells, method)()
-            break
-    is_one = isinstance(cells, str | bytes) or not isinstance(cells, Iterable)
-    return [cells] if is_one else list(cells)
-
-
-def texts(name: str, ids: list[Any]) -> list[str]:
-    """The ids as a log would hold them."""
-    if any(isinstance(id, list | tuple | dict) for id in ids):
-        raise UsageError(f"`{name}` takes a flat list of ids")
-    spelt = [spelling(id) for id in ids]
-    if not all(map(str.strip, spelt)):
-        raise UsageError(f"`{name}` holds an empty or missing id")
-    return spelt

@@ -10,7 +10,7 @@ from . import _native
 from ._caller import Caller, Epoch, Progress
 from ._errors import UsageError
 from ._frame import Frame, of_cells
-from ._inputs import Data, FilePath, Id, Ids, listed, source, tables, texts
+from ._inputs import Data, FilePath, Id, Ids, source, tables
 from ._options import encoded, names
 from ._request import Request, with_conditions
 
@@ -79,7 +79,7 @@ class Model:
             dict of values), `context` (a dict), `diversity`, `cap` ("chain=2") and `exact`.
         """
         is_anonymous = any(options.get(name) is not None for name in ("history", "context"))
-        request, shown = Request(options | {"k": k}), names(show)
+        request, shown = Request(self._native, options | {"k": k}), names(show)
         given = [ids for ids in (users, user) if ids is not None]
         if len(given) + bool(all) > 1:
             raise UsageError("give only one of `users`, `user` and `all`")
@@ -103,7 +103,7 @@ class Model:
         It takes the item filters of `recommend`. An unknown item gets a notice and no rows.
         """
         _refuse(options, "similar", "include_seen", "history", "context")
-        request, shown = Request(options | {"k": k}), names(show)
+        request, shown = Request(self._native, options | {"k": k}), names(show)
         asked = request.ids("items", items)
         table = self._native.similar(Caller(threads), asked, shown, request.options)
         return self._frame(table, request.in_text, shown)
@@ -118,7 +118,7 @@ class Model:
         threads: int | None = None,
     ) -> Frame:
         """The users likeliest to want each of `items`, as `item, rank, user, score`."""
-        request = Request({"k": k, "include_seen": include_seen, "context": context})
+        request = Request(self._native, {"k": k, "include_seen": include_seen, "context": context})
         asked = request.ids("items", items)
         table = self._native.audience(Caller(threads), asked, request.options)
         return self._frame(table, request.in_text)
@@ -140,7 +140,7 @@ class Model:
         """
         if item is None or (user is None and history is None and context is None):
             raise UsageError("give `item`, and one of `user`, `history` and `context`")
-        request, shown = Request({"history": history, "context": context}), names(show)
+        request, shown = Request(self._native, {"history": history, "context": context}), names(show)
         ids = [""] if user is None else request.ids("user", [user])
         ids += request.ids("item", [item] if versus is None else [item, versus])
         table = self._native.explain(Caller(threads), ids, shown, request.options)
@@ -180,9 +180,8 @@ class Model:
     ) -> "Model":
         """Return a new model with these events, users and items in it, or these ids out of it,
         without a full fit."""
-        encoding = options.get("encoding")
-        users = texts("remove_users", listed(remove_users, encoding))
-        gone = users, texts("remove_items", listed(remove_items, encoding))
+        request = Request(self._native, {"encoding": options.get("encoding")})
+        gone = request.ids("remove_users", remove_users), request.ids("remove_items", remove_items)
         if log is None and items is None and user_attributes is None and not any(gone):
             raise UsageError("there is nothing to change; give a log, a table or ids to remove")
         inputs = None if log is None else source(log), tables(items, [], user_attributes)

@@ -2,13 +2,13 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
 from ._errors import UsageError
 from ._inputs import FilePath
+from ._native import read_settings
 
 
 def encoded(options: Mapping[str, object]) -> str:
@@ -48,10 +48,6 @@ def over_settings(
 ) -> dict[str, Any]:
     """`options`, with what they leave open taken from a settings file or mapping."""
     if isinstance(settings, str | os.PathLike):
-        with open(settings, encoding="utf-8-sig") as file:
-            try:
-                settings = tomllib.loads(file.read())
-            except ValueError as error:
-                raise UsageError(f"{file.name}: {error}") from None
+        settings = dict(json.loads(read_settings(os.path.expanduser(settings))))
     merged = {name.replace("-", "_"): value for name, value in (settings or {}).items()}
     return merged | {name: value for name, value in options.items() if value is not None}

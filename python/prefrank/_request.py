@@ -1,19 +1,22 @@
 """What is asked of a model, with ids and conditions as Python spells them."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from . import _native
 from ._columns import spelling
-from ._inputs import Ids, listed, texts
+from ._errors import UsageError
+from ._inputs import Ids
 from ._options import encoded
 
 
 class Request:
     """Takes a call's options, and notes whether its ids came as text."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, model: _native.Model, options: dict[str, Any]) -> None:
         self.in_text = False
-        self._encoding = options.pop("encoding", None)
+        self._model, self._encoding = model, options.pop("encoding", None)
         for name in ("history", "only", "exclude"):
             if options.get(name) is not None:
                 options[name] = self.ids(name, options[name])
@@ -22,10 +25,31 @@ class Request:
         self.options = encoded(with_conditions(options))
 
     def ids(self, name: str, given: Ids) -> list[str]:
-        ids = listed(given, self._encoding)
-        is_file = hasattr(given, "__fspath__")
-        self.in_text |= not is_file and any(isinstance(id, str) for id in ids)
-        return texts(name, ids)
+        """The ids of the option `name`, as a log would hold them."""
+        if isinstance(given, os.PathLike):
+            role = "user" if "user" in name else "item"
+            return self._model.read_ids(role, os.path.expanduser(given), self._encoding)
+        ids = _listed(name, given)
+        self.in_text |= any(isinstance(id, str) for id in ids)
+        spelt = [spelling(id) for id in ids]
+        if not all(map(str.strip, spelt)):
+            raise UsageError(f"`{name}` holds an empty or missing id")
+        return spelt
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    # A frame would give its columns, or their names.
+    if hasattr(given, "columns"):
+        raise UsageError(f"`{name}` takes a flat list of ids; give one column of the frame")
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(given, method):
+            given = getattr(given, method)()
+            break
+    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
+    ids = [given] if is_one else list(given)
+    if any(isinstance(id, list | tuple | dict) for id in ids):
+        raise UsageError(f"`{name}` takes a flat list of ids")
+    return ids
 
 
 def with_conditions(options: dict[str, Any]) -> dict[str, Any]:

@@ -80,10 +80,12 @@ impl Tables {
     }
 
     /// The items' table and the users', for a log that is read with `roles`. Absent ones are empty.
+    /// They must describe some of the ids of a log that is to be `fitted`.
     pub fn read(
         &self,
         roles: &Roles,
         spelling: &Spelling,
+        fitted: Option<&Log>,
         watch: &Watch,
     ) -> Result<[AttributeTable; 2]> {
         let read = |reader: AttributeReader, source: &Option<Source>| {
@@ -97,6 +99,8 @@ impl Tables {
             Result::<_>::Ok(table)
         };
         let items = AttributeReader::items(roles).learning_from(&self.item_features);
-        Ok([read(items, &self.items)?, read(AttributeReader::users(roles), &self.user_attributes)?])
+        let items = items.describing(fitted.map(|log| &**log.items.ids()));
+        let users = AttributeReader::users(roles).describing(fitted.map(|log| &**log.users.ids()));
+        Ok([read(items, &self.items)?, read(users, &self.user_attributes)?])
     }
 }

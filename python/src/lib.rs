@@ -22,9 +22,10 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        logs::{inspect, read_ids, split_files, split_rows},
+        logs::{inspect, split_files, split_rows},
         matrix::{Prepared, fit_matrix, fold_in, top},
         model::Model,
+        options::read_settings,
         table::Table,
         training::{compare, fit, tune},
     };

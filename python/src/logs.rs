@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 
 use prefrank::settings::Validation;
-use prefrank::{Observer, Result, Split};
-use prefrank_io::{Report, SplitFiles, Summary, clean_id};
+use prefrank_io::{Report, SplitFiles, SplitOptions, Summary};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use serde::{Deserialize, Serialize};
 
 use crate::buffer;
 use crate::input::{Source, Spelling, tell};
@@ -25,46 +23,18 @@ pub fn inspect(
     let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
         let reading = log.read(&spelling.reader(watch))?;
-        let mut summary = Summary::of(&reading);
-        summary.add_funnel(&reading.log)?;
-        session.iter().try_for_each(|id| summary.add_preferences(&reading.log, &clean_id(id)))?;
-        Table::of([Ok(summary.frame())])
+        Table::of([Ok(Summary::of(&reading, session.as_deref())?.frame())])
     })
 }
 
-#[pyfunction]
-pub fn read_ids(py: Python, path: PathBuf, encoding: Option<&str>) -> PyResult<Vec<String>> {
-    worker::run_briefly(py, Some(1), || prefrank_io::read_ids(&path, encoding))
+fn parse_split(py: Python, options: &str) -> PyResult<(SplitOptions, Spelling)> {
+    let mut options = Options::parse(py, options)?;
+    Ok((options.take()?, Spelling::finishing(options)?))
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Wish {
-    by: Option<Validation>,
-    test_share: Option<f64>,
-    seed: Option<u64>,
-}
-
-impl Wish {
-    fn parse(py: Python, options: &str) -> PyResult<(Self, Spelling)> {
-        let mut options = Options::parse(py, options)?;
-        Ok((options.take()?, Spelling::finishing(options)?))
-    }
-
-    fn split(self) -> Result<Split> {
-        Split::asked(self.by, self.test_share, self.seed)
-    }
-
-    fn tell(self, report: &Report, by: Validation, [train, test]: [usize; 2], watch: &Watch) {
-        tell(report, watch);
-        if self.test_share.is_some() && by == Validation::Last {
-            watch.notice(Split::SHARE_UNUSED);
-        }
-        if self.seed.is_some() && by != Validation::Random {
-            watch.notice("--seed had no effect: only --by random draws");
-        }
-        watch.inform(format!("split by {by}: {train} rows to train on, {test} to test on"));
-    }
+fn tell_split(report: &Report, by: Validation, [train, test]: [usize; 2], watch: &Watch) {
+    tell(report, watch);
+    watch.inform(format!("split by {by}: {train} rows to train on, {test} to test on"));
 }
 
 #[pyfunction]
@@ -74,11 +44,11 @@ pub fn split_files(
     folder: PathBuf,
     options: &str,
 ) -> PyResult<[PathBuf; 2]> {
-    let (wish, spelling) = Wish::parse(caller.py(), options)?;
+    let (wish, spelling) = parse_split(caller.py(), options)?;
     worker::run(caller, move |watch| {
         let SplitFiles { report, by, files } =
-            prefrank_io::split_files(&spelling.reader(watch), &log, &wish.split()?, &folder)?;
-        wish.tell(&report, by, files.each_ref().map(|file| file.1), watch);
+            prefrank_io::split_files(&spelling.reader(watch), &log, &wish, &folder)?;
+        tell_split(&report, by, files.each_ref().map(|file| file.1), watch);
         Ok(files.map(|file| file.0))
     })
 }
@@ -86,11 +56,11 @@ pub fn split_files(
 /// The numbers of the training rows and of the test rows, in 64 bits.
 #[pyfunction]
 pub fn split_rows(caller: &Caller, log: Table, options: &str) -> PyResult<[Py<PyByteArray>; 2]> {
-    let (wish, spelling) = Wish::parse(caller.py(), options)?;
+    let (wish, spelling) = parse_split(caller.py(), options)?;
     let sides = worker::run(caller, move |watch| {
         let (report, by, sides) =
-            prefrank_io::split_arrow(&spelling.reader(watch), log.reader(), &wish.split()?)?;
-        wish.tell(&report, by, sides.each_ref().map(Vec::len), watch);
+            prefrank_io::split_arrow(&spelling.reader(watch), log.reader(), &wish)?;
+        tell_split(&report, by, sides.each_ref().map(Vec::len), watch);
         Ok(sides)
     })?;
     Ok(sides.map(|rows| buffer::bytes(caller.py(), &rows)))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use prefrank::log::Ids;
 use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update, Variety};
 use prefrank_cli::settings_file;
-use prefrank_io::{Frame, check_destination, clean_id, results};
+use prefrank_io::{Frame, IdReader, check_model_destination, clean_id, results};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -41,7 +41,7 @@ impl Model {
         &self,
         caller: &Caller,
         options: &str,
-        job: impl for<'m> FnOnce(&'m prefrank::Model, &Ask<'m>, usize, &Watch) -> Result<Table>
+        job: impl for<'m> FnOnce(&'m prefrank::Model, &Ask<'m>, &Watch) -> Result<Table>
         + Send
         + 'static,
     ) -> PyResult<Table> {
@@ -54,7 +54,7 @@ impl Model {
         self.run(caller, move |model, watch| {
             let ask = model.ask(&request)?;
             watch.notices(ask.notices());
-            job(model, &ask, request.k, watch)
+            job(model, &ask, watch)
         })
     }
 
@@ -98,7 +98,7 @@ impl Model {
 
     fn save(&self, caller: &Caller, path: PathBuf) -> PyResult<()> {
         self.run(caller, move |model, _| {
-            check_destination(&path, &[""; 0]).and_then(|()| model.save(&path))
+            check_model_destination(&path, &[""; 0]).and_then(|()| model.save(&path))
         })
     }
 
@@ -122,6 +122,18 @@ impl Model {
         worker::run_briefly(py, None, || {
             Table::of([Ok(Frame::new().text(role, Self::texts(&self.0, role)?.iter()))])
         })
+    }
+
+    /// The users or items in a file.
+    fn read_ids(
+        &self,
+        py: Python,
+        role: &str,
+        path: PathBuf,
+        encoding: Option<&str>,
+    ) -> PyResult<Vec<String>> {
+        let reader = if role == "user" { IdReader::users } else { IdReader::items };
+        worker::run_briefly(py, Some(1), || reader(&self.0, encoding).read(path))
     }
 
     /// `Int64` or `Float64` if all users, items or values of an attribute are such, else `Utf8`.
@@ -158,14 +170,14 @@ impl Model {
         options: &str,
     ) -> PyResult<Table> {
         clean(users.iter_mut().flatten());
-        self.ask(caller, options, move |model, ask, k, watch| {
+        self.ask(caller, options, move |model, ask, watch| {
             let asked: Vec<&str> = match &users {
                 Some(users) => users.iter().map(String::as_str).collect(),
                 None => model.active_users().collect(),
             };
             let named = users.iter().flatten().filter(|id| !id.is_empty());
             results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
-            Table::of(results::recommendations(ask, &asked, k).map(|frame| {
+            Table::of(results::recommendations(ask, &asked).map(|frame| {
                 if watch.interrupted() {
                     Err(Error::Interrupted)
                 } else {
@@ -183,7 +195,7 @@ impl Model {
         options: &str,
     ) -> PyResult<Table> {
         clean(&mut items);
-        self.ask(caller, options, move |model, ask, _, watch| {
+        self.ask(caller, options, move |model, ask, watch| {
             let (frame, notices) = results::similar(ask, &items)?;
             watch.notices(&notices);
             Table::of([results::showing(frame, model, &show)])
@@ -192,7 +204,7 @@ impl Model {
 
     fn audience(&self, caller: &Caller, mut items: Vec<String>, options: &str) -> PyResult<Table> {
         clean(&mut items);
-        self.ask(caller, options, move |_, ask, _, watch| {
+        self.ask(caller, options, move |_, ask, watch| {
             let (frame, notices) = results::audience(ask, &items)?;
             watch.notices(&notices);
             Table::of([Ok(frame)])
@@ -208,7 +220,7 @@ impl Model {
         options: &str,
     ) -> PyResult<Table> {
         clean(&mut ids);
-        self.ask(caller, options, move |model, ask, _, watch| {
+        self.ask(caller, options, move |model, ask, watch| {
             let named = ids.first().filter(|user| !user.is_empty());
             results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
             let explanation = ask.explain(&ids[0], &ids[1], ids.get(2).map(String::as_str))?;
@@ -249,7 +261,7 @@ impl Model {
         let (mut remove_users, mut remove_items) = removed;
         clean(remove_users.iter_mut().chain(&mut remove_items));
         self.run(caller, move |model, watch| {
-            let [items, user_attributes] = tables.read(model.roles(), &spelling, watch)?;
+            let [items, user_attributes] = tables.read(model.roles(), &spelling, None, watch)?;
             let reader = spelling.reader(watch).remembering(model.roles());
             let (log, types) = log.map(|log| log.log(&reader, watch)).transpose()?.unzip();
             let update =

@@ -1,7 +1,9 @@
 //! Keyword arguments, dealt out to the library's serde types. A new field there needs no code here.
 
+use std::path::PathBuf;
+
 use prefrank::Error;
-use prefrank_cli::settings_file::overlaid;
+use prefrank_cli::settings_file::{self, overlaid};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -39,6 +41,12 @@ impl<'py> Options<'py> {
             None => Ok(()),
         }
     }
+}
+
+/// A settings file's keys, as JSON.
+#[pyfunction]
+pub fn read_settings(py: Python, path: PathBuf) -> PyResult<String> {
+    Ok(Value::Object(settings_file::read(&path).map_err(|error| raised(py, error))?).to_string())
 }
 
 /// Accepts what the flag accepts: text for a list, and a number for a column.

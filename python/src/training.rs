@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use prefrank::log::{Roles, parse_duration};
 use prefrank::{Compare, Error, Evaluate, Fit, Result, Settings, write_atomically};
 use prefrank_cli::settings_file;
-use prefrank_io::{attribute_name, check_destination, comparison_page, results};
+use prefrank_io::{attribute_name, check_model_destination, comparison_page, results};
 use pyo3::prelude::*;
 
 use crate::input::{IdTypes, Source, Spelling, Tables};
@@ -37,9 +37,9 @@ impl Training {
         let Self { log, tables, settings, spelling } = self;
         settings.check()?;
         let inputs: Vec<_> = log.paths().iter().chain(tables.paths()).collect();
-        output.iter().try_for_each(|path| check_destination(path, &inputs))?;
-        let [items, users] = tables.read(&spelling.roles, &spelling, watch)?;
+        output.iter().try_for_each(|path| check_model_destination(path, &inputs))?;
         let (log, types) = { log }.log(&spelling.reader(watch), watch)?;
+        let [items, users] = tables.read(&spelling.roles, &spelling, Some(&log), watch)?;
         let counts = [&log.users, &log.items].map(|labels| labels.ids().len());
         watch.inform(format!("read {} rows: {} users, {} items", log.len(), counts[0], counts[1]));
         let fit = Fit::new(&log).settings(settings).observer(watch);

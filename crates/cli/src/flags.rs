@@ -1,11 +1,11 @@
 //! Groups of flags that several commands take.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use prefrank::log::Roles;
 use prefrank::{Ask, AttributeTable, Error, Log, Model, Request, Result};
-use prefrank_io::{AttributeReader, Dialect, LogReader, clean_id, read_ids};
+use prefrank_io::{AttributeReader, Dialect, IdReader, LogReader, clean_id};
 
 use crate::terminal::say;
 
@@ -66,13 +66,14 @@ impl TableFlags {
         !self.item_features.is_empty()
     }
 
-    /// The items' table and the users'.
-    pub fn read(&self, log: &LogFlags) -> Result<[Option<AttributeTable>; 2]> {
-        self.read_for(&log.roles, log)
-    }
-
-    /// The same, for a log that was read with `roles`.
-    pub fn read_for(&self, roles: &Roles, log: &LogFlags) -> Result<[Option<AttributeTable>; 2]> {
+    /// The items' table and the users', for a log that is read with `roles`. They must describe
+    /// some of the ids of a log that is to be `fitted`.
+    pub fn read(
+        &self,
+        roles: &Roles,
+        dialect: &Dialect,
+        fitted: Option<&Log>,
+    ) -> Result<[Option<AttributeTable>; 2]> {
         if self.items.is_none() && !self.item_features.is_empty() {
             return Err(Error::Usage(
                 "--item-features names columns of --items, which is not given".into(),
@@ -80,12 +81,14 @@ impl TableFlags {
         }
         let read = |reader: AttributeReader, path: &Option<PathBuf>| {
             let Some(path) = path else { return Ok(None) };
-            let (table, notices) = reader.dialect(&log.dialect).read_file(path)?;
+            let (table, notices) = reader.dialect(dialect).read_file(path)?;
             notices.into_iter().for_each(say);
             Ok(Some(table))
         };
         let items = AttributeReader::items(roles).learning_from(&self.item_features);
-        Ok([read(items, &self.items)?, read(AttributeReader::users(roles), &self.user_attributes)?])
+        let items = items.describing(fitted.map(|log| &**log.items.ids()));
+        let users = AttributeReader::users(roles).describing(fitted.map(|log| &**log.users.ids()));
+        Ok([read(items, &self.items)?, read(users, &self.user_attributes)?])
     }
 }
 
@@ -95,7 +98,7 @@ impl TableFlags {
 pub struct RequestFlags {
     #[command(flatten)]
     pub request: Request,
-    /// Lists hold only the items in this file, one id a line
+    /// Lists hold only the items in this file, one id a line, or in a table's item column
     #[arg(long = "only", value_name = "FILE")]
     only_file: Option<PathBuf>,
     /// Lists hold none of the items in this file
@@ -106,22 +109,18 @@ pub struct RequestFlags {
     pub show: Vec<String>,
     /// The encoding of id files that are not UTF-8 and have no byte-order mark
     #[arg(long, value_name = "NAME")]
-    encoding: Option<String>,
+    pub encoding: Option<String>,
 }
 
 impl RequestFlags {
     pub fn ask<'m>(&self, model: &'m Model, context: BTreeMap<String, String>) -> Result<Ask<'m>> {
-        let read =
-            |file: &Option<PathBuf>| file.as_deref().map(|file| self.read_ids(file)).transpose();
+        let reader = IdReader::items(model, self.encoding.as_deref());
+        let read = |file: &Option<PathBuf>| file.as_ref().map(|file| reader.read(file)).transpose();
         let (only, exclude) =
             (read(&self.only_file)?, read(&self.exclude_file)?.unwrap_or_default());
         let ask = model.ask(&Request { only, exclude, context, ..self.request.clone() })?;
         ask.notices().iter().for_each(say);
         Ok(ask)
-    }
-
-    pub fn read_ids(&self, file: &Path) -> Result<Vec<String>> {
-        read_ids(file, self.encoding.as_deref())
     }
 
     /// The id files, and `others`.

@@ -10,15 +10,9 @@ use serde_json::{Map, Value};
 
 use crate::flags::{LogFlags, TableFlags};
 
-/// Fills what the flags left open from the file at `path`.
-pub(crate) fn apply(
-    path: &Path,
-    settings: &mut Settings,
-    tables: &mut TableFlags,
-    LogFlags { roles, dialect, .. }: &mut LogFlags,
-) -> Result<()> {
-    let wrong = |problem: String| Error::Usage(format!("{}: {problem}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+/// The keys of a settings file, spelt with underscores.
+pub fn read(path: &Path) -> Result<Map<String, Value>> {
+    let (text, wrong) = (prefrank_io::read_text(path)?, wrong_in(path));
     let file: Map<String, Value> = toml::from_str(&text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
@@ -26,10 +20,29 @@ pub(crate) fn apply(
     })?;
     let mut keys = Map::new();
     for (key, value) in file {
+        // That is what JSON makes of NaN and infinity.
+        if value.is_null() {
+            return Err(wrong(format!("`{key}` is not a finite number")));
+        }
         if keys.insert(key.replace('-', "_"), value).is_some() {
             return Err(wrong(format!("`{key}` is given twice")));
         }
     }
+    Ok(keys)
+}
+
+fn wrong_in(path: &Path) -> impl Fn(String) -> Error + Copy {
+    move |problem| Error::Usage(format!("{}: {problem}", path.display()))
+}
+
+/// Fills what the flags left open from the file at `path`.
+pub(crate) fn apply(
+    path: &Path,
+    settings: &mut Settings,
+    tables: &mut TableFlags,
+    LogFlags { roles, dialect, .. }: &mut LogFlags,
+) -> Result<()> {
+    let (mut keys, wrong) = (read(path)?, wrong_in(path));
     *settings = overlaid(settings, &mut keys).map_err(wrong)?;
     *tables = overlaid(tables, &mut keys).map_err(wrong)?;
     *dialect = overlaid(dialect, &mut keys).map_err(wrong)?;
@@ -56,10 +69,7 @@ pub fn overlaid<T: Default + Serialize + DeserializeOwned>(
     for (key, value) in std::mem::take(keys) {
         let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
         match serde_json::from_value::<T>(alone) {
-            Ok(_) if merged.get(&key) == defaults.get(&key) && !value.is_null() => {
-                merged.insert(key, value)
-            }
-            Ok(_) if value.is_null() => return Err(format!("`{key}` is not a finite number")),
+            Ok(_) if merged.get(&key) == defaults.get(&key) => merged.insert(key, value),
             Ok(_) => None,
             Err(error) if error.to_string().starts_with("unknown field") => keys.insert(key, value),
             Err(error) => return Err(format!("`{key}`: {error}")),

@@ -35,8 +35,8 @@ impl TrainingFlags {
         }
         settings.check()?;
         check_outputs(&log.paths_and(tables.paths().chain(&settings_file)))?;
-        let [item_table, user_table] = tables.read(&log)?;
-        let log = log.read(log.reader())?;
+        let (flags, log) = (&log, log.read(log.reader())?);
+        let [item_table, user_table] = tables.read(&flags.roles, &flags.dialect, Some(&log))?;
         let (users, items) = (log.users.ids().len(), log.items.ids().len());
         say(format!("read {} rows: {users} users, {items} items", log.len()));
         let terminal = Terminal::default();

@@ -27,7 +27,9 @@ pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
         ["users.parquet", "items.parquet", "user_vectors.npy", "item_vectors.npy", "item_bias.npy"];
     let paths = names.map(|name| folder.join(name));
     paths.iter().try_for_each(|path| check_destination(path, &[""; 0]))?;
-    if let Some(other) = paths[..2].iter().find(|path| path.exists() && !is_export(path)) {
+    // An array is an earlier export's only if its table is.
+    let foreign = |&(path, table): &(&PathBuf, usize)| path.exists() && !is_export(&paths[table]);
+    if let Some((other, _)) = paths.iter().zip([0, 1, 0, 1, 1]).find(foreign) {
         let other = other.display();
         return Err(Error::Usage(format!(
             "{other} holds other data, and would be lost; export to another folder"

@@ -10,16 +10,15 @@
 //! let log = LogReader::new().read_files(&[path])?.log;
 //! let model = Fit::new(&log).run()?;
 //!
-//! let request = Request::default();
-//! let ask = model.ask(&request)?;
-//! Output::to_file(lists).write(results::recommendations(&ask, &["ann", "bob"], request.k))?;
+//! let ask = model.ask(&Request::default())?;
+//! Output::to_file(lists).write(results::recommendations(&ask, &["ann", "bob"]))?;
 //! # Ok::<(), prefrank::Error>(())
 //! ```
 
-mod attributes;
 mod cell;
 mod dialect;
 mod export;
+mod keyed;
 mod log;
 mod names;
 mod output;
@@ -29,14 +28,14 @@ mod source;
 mod split;
 mod summary;
 
-pub use attributes::{AttributeReader, read_ids};
 pub use cell::id::clean_id;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
+pub use keyed::{AttributeReader, IdReader};
 pub use log::{LogReader, Reading, Report};
 pub use names::attribute_name;
-pub use output::{Format, Frame, Output, check_destination, printable};
+pub use output::{Format, Frame, Output, check_destination, check_model_destination, printable};
 pub use page::comparison_page;
-pub use source::{MAX_COLUMNS, MAX_ROW_BYTES};
-pub use split::{SplitFiles, split_arrow, split_files};
+pub use source::read_text;
+pub use split::{SplitFiles, SplitOptions, split_arrow, split_files};
 pub use summary::Summary;

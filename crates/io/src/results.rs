@@ -14,14 +14,16 @@ const FRAME_ROWS: usize = 1 << 17;
 const FRAME_LISTS: usize = FRAME_ROWS / 25;
 /// Fewer users at a time would starve the matrix product.
 const LEAST_USERS: usize = 256;
+/// Memory comes before that, where lists are very long.
+const MOST_ROWS: usize = 1 << 22;
 
-/// `user,rank,item,score,source`, a frame at a time and at least one. `k` is the request's.
+/// `user,rank,item,score,source`, a frame at a time and at least one.
 pub fn recommendations<'a>(
     ask: &'a Ask<'a>,
     users: &'a [impl AsRef<str>],
-    k: usize,
 ) -> impl Iterator<Item = Result<Frame<'a>>> {
-    let chunks = users.chunks((FRAME_ROWS / k.max(1)).max(LEAST_USERS));
+    let k = ask.longest().max(1);
+    let chunks = users.chunks((FRAME_ROWS / k).max(LEAST_USERS).min(MOST_ROWS.div_ceil(k)));
     let chunks = chunks.chain(users.is_empty().then_some(users));
     chunks.map(|users| Ok(lists(users, &ask.recommend(users))))
 }
@@ -39,8 +41,7 @@ pub fn unknown_users<'a>(
     })
 }
 
-/// `user,rank,item,score,source`, for lists that have been made.
-pub fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> {
+fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> {
     let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();
     let sources = lists.iter().flat_map(|list| repeat_n(list.source.name(), list.entries.len()));
     ranked(["user", "item"], users, &entries).text("source", sources)

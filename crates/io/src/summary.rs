@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::cell::time::{self, DAY};
 use crate::cell::{listed, quoted};
-use crate::{Frame, Reading};
+use crate::{Frame, Reading, clean_id};
 
 /// Repeats are counted among the rows of enough users to have about this many.
 const SAMPLE_ROWS: usize = 100_000;
@@ -18,12 +18,13 @@ const MAX_STAGES: usize = 20;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
     /// Each fact's name and value. `notice` and `warning` may come several times.
-    pub facts: Vec<(String, String)>,
+    facts: Vec<(String, String)>,
 }
 
 impl Summary {
-    /// Describes a log that has been read.
-    pub fn of(Reading { log, report }: &Reading) -> Self {
+    /// Describes a log that has been read, and the sessions that `session` names as a session,
+    /// list or user.
+    pub fn of(Reading { log, report }: &Reading, session: Option<&str>) -> Result<Self> {
         let mut summary = Self::default();
         let mut warnings = Vec::new();
         for (role, column) in &report.columns {
@@ -85,16 +86,17 @@ impl Summary {
         }
         report.notices.iter().for_each(|notice| summary.add("notice", notice));
         warnings.into_iter().for_each(|warning| summary.add("warning", warning));
-        summary
+        summary.add_funnel(log)?;
+        session.iter().try_for_each(|id| summary.add_preferences(log, &clean_id(id)))?;
+        Ok(summary)
     }
 
-    /// Adds a fact at the end.
-    pub fn add(&mut self, name: impl Into<String>, value: impl ToString) {
+    fn add(&mut self, name: impl Into<String>, value: impl ToString) {
         self.facts.push((name.into(), value.to_string()));
     }
 
     /// Adds how far the log's sessions got, if it has any.
-    pub fn add_funnel(&mut self, log: &Log) -> Result<()> {
+    fn add_funnel(&mut self, log: &Log) -> Result<()> {
         let Some(Funnel { sessions, stages }) = log.funnel()? else { return Ok(()) };
         self.add("funnel sessions", sessions);
         for (at, Stage { grade, .. }) in stages.iter().enumerate().take(MAX_STAGES) {
@@ -113,8 +115,7 @@ impl Summary {
         Ok(())
     }
 
-    /// Adds the ordered preferences of each session that `id` names as a session, list or user.
-    pub fn add_preferences(&mut self, log: &Log, id: &str) -> Result<()> {
+    fn add_preferences(&mut self, log: &Log, id: &str) -> Result<()> {
         let sessions = log.preference_lists(id)?;
         if sessions.is_empty() {
             return Err(Error::Input(format!(

@@ -38,9 +38,7 @@ pub fn run(
 ) -> Result<()> {
     output.check(&[&model])?;
     let model = Model::open(model)?;
-    if let Some(user) = user.as_ref().filter(|id| model.users().code(id).is_none()) {
-        say(format!("the user {user:?} is not in the model"));
-    }
+    results::unknown_users(&model, &user).inspect(|notice| say(notice));
     let ask = model.ask(&Request { history, context: context.values()?, ..Request::default() })?;
     ask.notices().iter().for_each(say);
     let explanation = ask.explain(&user.unwrap_or_default(), &item, versus.as_deref())?;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use prefrank::{Model, PositionBias, Result};
-use prefrank_io::check_destination;
+use prefrank_io::check_model_destination;
 
 use crate::settings_file;
 use crate::terminal::say;
@@ -20,7 +20,7 @@ pub struct Flags {
 pub fn run(Flags { output, training }: Flags) -> Result<()> {
     let start = Instant::now();
     let (model, _) =
-        training.with_fit(|inputs| check_destination(&output, inputs), |fit| fit.run())?;
+        training.with_fit(|inputs| check_model_destination(&output, inputs), |fit| fit.run())?;
     model.save(&output)?;
     position_lines(&model).into_iter().flatten().for_each(say);
     say("settings, as --settings takes them:");

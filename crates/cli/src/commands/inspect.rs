@@ -17,10 +17,5 @@ pub struct Flags {
 pub fn run(Flags { session, log, output }: Flags) -> Result<()> {
     output.check(&log.logs)?;
     let reading = log.reader().read_files(&log.logs)?;
-    let mut summary = Summary::of(&reading);
-    summary.add_funnel(&reading.log)?;
-    if let Some(id) = session {
-        summary.add_preferences(&reading.log, &id)?;
-    }
-    output.write([Ok(summary.frame())])
+    output.write([Ok(Summary::of(&reading, session.as_deref())?.frame())])
 }

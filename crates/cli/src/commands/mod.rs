@@ -2,6 +2,7 @@
 
 mod audience;
 mod compare;
+mod completions;
 mod demo;
 mod evaluate;
 mod explain;
@@ -54,6 +55,8 @@ pub enum Command {
     Index(index::Flags),
     /// Write a model's ids and vectors as Parquet and .npy
     Export(export::Flags),
+    /// Print the script that lets a shell complete commands and flags
+    Completions(completions::Flags),
 }
 
 impl Command {
@@ -75,6 +78,7 @@ impl Command {
             Self::Serve(flags) => serve::run(flags),
             Self::Index(flags) => index::run(flags),
             Self::Export(flags) => export::run(flags),
+            Self::Completions(flags) => completions::run(flags),
         }
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::ArgGroup;
 use prefrank::{Model, Result};
-use prefrank_io::{Output, results};
+use prefrank_io::{IdReader, Output, results};
 
 use crate::flags::{ContextFlags, RequestFlags, id};
 use crate::terminal::say;
@@ -15,7 +15,7 @@ pub struct Flags {
     /// A user's id; may be repeated. An unknown user gets popular items
     #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]
     user: Vec<String>,
-    /// A file of users, one id a line
+    /// A file of users, one id a line, or a table with a user column
     #[arg(long, value_name = "FILE", group = "whom")]
     users: Option<PathBuf>,
     /// Every user with a positive event
@@ -44,7 +44,7 @@ pub fn run(
         }
     }
     if let Some(file) = &users {
-        user.extend(asked.read_ids(file)?);
+        user.extend(IdReader::users(&model, asked.encoding.as_deref()).read(file)?);
     }
     let anonymous = user.is_empty() && users.is_none() && !all;
     asked.request.history = history;
@@ -57,6 +57,6 @@ pub fn run(
         user.iter().map(String::as_str).collect()
     };
     let ask = asked.ask(&model, context.values()?)?;
-    let frames = results::recommendations(&ask, &users, asked.request.k);
+    let frames = results::recommendations(&ask, &users);
     output.write(frames.map(|frame| results::showing(frame?, &model, &asked.show)))
 }

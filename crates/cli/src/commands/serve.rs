@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
-use prefrank::{Error, Result};
+use prefrank::Result;
 use prefrank_server::Server;
 
 use crate::terminal::say;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// A model file; one that is moved over it is picked up
+    /// A model file; a new one in its place is picked up
     model: PathBuf,
     /// The address to listen on; any but loopback needs a token
     #[arg(long, default_value = "127.0.0.1")]
@@ -25,9 +25,8 @@ pub struct Flags {
 
 pub fn run(Flags { model, host, port, token_file, exact }: Flags) -> Result<()> {
     let token = match token_file {
-        Some(file) => Some(std::fs::read_to_string(&file).map_err(Error::at(&file))?),
+        Some(file) => Some(prefrank_io::read_text(&file)?),
         None => std::env::var_os("PREFRANK_TOKEN").map(|token| token.to_string_lossy().into()),
     };
-    let token = token.map(|token: String| token.trim_start_matches('\u{feff}').into());
     Server { model, host, port, token, exact }.run(|line| say(line))
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use prefrank::log::parse_duration;
 use prefrank::{Result, write_atomically};
-use prefrank_io::check_destination;
+use prefrank_io::check_model_destination;
 
 use crate::settings_file;
 use crate::terminal::say;
@@ -22,8 +22,8 @@ pub struct Flags {
 }
 
 pub fn run(Flags { output, budget, training }: Flags) -> Result<()> {
-    let (settings, roles) =
-        training.with_fit(|inputs| check_destination(&output, inputs), |fit| fit.tune(budget))?;
+    let (settings, roles) = training
+        .with_fit(|inputs| check_model_destination(&output, inputs), |fit| fit.tune(budget))?;
     let text = settings_file::tuned(roles, &settings)?;
     write_atomically(&output, |file| file.write_all(text.as_bytes()))?;
     say(format!("wrote {}", output.display()));

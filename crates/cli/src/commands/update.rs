@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use prefrank::{Error, Model, Result, Update};
-use prefrank_io::{check_destination, read_ids};
+use prefrank_io::{IdReader, check_model_destination};
 
 use crate::flags::{LogFlags, TableFlags};
 use crate::terminal::{Terminal, say};
@@ -36,14 +36,15 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
     if tables.chooses_columns() {
         return Err(Error::Usage("--item-features was fixed when the model was fitted".into()));
     }
-    check_destination(&output, &inputs)?;
+    check_model_destination(&output, &inputs)?;
     let old = Model::open(model)?;
-    let ids = |file: &Option<PathBuf>| {
-        file.as_ref().map_or(Ok(Vec::new()), |file| read_ids(file, log.dialect.encoding.as_deref()))
-    };
-    let (remove_users, remove_items) = (ids(&remove_users)?, ids(&remove_items)?);
+    let ids =
+        |reader: IdReader, file: Option<_>| file.map_or(Ok(Vec::new()), |file| reader.read(file));
+    let encoding = log.dialect.encoding.as_deref();
+    let remove_users = ids(IdReader::users(&old, encoding), remove_users)?;
+    let remove_items = ids(IdReader::items(&old, encoding), remove_items)?;
     let [items, user_attributes] =
-        tables.read_for(old.roles(), &log)?.map(Option::unwrap_or_default);
+        tables.read(old.roles(), &log.dialect, None)?.map(Option::unwrap_or_default);
     let events = (!log.logs.is_empty())
         .then(|| log.read(log.reader().remembering(old.roles())))
         .transpose()?;

@@ -7,6 +7,7 @@ mod evaluating;
 mod files;
 mod fitting;
 mod funnel;
+mod fuzz;
 mod harness;
 mod serving;
 mod updating;

@@ -74,7 +74,7 @@ pub(crate) fn numbers(texts: &[&str], marks: Marks) -> Vec<Number> {
     texts.iter().zip(&readings).map(read).collect()
 }
 
-fn is_missing(text: &str) -> bool {
+pub(crate) fn is_missing(text: &str) -> bool {
     let words =
         ["", "na", "n/a", "nan", "<na>", "null", "none", "\\n", "-", "inf", "-inf", "infinity"];
     let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];

@@ -1,24 +1,16 @@
 //! Turns gathered codes into the log's columns.
 
-use std::collections::HashMap;
-
 use prefrank::log::{Attribute, Columns, Labels, Roles};
 use prefrank::{Error, Log, Result};
 
+use super::fields::Fields;
 use super::plan::{Wishes, attribute_lists};
 use super::rows::{Gathered, Part, Span};
 use super::{Reading, Report, grades};
-use crate::cell::number::{self, Marks, Number};
-use crate::cell::{BadCell, Column, quoted};
+use crate::cell::BadCell;
+use crate::cell::number::Marks;
 use crate::names::{Role, is_rating};
 use crate::{Dialect, attribute_name};
-
-struct Fields<'a> {
-    columns: Vec<Option<Column>>,
-    spans: &'a [Span],
-    marks: Marks,
-    ranking: bool,
-}
 
 pub(super) fn finish(
     gathered: Gathered,
@@ -52,13 +44,13 @@ pub(super) fn finish(
     let times = times.transpose()?;
     let ratings = plan.column(Role::Grade).is_some_and(|at| is_rating(&head.names[at]));
     let mut grades = fields.grades(&roles, &mut report)?;
+    let mut field =
+        Role::ALL.len() + roles.grade_cols.iter().flat_map(|flags| flags.iter()).count();
     if grades.is_none() && !wishes.ranking {
-        report.mention_outcomes(plan.column(Role::Position).is_some());
+        grades = fields.outcomes(&mut roles, &mut report)?;
     }
     let rated = grades.as_mut().is_some_and(|grades| cut(grades, ratings, &mut roles, &mut report));
 
-    let mut field =
-        Role::ALL.len() + roles.grade_cols.iter().flat_map(|flags| flags.iter()).count();
     let mut lists = [Vec::new(), Vec::new(), Vec::new()];
     for (list, (_, names)) in lists.iter_mut().zip(attribute_lists(&roles)) {
         for name in names {
@@ -101,88 +93,10 @@ pub(super) fn finish(
         roles,
     };
     wishes.check_header(&head, &plan, &columns)?;
+    report.mention_nulls(Role::User, &columns.users);
+    report.mention_nulls(Role::Item, &columns.items);
     report.mention_idle(dialect, &spans);
     Ok((Reading { log: Log::new(columns)?, report }, spans))
-}
-
-impl<'a> Fields<'a> {
-    /// Makes an error that names the file, line and column of a bad cell in `field`.
-    fn refuse(&self, field: usize) -> impl Fn(BadCell) -> Error + use<'a> {
-        let spans = self.spans;
-        move |BadCell { row, problem }| {
-            let Span { head, plan, first, lines, .. } =
-                &spans[spans.partition_point(|span| span.first <= row) - 1];
-            let column =
-                plan.fields[field].or(plan.column(Role::Session)).or(plan.column(Role::List));
-            let column = column.map_or("", |column| &head.names[column]);
-            head.origin.cell_error(lines.line(row - first), column, &problem)
-        }
-    }
-
-    fn ids(&mut self, role: Role) -> Result<Option<Labels>> {
-        let column = self.columns[role as usize].take();
-        column.map(Column::ids).transpose().map_err(self.refuse(role as usize))
-    }
-
-    /// `missing` is the value of an empty cell, where one is allowed.
-    fn numbers(&mut self, role: Role, missing: Option<f32>) -> Result<Option<Vec<f32>>> {
-        let read = |text: &str, number| {
-            let problem = match (number, missing) {
-                (Number::Value(value), _)
-                    if role == Role::Propensity && !(value > 0.0 && value <= 1.0) =>
-                {
-                    format!("{} is not a chance above 0 and at most 1; correct it", quoted(text))
-                }
-                // Adding zero turns -0 into 0.
-                (Number::Value(value), _) if (value as f32).is_finite() => {
-                    return Ok(value as f32 + 0.0);
-                }
-                (Number::Missing, Some(missing)) => return Ok(missing),
-                _ => number.complaint(text),
-            };
-            Err(format!("{problem}, or give --{}-col none", role.name()))
-        };
-        let column = self.columns[role as usize].take();
-        let values = column.map(|column| column.numbers(self.marks, read));
-        values.transpose().map_err(self.refuse(role as usize))
-    }
-
-    fn grades(&mut self, roles: &Roles, report: &mut Report) -> Result<Option<Vec<f32>>> {
-        let shown = self.ranking.then_some(0.0);
-        if let Some(column) = self.columns[Role::Event as usize].take() {
-            let Span { head, plan, .. } = &self.spans[0];
-            let name = plan.column(Role::Event).map_or("", |at| &head.names[at]);
-            report.events = grades::events(&column, roles.grades.as_ref()).map_err(|problem| {
-                head.origin.error(format!("in column {}, {problem}", quoted(name)))
-            })?;
-            let by_name: HashMap<&str, f32> =
-                report.events.iter().map(|event| (&*event.0, event.1)).collect();
-            let read = |text: &str, _| {
-                let grade = by_name.get(&*grades::event_name(text)).copied().or(shown);
-                grade.ok_or_else(|| Number::Missing.complaint(text))
-            };
-            return column
-                .numbers(self.marks, read)
-                .map(Some)
-                .map_err(self.refuse(Role::Event as usize));
-        }
-
-        // A row's grade is the highest of its set flags, and 0 if none is set.
-        let mut highest: Option<Vec<f32>> = None;
-        let flags = roles.grade_cols.iter().flat_map(|flags| flags.iter());
-        for (field, (_, grade)) in (Role::ALL.len()..).zip(flags) {
-            let Some(column) = self.columns[field].take() else { continue };
-            let read = |text: &str, number| match number::flag(text, number) {
-                Some(set) => Ok(if set { grade } else { f32::NAN }),
-                None => Err(format!("{} is not 0, 1, true or false; correct it", quoted(text))),
-            };
-            let own = column.numbers(self.marks, read).map_err(self.refuse(field))?;
-            let highest = highest.get_or_insert_with(|| vec![f32::NAN; own.len()]);
-            highest.iter_mut().zip(own).for_each(|(highest, own)| *highest = highest.max(own));
-        }
-        highest.iter_mut().flatten().filter(|grade| grade.is_nan()).for_each(|grade| *grade = 0.0);
-        Ok(highest.or(self.numbers(Role::Grade, shown)?))
-    }
 }
 
 /// Applies `--min-grade`, or else the middle of a rating scale. Returns whether rows of grade 0

@@ -1,7 +1,9 @@
 //! From tables to a [`Log`].
 
+mod fields;
 mod finish;
 mod grades;
+mod outcomes;
 mod plan;
 mod report;
 mod rows;

@@ -3,6 +3,7 @@
 use prefrank::log::{Columns, Labels, Roles};
 use prefrank::{Error, Result};
 
+use super::outcomes::{self, OUTCOMES};
 use crate::cell::quoted;
 use crate::names::{Role, Usual, columns_are, find, fold};
 use crate::source::Head;
@@ -16,7 +17,7 @@ pub(super) struct Wishes {
 }
 
 /// The column of each field. The fields are the roles in their order, then the flag columns,
-/// context, features and intent.
+/// context, features and intent, and last the columns that may hold outcomes.
 #[derive(Clone, PartialEq)]
 pub(super) struct Plan {
     pub(super) fields: Vec<Option<usize>>,
@@ -27,6 +28,11 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn column(&self, role: Role) -> Option<usize> {
         self.fields[role as usize]
+    }
+
+    /// The field of the first of [`OUTCOMES`].
+    pub(super) fn outcomes(&self) -> usize {
+        self.fields.len() - OUTCOMES.len()
     }
 }
 
@@ -143,6 +149,11 @@ impl Wishes {
                 });
             }
         }
+        let graded = [(Role::Event, &roles.event_col), (Role::Grade, &roles.grade_col)].iter().any(
+            |(role, name)| fields[*role as usize].is_some() || name.as_deref() == Some("none"),
+        );
+        let ungraded = !graded && roles.grade_cols.is_none() && !self.ranking;
+        fields.extend(outcomes::candidates(if ungraded { &head.names } else { &[] }, &fields));
         let time = fields[Role::Time as usize].filter(|&time| fold(&head.names[time]) == "time");
         let date = time.and(head.names.iter().position(|name| fold(name) == "date"));
         let plan = Plan { fields, date };

@@ -1,11 +1,11 @@
 use arrow_schema::DataType;
-use prefrank::log::Roles;
+use prefrank::log::{Labels, Roles};
 
 use super::plan::{Plan, attribute_lists};
 use super::rows::{Span, Tally};
 use crate::Dialect;
 use crate::cell::{listed, quoted};
-use crate::names::{Role, fold};
+use crate::names::Role;
 use crate::source::Head;
 
 /// What happened while a log was read. Of several files, it names the first one's columns.
@@ -43,7 +43,9 @@ impl Report {
         let columns =
             kinds.zip(taken).filter_map(|(kind, at)| Some((kind, head.names[at?].clone())));
         let unused = head.names.iter().enumerate().filter(|&(at, name)| {
-            !name.is_empty() && !plan.fields.contains(&Some(at)) && plan.date != Some(at)
+            !name.is_empty()
+                && !plan.fields[..plan.outcomes()].contains(&Some(at))
+                && plan.date != Some(at)
         });
         let type_of = |column: Option<usize>| {
             Some(head.schema.as_ref()?.fields().get(column?)?.data_type().clone())
@@ -73,22 +75,15 @@ impl Report {
         }
     }
 
-    /// For a log without grades: says so if it looks as though it has some.
-    pub(super) fn mention_outcomes(&mut self, has_positions: bool) {
-        let outcomes = "click clicked book booked booking purchased bought converted conversion liked label target";
-        let is_outcome = |name: &&String| {
-            let name = fold(name);
-            let stem =
-                name.trim_start_matches("is").trim_end_matches("bool").trim_end_matches("flag");
-            outcomes.split(' ').any(|outcome| outcome == stem)
-        };
-        let found = listed(self.unused.iter().filter(is_outcome).map(|name| quoted(name)));
-        if has_positions || !found.is_empty() {
-            let columns = if found.is_empty() { "a column" } else { &found };
-            self.notices.push(format!(
-            "every row counts as a liking; if outcomes are in {columns}, give --grade-cols NAME=GRADE,... or --event-col"
-        ));
-        }
+    /// Says so if an id looks like an export's word for none.
+    pub(super) fn mention_nulls(&mut self, role: Role, labels: &Labels) {
+        let mut words = ["NULL", "null", "\\N", "None", "NaN", "nan", "undefined"].into_iter();
+        self.notices.extend(words.find(|word| labels.ids().code(word).is_some()).map(|word| {
+            format!(
+                "the {} {word:?} is taken as an id; empty any cells that mean none",
+                role.name()
+            )
+        }));
     }
 
     /// Says which flags of `dialect` found nothing to apply to.

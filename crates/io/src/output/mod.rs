@@ -9,8 +9,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
-pub use destination::check_destination;
 pub(crate) use destination::write_file;
+pub use destination::{check_destination, check_model_destination};
 pub use frame::Frame;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;

@@ -1,6 +1,8 @@
 //! A stream of text, cut into blocks of whole rows.
 
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -14,7 +16,7 @@ const BLOCK_BYTES: usize = 128 << 10;
 pub(crate) type Stream = Box<dyn Read + Send>;
 
 /// `bytes` as UTF-8, from the encoding that a byte-order mark or else the user names.
-pub(crate) fn decoded(bytes: Stream, encoding: Option<&str>) -> Result<Stream> {
+pub(super) fn decoded(bytes: Stream, encoding: Option<&str>) -> Result<Stream> {
     let known = |name: &str| {
         Encoding::for_label_no_replacement(name.replace("latin-", "latin").as_bytes()).ok_or_else(
             || {
@@ -29,6 +31,18 @@ pub(crate) fn decoded(bytes: Stream, encoding: Option<&str>) -> Result<Stream> {
     // With `utf8_passthru`, a UTF-8 mark would not overrule the named encoding.
     decoder.encoding(encoding).bom_override(true).utf8_passthru(encoding.is_none()).strip_bom(true);
     Ok(Box::new(decoder.build(bytes)))
+}
+
+/// Reads a small text, such as settings: UTF-8, or what its byte-order mark says.
+pub fn read_text(path: &Path) -> Result<String> {
+    let (file, mut text) = (File::open(path).map_err(Error::at(path))?, String::new());
+    let mut bytes = decoded(Box::new(file), None)?.take(MAX_ROW_BYTES as u64 + 1);
+    bytes.read_to_string(&mut text).map_err(Error::at(path))?;
+    if text.len() > MAX_ROW_BYTES {
+        let (path, limit) = (path.display(), MAX_ROW_BYTES >> 20);
+        return Err(Error::Input(format!("{path}: it is over {limit} MiB, the limit")));
+    }
+    Ok(text)
 }
 
 pub(super) struct Blocks {

@@ -114,10 +114,11 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// A row with cells beyond the header's has its other cells in the wrong columns.
+    /// A row with cells beyond the header's has its other cells in the wrong columns. In a sheet
+    /// they are only notes beside the table.
     fn check_widths(&self, head: &Head) -> Result<()> {
         let columns = head.stored();
-        if self.grid.widths().max().is_none_or(|widest| widest <= columns) {
+        if head.is_sheet() || self.grid.widths().max().is_none_or(|widest| widest <= columns) {
             return Ok(());
         }
         let Some(row) = (0..self.grid.rows()).find(|&row| !self.is_blank_from(row, columns)) else {

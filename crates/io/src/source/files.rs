@@ -1,14 +1,13 @@
 //! From a path to a table. The format is told from the bytes, whatever the file is called.
 
-use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use prefrank::{Error, Result};
-use tempfile::TempPath;
 
+use super::array::ArrayAsLines;
 use super::blocks::{Blocks, Stream, decoded};
+use super::stored::Stored;
 use super::{Body, Head, Origin, Recognise, Table, delimited, json, parquet, sheet};
 use crate::Dialect;
 
@@ -22,45 +21,6 @@ pub(crate) struct Input {
     file: Stored,
     /// Columns and their one value, from folders such as `event=click`.
     partitions: Vec<(String, String)>,
-}
-
-/// Bytes at a path: the user's file, or a copy that lasts as long as it is needed.
-#[derive(Clone, Debug)]
-pub(super) enum Stored {
-    Own(PathBuf),
-    Copy(Arc<TempPath>),
-}
-
-impl Stored {
-    pub(super) fn path(&self) -> &Path {
-        match self {
-            Self::Own(path) => path,
-            Self::Copy(path) => path,
-        }
-    }
-
-    pub(super) fn open(&self) -> Result<File> {
-        File::open(self.path()).map_err(Error::at(self.path()))
-    }
-
-    fn is_stdin(&self) -> bool {
-        self.path() == Path::new("-")
-    }
-
-    /// Whether it can be opened again, which a pipe cannot.
-    fn is_regular(&self) -> bool {
-        !self.is_stdin() && self.path().is_file()
-    }
-
-    fn bytes(&self) -> Result<Stream> {
-        Ok(if self.is_stdin() { Box::new(io::stdin()) } else { Box::new(self.open()?) })
-    }
-
-    fn copy_of(mut bytes: impl Read, name: &str) -> Result<Self> {
-        let mut copy = tempfile::NamedTempFile::new().map_err(Error::at(std::env::temp_dir()))?;
-        io::copy(&mut bytes, &mut copy).map_err(Error::at(name))?;
-        Ok(Self::Copy(Arc::new(copy.into_temp_path())))
-    }
 }
 
 /// The files that `paths` name. A folder stands for the data files in and below it, by name.
@@ -92,8 +52,6 @@ fn collect(path: &Path, partitions: &[(String, String)], found: &mut Vec<Input>)
     for entry in entries {
         let name = entry.file_name().to_string_lossy().into_owned();
         let lower = name.to_lowercase();
-        let unpacked = lower.trim_end_matches(".gz").trim_end_matches(".zst");
-        let extension = unpacked.rsplit_once('.').map(|(_, extension)| extension);
         if [".", "_", "~$", "readme", "license"].iter().any(|start| lower.starts_with(start)) {
             continue;
         }
@@ -103,11 +61,18 @@ fn collect(path: &Path, partitions: &[(String, String)], found: &mut Vec<Input>)
             partitions
                 .extend(name.split_once('=').map(|(key, value)| (key.into(), partition(value))));
             collect(&entry.path(), &partitions, found)?;
-        } else if extension.map_or(lower.starts_with("part-"), |own| EXTENSIONS.contains(&own)) {
+        } else if extension(&lower)
+            .map_or(lower.starts_with("part-"), |own| EXTENSIONS.contains(&own))
+        {
             collect(&entry.path(), partitions, found)?;
         }
     }
     Ok(())
+}
+
+/// The extension of a file's name, under that of its packing.
+pub(crate) fn extension(name: &str) -> Option<&str> {
+    Some(name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.')?.1)
 }
 
 /// The cell that a partition folder's name stands for.
@@ -118,7 +83,7 @@ fn partition(value: &str) -> String {
 
 impl Input {
     pub(crate) fn at(path: &Path) -> Self {
-        let file = Stored::Own(path.into());
+        let file = Stored::at(path);
         let name =
             if file.is_stdin() { "standard input".into() } else { path.display().to_string() };
         Self { name, file, partitions: Vec::new() }
@@ -177,6 +142,9 @@ impl Input {
             [0xFD, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', ..] | [b'7', b'z', 0xBC, ..] => {
                 return Err(origin.error("of packed files only .gz and .zst are read; unpack it"));
             }
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0x80, 2..=5, ..] => {
+                return Err(origin.error("Feather and pickle are not read; save it as Parquet"));
+            }
             _ => self.open_text(bytes, origin, dialect, recognise)?,
         };
         if let Some(Table { head, .. }) = &mut table {
@@ -198,18 +166,23 @@ impl Input {
         recognise: Recognise,
     ) -> Result<Option<Table<'static>>> {
         let encoding = dialect.encoding.as_deref();
-        let blocks_of = |text| Blocks::new(text, origin.clone(), encoding.is_some());
-        let blocks = blocks_of(decoded(bytes, encoding)?)?;
+        let blocks = Blocks::new(decoded(bytes, encoding)?, origin.clone(), encoding.is_some())?;
         if !json::begins(&blocks.pending) {
             return delimited::open(blocks, dialect, recognise);
         }
+        let is_array = blocks.pending.trim_ascii_start().starts_with(b"[");
+        let origin = if is_array { Origin { unit: "object", ..origin } } else { origin };
         // Any line may bring a new key, so JSON is read twice.
         let copy =
             (!self.file.is_regular()).then(|| Stored::copy_of(blocks.into_rest(), &self.name));
         let copy = copy.transpose()?;
-        let again = || match &copy {
-            Some(copy) => blocks_of(Box::new(copy.open()?)),
-            None => blocks_of(decoded(self.unpacked()?.0, encoding)?),
+        let again = || {
+            let text = match &copy {
+                Some(copy) => copy.bytes()?,
+                None => decoded(self.unpacked()?.0, encoding)?,
+            };
+            let lines = if is_array { Box::new(ArrayAsLines::new(text)) } else { text };
+            Blocks::new(lines, origin.clone(), encoding.is_some())
         };
         let head = Head::new(origin.clone(), json::keys(again()?)?)?;
         Ok(Some(Table { head, body: Body::Json(again()?) }))

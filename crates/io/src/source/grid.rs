@@ -155,7 +155,7 @@ pub(super) fn inside_quotes(cell: &str) -> Option<&str> {
 }
 
 /// The text that a cell stands for.
-pub(crate) fn unquoted(cell: &str) -> String {
+pub(super) fn unquoted(cell: &str) -> String {
     inside_quotes(cell).map_or_else(|| cell.into(), |inside| inside.replace("\"\"", "\""))
 }
 

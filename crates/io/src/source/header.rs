@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::MAX_COLUMNS;
 use super::grid::{Grid, unquoted};
 use crate::cell::id::unguarded;
 use crate::cell::{is_blank, trim};
@@ -41,7 +42,8 @@ fn layout_by(
 ) -> Option<Layout> {
     let grid = Grid::new(text.as_bytes(), delimiter, newline, 1);
     let cells = |row| grid.row(row).map(|cell| unguarded(trim(&unquoted(&text[cell]))).to_owned());
-    let rows = (0..grid.rows()).map(|row| (row, cells(row).collect::<Vec<String>>()));
+    let rows = (0..grid.rows())
+        .map(|row| (row, cells(row).take(MAX_COLUMNS + 1).collect::<Vec<String>>()));
     let rows: Vec<_> = rows.filter(|(_, cells)| filled(cells) > 0).take(SAMPLE_ROWS).collect();
     let count = |width| rows.iter().filter(|(_, cells)| cells.len() == width).count();
     let width = rows.iter().map(|row| row.1.len()).max_by_key(|&width| (count(width), width))?;
@@ -62,7 +64,8 @@ fn layout_by(
     let known = |at: usize| recognise(&rows[at].1);
     let by_name = (0..rows.len().min(by_shape + 20)).min_by_key(|&at| Reverse(known(at)))?;
     let at = if known(by_name) > 0 { by_name } else { by_shape };
-    let (row, mut names) = rows[at].clone();
+    let mut names = rows[at].1.clone();
+    let last = rows.get(at + 1).filter(|(_, cells)| is_rule(cells)).unwrap_or(&rows[at]).0;
 
     // R leaves the name of its column of row numbers out altogether.
     let data = &rows[at + 1..];
@@ -76,7 +79,13 @@ fn layout_by(
         names.insert(0, String::new());
     }
     let fit = (known(at), shape.0 && names.len() > 1, shape.1);
-    Some(Layout { delimiter, names, offset: grid.offset(row + 1), fit })
+    Some(Layout { delimiter, names, offset: grid.offset(last + 1), fit })
+}
+
+/// Markdown and database shells draw a line under the header.
+fn is_rule(cells: &[String]) -> bool {
+    let is_line = |cell: &String| cell.contains("--") && cell.chars().all(|c| "-:+".contains(c));
+    cells.iter().all(|cell| cell.is_empty() || is_line(cell))
 }
 
 fn filled(cells: &[String]) -> usize {

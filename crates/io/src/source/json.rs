@@ -142,7 +142,7 @@ fn fields<'a>(
     let mut parser = serde_json::Deserializer::from_str(object);
     parser.deserialize_map(Fields(each)).and_then(|()| parser.end()).map_err(|error| {
         let error = error.to_string().replace("at line 1 column", "at character");
-        let cure = "JSON Lines holds one whole object a line, as `jq -c '.[]'` makes of an array";
+        let cure = "give JSON Lines, with one whole object a line, or an array of objects";
         origin.line_error(line, format!("{error}; {cure}"))
     })
 }

@@ -1,5 +1,6 @@
 //! Every format as one thing: column names, then batches of cells.
 
+mod array;
 pub(crate) mod arrow;
 mod blocks;
 mod delimited;
@@ -11,28 +12,28 @@ mod lines;
 mod parquet;
 mod pipeline;
 mod sheet;
+mod stored;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::SchemaRef;
 use prefrank::{Error, Observer, Result};
 
-pub(crate) use blocks::decoded;
-pub(crate) use grid::unquoted;
+pub use blocks::read_text;
 pub(crate) use header::Recognise;
 pub(crate) use lines::Lines;
 
 use crate::cell::{quoted, trim};
 
 /// The most columns that a table may have.
-pub const MAX_COLUMNS: usize = 20_000;
+const MAX_COLUMNS: usize = 20_000;
 /// The most bytes that one row of a text file may take.
-pub const MAX_ROW_BYTES: usize = 16 << 20;
+const MAX_ROW_BYTES: usize = 16 << 20;
 
 /// Where a table came from, for messages.
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {
     pub(crate) name: String,
-    /// What [`Lines`] counts there: `line` or `row`.
+    /// What [`Lines`] counts there: `line`, `row` or `object`.
     unit: &'static str,
 }
 

@@ -7,8 +7,8 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use prefrank::{Error, Result};
 
 use super::arrow::{BATCH_ROWS, visit};
-use super::files::Stored;
 use super::pipeline::{self, Sink};
+use super::stored::Stored;
 use super::{Body, Head, Table, Work};
 
 pub(super) struct Parquet {

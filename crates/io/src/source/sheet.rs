@@ -1,19 +1,23 @@
 //! Workbooks. A sheet is spelt out as CSV, so that titles and headers are found as in any file.
 
-use std::fmt::Write;
 use std::fs::File;
-use std::io::{BufReader, Cursor};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use prefrank::Result;
+use tempfile::SpooledTempFile;
 
 use super::blocks::Blocks;
 use super::{Origin, Recognise, Table, delimited};
 use crate::Dialect;
 use crate::cell::{listed, quoted};
 
-/// The most text that a sheet may hold.
-const MAX_SHEET_BYTES: usize = 1 << 30;
+/// The most text that a workbook's sheets may hold.
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+/// A sheet with more text goes to a temporary file.
+const HELD_BYTES: usize = 16 << 20;
+/// Real workbooks unpack to about ten times their size, and parts of them are held whole.
+const MAX_SWELLING: u128 = 100;
 
 /// Opens the sheet that is named, or else the one whose header is recognised.
 pub(super) fn open(
@@ -24,8 +28,16 @@ pub(super) fn open(
 ) -> Result<Option<Table<'static>>> {
     let book_origin = Origin { name, unit: "row" };
     let unreadable = |error: XlsxError| {
-        book_origin.error(format!("it is no xlsx workbook ({error}); unpack a zip archive first"))
+        let cure = "if it is a zip archive of other files, unpack it";
+        book_origin.error(match error {
+            XlsxError::Io(cause) => format!("it cannot be read: {cause}"),
+            error => format!("it is no whole xlsx workbook ({error}); {cure}"),
+        })
     };
+    if swells(&file) {
+        let problem = format!("it unpacks to over {MAX_SWELLING} times its size, the limit");
+        return Err(book_origin.error(problem + "; save it as CSV"));
+    }
     let mut book = Xlsx::new(BufReader::new(file)).map_err(unreadable)?;
     let mut sheets = book.sheet_names();
     if let Some(wanted) = &dialect.sheet {
@@ -36,17 +48,17 @@ pub(super) fn open(
         }
     }
     let dialect = Dialect { delimiter: Some(",".into()), ..dialect.clone() };
-    let mut tables = Vec::new();
+    let (mut tables, mut room) = (Vec::new(), MAX_TEXT_BYTES);
     for sheet in sheets {
         let name = format!("{}, sheet {}", book_origin.name, quoted(&sheet));
         let origin = Origin { name, unit: "row" };
-        let text = match as_csv(&mut book, &sheet) {
+        let text = match as_csv(&mut book, &sheet, &mut room) {
             Err(XlsxError::NotAWorksheet(_)) => continue,
             text => text.map_err(unreadable)?,
         };
-        let text =
-            text.ok_or_else(|| origin.error("it holds over 1 GiB, the limit; save it as CSV"))?;
-        let blocks = Blocks::new(Box::new(Cursor::new(text)), origin, false)?;
+        let text = text
+            .ok_or_else(|| book_origin.error("it holds over 1 GiB, the limit; save it as CSV"))?;
+        let blocks = Blocks::new(Box::new(text), origin, false)?;
         tables.extend(delimited::open(blocks, &dialect, recognise)?.map(|table| (sheet, table)));
     }
     if tables.iter().any(|(_, table)| recognise(&table.head.names) > 0) {
@@ -61,10 +73,26 @@ pub(super) fn open(
     Ok(tables.into_iter().next().map(|(_, table)| table))
 }
 
-/// `None` if the text would be too long.
-fn as_csv(book: &mut Xlsx<BufReader<File>>, sheet: &str) -> Result<Option<String>, XlsxError> {
+/// Whether a zip archive that is no small matter unpacks to far more than its size.
+fn swells(file: &File) -> bool {
+    let packed = u128::from(file.metadata().map_or(0, |file| file.len()));
+    let archive = zip::ZipArchive::new(BufReader::new(file)).ok();
+    let size = |archive: zip::ZipArchive<_>| {
+        let entries = (0..archive.len()).filter_map(|at| archive.by_index_data(at).ok());
+        entries.map(|entry| u128::from(entry.size())).sum()
+    };
+    archive.map_or(0, size) > (MAX_SWELLING * packed).max(HELD_BYTES as u128)
+}
+
+/// Takes the text's length from `room`. `None` if there is too little.
+fn as_csv(
+    book: &mut Xlsx<BufReader<File>>,
+    sheet: &str,
+    room: &mut u64,
+) -> Result<Option<SpooledTempFile>, XlsxError> {
     let mut cells = book.worksheet_cells_reader(sheet)?;
-    let (mut text, mut row, mut column) = (String::new(), 0, 0);
+    let mut text = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(HELD_BYTES));
+    let (mut spelt, mut row, mut column) = (Vec::new(), 0, 0);
     while let Some(cell) = cells.next_cell()? {
         let (next_row, next_column) = cell.get_position();
         if matches!(cell.get_value(), DataRef::Empty) {
@@ -74,20 +102,25 @@ fn as_csv(book: &mut Xlsx<BufReader<File>>, sheet: &str) -> Result<Option<String
             column = 0;
         }
         let gaps =
-            [('\n', next_row.saturating_sub(row)), (',', next_column.saturating_sub(column))];
-        for (mark, count) in gaps {
-            if text.len() + count as usize > MAX_SHEET_BYTES {
-                return Ok(None);
-            }
-            text.extend(std::iter::repeat_n(mark, count as usize));
-        }
+            [next_row.saturating_sub(row), next_column.saturating_sub(column)].map(u64::from);
         (row, column) = (next_row, next_column);
-        spell(&mut text, cell.get_value()).expect("a string takes any text");
+        spelt.clear();
+        spell(&mut spelt, cell.get_value())?;
+        let Some(left) = room.checked_sub(gaps[0] + gaps[1] + spelt.len() as u64) else {
+            return Ok(None);
+        };
+        *room = left;
+        for (mark, count) in [b'\n', b','].into_iter().zip(gaps) {
+            (0..count).try_for_each(|_| text.write_all(&[mark]))?;
+        }
+        text.write_all(&spelt)?;
     }
+    let mut text = text.into_inner().map_err(io::Error::from)?;
+    text.rewind()?;
     Ok(Some(text))
 }
 
-fn spell(text: &mut String, cell: &DataRef) -> std::fmt::Result {
+fn spell(text: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {
     let mut in_quotes = |own: &str| write!(text, "\"{}\"", own.replace('"', "\"\""));
     match cell {
         DataRef::SharedString(own) => in_quotes(own),

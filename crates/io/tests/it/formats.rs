@@ -44,12 +44,12 @@ fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 /// A workbook whose sheets hold these rows, from cell B2. A cell that starts with `@` is a date.
-fn workbook(sheets: &[&str]) -> Vec<u8> {
+pub fn workbook(sheets: &[&str]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, text: String| {
-        let stored = zip::write::SimpleFileOptions::default()
-            .compression_method(zip::CompressionMethod::Stored);
-        zip.start_file(name, stored).unwrap();
+        let packed = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Deflated);
+        zip.start_file(name, packed).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     };
     let (mut names, mut links) = (String::new(), String::new());
@@ -99,11 +99,13 @@ fn files_are_told_by_their_bytes() {
     for bytes in [
         JSON.into(),
         gzip(JSON),
+        format!("[\r\n{}\n]\n", JSON.replace("}\n", "},\n").replace(", ", ",\n  ")).into(),
         [gzip(first), gzip(second)].concat(),
         zstd::encode_all(CLEAN.as_bytes(), 1).unwrap(),
         parquet(),
         gzip(parquet()),
         workbook(&["Read me", &sheet]),
+        workbook(&[&sheet.replace("4.5", "4.5,,a note beside the table")]),
     ] {
         assert_eq!(read(bytes), read(CLEAN));
     }
@@ -151,7 +153,12 @@ fn damaged_and_unclear_files_are_refused() {
     refused(&book[..book.len() - 40], &["xlsx"]);
     refused(&book, &["\"S0\"", "--sheet"]);
     refused(format!("// exported\n{JSON}").as_bytes(), &["line 1", "JSON Lines"]);
-    refused(b"[{\"user\": 1, \"item\": 2}]", &["one whole object a line"]);
+    refused(b"[{\"user\": 1, \"item\": 2},", &["cut short"]);
+    refused(b"[{\"user\": 1, \"item\": 2},\n\n3]", &["object 2", "array of objects"]);
+    refused(b"ARROW1\0\0", &["Feather"]);
+    refused(&workbook(&[&"x".repeat(17 << 20)]), &["100 times its size"]);
+    let squeezed = zstd::encode_all(CLEAN.as_bytes(), 1).unwrap();
+    refused(&squeezed[..squeezed.len() - 4], &["log.txt"]);
     assert_eq!(read_with(&reader("{}", r#"{"sheet": "s1"}"#), book).unwrap().log, read(CLEAN));
 }
 

@@ -1,6 +1,7 @@
 //! Logs and tables as people save them, through the public API.
 
 mod formats;
+mod fuzz;
 mod output;
 mod refusals;
 mod roles;

@@ -4,7 +4,7 @@ use std::fs;
 
 use prefrank::settings::Validation;
 use prefrank::{Error, Split};
-use prefrank_io::{Format, Frame, Output, split_files};
+use prefrank_io::{Format, Frame, Output, SplitOptions, split_files};
 
 use super::*;
 
@@ -60,14 +60,15 @@ fn a_failure_midway_leaves_the_old_file() {
 #[test]
 fn a_split_keeps_rows_columns_and_format() {
     let folder = Folder::new();
-    let by_time = Split { by: Some(Validation::Time), share: 0.5, ..Split::default() };
+    let by_time = SplitOptions { by: Some(Validation::Time), test_share: Some(0.5), seed: None };
+    let halves = Split { by: by_time.by, share: 0.5, ..Split::default() };
     let split = |reader: &LogReader, files: &[&[u8]]| {
         let paths: Vec<_> =
             (0..).zip(files).map(|(at, bytes)| folder.file(&at.to_string(), bytes)).collect();
         let files = split_files(reader, &paths, &by_time, &folder.path("out")).unwrap().files;
         let read =
             files.each_ref().map(|(path, _)| reader.read_files(&[path]).unwrap().log.users.clone());
-        let (train, test) = by_time.apply(&reader.read_files(&paths).unwrap().log).unwrap();
+        let (train, test) = halves.apply(&reader.read_files(&paths).unwrap().log).unwrap();
         assert_eq!(read, [train.users.clone(), test.users.clone()]);
         files.map(|(path, _)| path)
     };

@@ -4,9 +4,9 @@ use super::*;
 
 #[test]
 fn messages_name_the_cause() {
-    let long = format!("user,item\nu,\"{}", "x".repeat(prefrank_io::MAX_ROW_BYTES + (1 << 20)));
-    let wide = format!("user,item{}\n", ",x".repeat(prefrank_io::MAX_COLUMNS));
-    let cases: [(&str, &[&str]); 20] = [
+    let long = format!("user,item\nu,\"{}", "x".repeat(17 << 20));
+    let wide = format!("user,item{}\n", ",x".repeat(20_000));
+    let cases: [(&str, &[&str]); 21] = [
         ("", &["is empty"]),
         ("user,item\n", &["no events"]),
         ("user,item\nu,\n", &["no events", "1 row with no item"]),
@@ -30,6 +30,7 @@ fn messages_name_the_cause() {
         ("user,item,event\nu,a,view\nu,b,click\n", &["--grades view=0"]),
         (&long, &["line 2", "16 MiB"]),
         (&wide, &["20000 columns"]),
+        (&"a,".repeat(1 << 20), &["20000 columns"]),
     ];
     for (text, words) in cases {
         assert_refused(read_with(&LogReader::new(), text), words);

@@ -62,8 +62,19 @@ fn a_test_file_takes_what_training_settled_and_may_lack_columns() {
 }
 
 #[test]
-fn outcomes_that_take_no_role_are_pointed_out() {
-    let report =
-        read_with(&LogReader::new(), "srch_id,prop_id,click_bool\n1,a,0\n").unwrap().report;
-    assert!(report.notices[0].contains("\"click_bool\", give --grade-cols"), "{report:?}");
+fn outcome_flags_give_grades_where_nothing_else_does() {
+    assert_eq!(grades("{}", "Booking Bool,clicked", "0,0 0,1 1,TRUE"), [0.0, 1.0, 3.0]);
+    assert_eq!(grades("{}", "position,purchased", "1,0 2,1"), [0.0, 3.0]);
+    let text = "user,item,click_bool\nu,a,0\nu,b,1\n";
+    let named = read_with(&reader(r#"{"grade_cols": "click_bool=1"}"#, "{}"), text).unwrap();
+    assert_eq!(read(text), named.log);
+    let unread = read_with(&reader(r#"{"grade_col": "none"}"#, "{}"), text).unwrap();
+    assert_eq!(unread.log.grades, None);
+    assert_eq!(read("user,item,label\nu,a,Motown\nu,b,1\n").grades, None);
+
+    let Reading { log, report } =
+        read_with(&LogReader::new(), "user,item,booked\nNULL,a,0\nu,b,1\n").unwrap();
+    assert_eq!((&log.grades, &report.unused[..]), (&None, &["booked".to_owned()][..]));
+    assert!(report.notices[0].contains("\"booked\", give --grade-cols"), "{report:?}");
+    assert!(report.notices[1].contains("the user \"NULL\""), "{report:?}");
 }

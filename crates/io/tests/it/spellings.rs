@@ -36,6 +36,10 @@ fn dialects_leave_no_trace() {
         CLEAN.replace("user,item,time,rating", "Customer ID,movieId,TIMESTAMP (UTC),Rating"),
         CLEAN.replace("time", "date,time").replace(' ', ","),
         format!("\u{feff}{CLEAN}"),
+        lines(&|at, line| {
+            format!("|{}|{}", line.replace(',', "|"), ["\n|---|:--|--:|---|", ""][at.min(1)])
+        }),
+        CLEAN.replacen('\n', "\n----,----,----,------\n", 1),
         format!("sep=,\n{CLEAN}"),
         format!("Stays, by guest,,\nUser:,ann\n\n{CLEAN}Total,14,,10.5\n"),
         format!("```csv\n{CLEAN}```\n"),

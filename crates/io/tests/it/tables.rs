@@ -1,7 +1,7 @@
 //! Attribute tables and files of ids.
 
-use prefrank::AttributeTable;
-use prefrank_io::{AttributeReader, read_ids};
+use prefrank::{AttributeTable, Fit};
+use prefrank_io::{AttributeReader, IdReader};
 
 use super::*;
 
@@ -30,8 +30,59 @@ fn an_id_with_two_different_rows_is_refused() {
 }
 
 #[test]
-fn an_id_file_holds_one_id_a_line() {
-    let folder = Folder::new();
-    let file = folder.file("ids", "\u{feff}007\r\n\r\n 17850.0 \na, b\n\"c, d\"\n'=x");
-    assert_eq!(read_ids(file, None).unwrap(), ["007", "17850", "a, b", "c, d", "=x"]);
+fn dates_and_spaces_have_one_spelling() {
+    let table = |[a, b]: [&str; 2]| format!("item,opened\n1,{a}\n2,{b}\n3,n/a\n");
+    let clean = items(&table(["2020-01-14", "2019-03-02"])).unwrap();
+    assert_eq!([clean.cell("1", "opened"), clean.cell("3", "opened")], [Some("2020-01-14"), None]);
+    for dates in [["14/01/2020", "02/03/2019"], ["1/14/20", "3/2/19"], ["14 Jan 2020", "2019/3/2"]]
+    {
+        assert_eq!(items(&table(dates)).unwrap(), clean, "{dates:?}");
+    }
+    assert_eq!(items(&table(["1.13.10", "2.1.11"])).unwrap().cell("1", "opened"), Some("1.13.10"));
+    assert_eq!(items(&table(["in\u{a0}May", "soon"])).unwrap().cell("1", "opened"), Some("in May"));
+
+    for (cells, words) in
+        [(["01/02/2020", "03/04/2019"], "day-first"), (["May", "MAY"], "two values")]
+    {
+        let reader = AttributeReader::items(&Default::default());
+        let notices = reader.read_file(Folder::new().file("items.csv", table(cells))).unwrap().1;
+        assert!(notices[1].contains(words), "{notices:?}");
+    }
+}
+
+#[test]
+fn a_table_that_cannot_be_about_the_log_is_refused() {
+    let log = read(CLEAN);
+    let reader = AttributeReader::items(&log.roles).describing(Some(log.items.ids()));
+    let read = |text| reader.read_file(Folder::new().file("items.csv", text));
+    assert_refused(read("007,Paris\n7,Rome\n"), &["\"007\"", "header"]);
+    assert_refused(read("item,city\n0007,Paris\n"), &["\"0007\"", "\"Zoë\""]);
+    assert!(read("item,city\n007,Paris\nnew,Rome\n").is_ok());
+}
+
+#[test]
+fn ids_are_read_from_lines_or_from_a_column() {
+    let model = Fit::new(&read(format!("{CLEAN}12,\"Hotel, Paris\",1,5\n"))).run().unwrap();
+    let items = |bytes: &[u8]| IdReader::items(&model, None).read(Folder::new().file("ids", bytes));
+    let typed = "\u{feff}007\r\n\r\n 17850.0 \nHotel, Paris\n\"c, d\"\n'=x\nitem";
+    assert_eq!(
+        items(typed.as_bytes()).unwrap(),
+        ["007", "17850", "Hotel, Paris", "c, d", "=x", "item"]
+    );
+    assert_eq!(items(b"Item 5\nhotel\n").unwrap(), ["Item 5", "hotel"]);
+    assert_eq!(items(b"").unwrap(), [""; 0]);
+    for bytes in [
+        "Sold out\n\nItem ID\n007\nZoë\n".into(),
+        "item_id,\n007,\nZoë,\n".into(),
+        "Report\nwhy;sku\n\"a;\nb\";007\nc;Zoë\n".into(),
+        r#"[{"user": 12, "item": "007"}, {"item": "Zoë"}]"#.into(),
+        formats::workbook(&["007\nZoë"]),
+        formats::workbook(&["user,item\n7,007\n7,Zoë"]),
+    ] {
+        assert_eq!(items(&bytes).unwrap(), ["007", "Zoë"], "{}", String::from_utf8_lossy(&bytes));
+    }
+    let users = IdReader::users(&model, None).read(Folder::new().file("ids", formats::parquet()));
+    assert_eq!(users.unwrap(), ["17850", "17850", "12"]);
+    assert_refused(items(b"007,7,9\n"), &["item_id", "one id a line"]);
+    assert_refused(items(b"7\n9.78044E+12\n"), &["line 2", "rounded"]);
 }

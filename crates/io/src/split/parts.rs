@@ -1,130 +1,71 @@
 //! Writes a log's own rows and columns again, as a training and a test file.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
-use arrow_array::{BooleanArray, RecordBatch, RecordBatchReader};
+use arrow_array::{BooleanArray, RecordBatch};
+use arrow_schema::SchemaRef;
 use arrow_select::filter::filter_record_batch;
-use prefrank::settings::Validation;
-use prefrank::{Error, Log, Result, Silent, Split};
+use prefrank::{Error, Result, Silent};
 
+use crate::LogReader;
 use crate::cell::trim;
 use crate::log::Span;
 use crate::names::fold;
+use crate::output::parquet_writer;
 use crate::output::text::push_csv_row;
-use crate::output::{parquet_writer, write_file};
-use crate::source::files::{self, Input};
+use crate::source::files::Input;
 use crate::source::{Batch, Table};
-use crate::{LogReader, Report, check_destination};
-
-/// What [`split_files`] did.
-#[derive(Debug)]
-pub struct SplitFiles {
-    /// How the log was read.
-    pub report: Report,
-    /// How rows were held out.
-    pub by: Validation,
-    /// The training file and the test file, each with its number of rows.
-    pub files: [(PathBuf, usize); 2],
-}
-
-/// Splits an Arrow table. Returns how it was read and split, and the numbers of its training rows
-/// and of its test rows, from 0. Rows that the log skips are in neither.
-pub fn split_arrow(
-    reader: &LogReader,
-    batches: impl RecordBatchReader + Send,
-    split: &Split,
-) -> Result<(Report, Validation, [Vec<u64>; 2])> {
-    let (reading, spans) = reader.read_batches(batches)?;
-    let (by, held_out, _) = two_sided(split, &reading.log)?;
-    let rows = |side| {
-        let rows = (0..held_out.len()).filter(|&row| held_out[row] == side);
-        rows.map(|row| spans[0].lines.line(row) - 1).collect()
-    };
-    Ok((reading.report, by, [false, true].map(rows)))
-}
-
-/// The method, which rows are held out and how many, unless that is none or all.
-fn two_sided(split: &Split, log: &Log) -> Result<(Validation, Vec<bool>, usize)> {
-    let (by, held_out) = split.held_out(log)?;
-    let test_rows = held_out.iter().filter(|&&held| held).count();
-    if test_rows == 0 || test_rows == held_out.len() {
-        return Err(Error::Input(format!(
-            "a split by `{by}` leaves one side of this log empty; choose another --by or --test-share"
-        )));
-    }
-    Ok((by, held_out, test_rows))
-}
-
-/// Writes `train` and `test` files into `folder`: Parquet or JSON Lines if all of the log is, and
-/// otherwise text with the first file's delimiter. Rows that the log skips go into neither.
-pub fn split_files(
-    reader: &LogReader,
-    paths: &[impl AsRef<Path>],
-    split: &Split,
-    folder: &Path,
-) -> Result<SplitFiles> {
-    let inputs =
-        files::inputs(paths)?.into_iter().map(Input::repeatable).collect::<Result<Vec<_>>>()?;
-    let (reading, spans) = reader.read_inputs(&inputs)?;
-    let (by, held_out, test_rows) = two_sided(split, &reading.log)?;
-
-    let first = &spans[0].head;
-    let same_schema = |span: &Span| {
-        let fields = |span: &Span| span.head.schema.as_ref().map(|schema| schema.fields().clone());
-        span.head.constants.is_empty()
-            && fields(span).is_some()
-            && fields(span) == fields(&spans[0])
-    };
-    let is_json = |span: &Span| span.head.constants.is_empty() && span.head.is_json();
-    let parts = Parts { reader, inputs: &inputs, spans: &spans, held_out: &held_out };
-    let schema = first.schema.clone().filter(|_| spans.iter().all(same_schema));
-    let json = spans.iter().all(is_json);
-    let extension = if schema.is_some() {
-        "parquet"
-    } else if json {
-        "jsonl"
-    } else if first.delimiter == Some(b'\t') {
-        "tsv"
-    } else {
-        "csv"
-    };
-    let [train, test] = ["train", "test"].map(|name| folder.join(format!("{name}.{extension}")));
-    std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
-    [&train, &test].into_iter().try_for_each(|path| check_destination(path, paths))?;
-    write_file(&train, |train| {
-        let both = write_file(&test, |test| match schema {
-            Some(schema) => {
-                let [train, test]: [&mut (dyn Write + Send); 2] = [train, test];
-                let mut writers =
-                    [parquet_writer(train, schema.clone())?, parquet_writer(test, schema)?];
-                parts.each(
-                    |_, batch, rows| select(batch, rows),
-                    |side, rows| Ok(writers[side].write(&rows)?),
-                )?;
-                writers.into_iter().try_for_each(|writer| Ok(writer.close().map(drop)?))
-            }
-            None if json => parts.write_text([train, test], Vec::new(), |_, batch, rows| {
-                let objects = batch.cells.objects().expect("all tables are JSON");
-                Ok(rows.iter().flat_map(|&row| [objects[row], "\n"]).collect::<String>().into())
-            }),
-            None => parts.write_csv([train, test]),
-        });
-        both.map_err(io::Error::other)
-    })?;
-    let files = [(train, held_out.len() - test_rows), (test, test_rows)];
-    Ok(SplitFiles { report: reading.report, by, files })
-}
 
 /// The tables of a log, to be read once more and parted.
-struct Parts<'a> {
-    reader: &'a LogReader<'a>,
-    inputs: &'a [Input],
-    spans: &'a [Span],
-    held_out: &'a [bool],
+pub(super) struct Parts<'a> {
+    pub(super) reader: &'a LogReader<'a>,
+    pub(super) inputs: &'a [Input],
+    pub(super) spans: &'a [Span],
+    pub(super) held_out: &'a [bool],
 }
 
 impl Parts<'_> {
+    pub(super) fn extension(&self) -> &'static str {
+        match self.spans[0].head.delimiter {
+            _ if self.schema().is_some() => "parquet",
+            _ if self.is_json() => "jsonl",
+            Some(b'\t') => "tsv",
+            _ => "csv",
+        }
+    }
+
+    /// Writes the training rows and the test rows.
+    pub(super) fn write(&self, files: [&mut (dyn Write + Send); 2]) -> io::Result<()> {
+        if let Some(schema) = self.schema() {
+            let [train, test] = files.map(|file| parquet_writer(file, schema.clone()));
+            let mut writers = [train?, test?];
+            let pick = |_, batch: &Batch, rows: &[usize]| select(batch, rows);
+            self.each(pick, |side, rows| Ok(writers[side].write(&rows)?))?;
+            writers.into_iter().try_for_each(|writer| Ok(writer.close().map(drop)?))
+        } else if self.is_json() {
+            self.write_text(files, Vec::new(), |_, batch, rows| {
+                let objects = batch.cells.objects().expect("all tables are JSON");
+                Ok(rows.iter().flat_map(|&row| [objects[row], "\n"]).collect::<String>().into())
+            })
+        } else {
+            self.write_csv(files)
+        }
+    }
+
+    /// The types of the columns, if all tables have the same.
+    fn schema(&self) -> Option<&SchemaRef> {
+        let first = self.spans[0].head.schema.as_ref()?;
+        let same = |Span { head, .. }: &Span| {
+            head.constants.is_empty()
+                && head.schema.as_ref().is_some_and(|own| own.fields() == first.fields())
+        };
+        self.spans.iter().all(same).then_some(first)
+    }
+
+    fn is_json(&self) -> bool {
+        self.spans.iter().all(|span| span.head.constants.is_empty() && span.head.is_json())
+    }
+
     /// Hands `write` what `pick` makes of each batch's training rows (side 0) and test rows.
     fn each<T: Send>(
         &self,

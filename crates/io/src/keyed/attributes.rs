@@ -1,18 +1,18 @@
-//! Tables keyed by id, and files of ids.
+//! Tables of attributes.
 
-use std::io::Read;
 use std::path::Path;
 
 use arrow_array::RecordBatchReader;
-use prefrank::log::Attribute;
+use prefrank::log::{Attribute, Ids, Roles};
 use prefrank::{AttributeTable, Error, Result, Silent};
 
-use crate::cell::id::unguarded;
+use super::Key;
+use super::tidy::tidy;
 use crate::cell::number::Marks;
-use crate::cell::{BadCell, Interner, is_blank, quoted, trim};
-use crate::names::{Role, Usual, find, fold};
-use crate::source::files::{self, Input};
-use crate::source::{Batch, Lines, Table, decoded};
+use crate::cell::time::Format;
+use crate::cell::{BadCell, Interner, is_blank, listed, quoted};
+use crate::names::find;
+use crate::source::{Batch, Lines, Table, files};
 use crate::{Dialect, attribute_name, clean_id};
 
 /// Reads a table of item or user attributes.
@@ -20,27 +20,31 @@ use crate::{Dialect, attribute_name, clean_id};
 /// The ids are in the column named as in the log, or by a usual name, or else in the first named
 /// one. The other columns are known by [`attribute_name`], and their order does not matter.
 #[derive(Clone, Debug)]
-pub struct AttributeReader {
-    role: Role,
-    key: Option<String>,
+pub struct AttributeReader<'a> {
+    key: Key,
+    described: Option<&'a Ids>,
     learnt: Vec<String>,
     dialect: Dialect,
 }
 
-impl AttributeReader {
+impl<'a> AttributeReader<'a> {
     /// A reader of item attributes, for a log that was read with `roles`.
-    pub fn items(roles: &prefrank::log::Roles) -> Self {
-        Self::new(Role::Item, &roles.item_col)
+    pub fn items(roles: &Roles) -> Self {
+        Self::new(Key::items(roles))
     }
 
     /// A reader of user attributes, likewise.
-    pub fn users(roles: &prefrank::log::Roles) -> Self {
-        Self::new(Role::User, &roles.user_col)
+    pub fn users(roles: &Roles) -> Self {
+        Self::new(Key::users(roles))
     }
 
-    fn new(role: Role, key: &Option<String>) -> Self {
-        let key = key.clone().filter(|name| name.parse::<usize>().is_err());
-        Self { role, key, learnt: Vec::new(), dialect: Dialect::default() }
+    fn new(key: Key) -> Self {
+        Self { key, described: None, learnt: Vec::new(), dialect: Dialect::default() }
+    }
+
+    /// Refuses a table that has none of a log's `ids`, or has one of them for a header.
+    pub fn describing(self, ids: Option<&'a Ids>) -> Self {
+        Self { described: ids, ..self }
     }
 
     /// Limits learning to these columns, if any are given.
@@ -48,20 +52,17 @@ impl AttributeReader {
         Self { learnt: columns.to_vec(), ..self }
     }
 
-    /// Takes the encoding and decimal mark of the log's dialect. The rest describes the log alone.
+    /// Takes the encoding, decimal mark and order of day and month from the log's dialect. The rest
+    /// describes the log alone.
     pub fn dialect(self, dialect: &Dialect) -> Self {
-        let Dialect { encoding, decimal, .. } = dialect.clone();
-        Self { dialect: Dialect { encoding, decimal, ..Dialect::default() }, ..self }
+        let Dialect { encoding, decimal, time_format, .. } = dialect.clone();
+        Self { dialect: Dialect { encoding, decimal, time_format, ..Dialect::default() }, ..self }
     }
 
     /// Reads a file, or a folder of files with the same columns. Notices come with the table.
     pub fn read_file(&self, path: impl AsRef<Path>) -> Result<(AttributeTable, Vec<String>)> {
-        // A bare `hotel` or `book` is as likely to be a cell as a name.
-        let is_key = |name: &String| {
-            let folded = fold(name);
-            self.rank(name).is_some() && (folded.ends_with("id") || folded == self.role.name())
-        };
-        let recognise = |names: &[String]| usize::from(names.iter().any(is_key));
+        let recognise =
+            |names: &[String]| usize::from(names.iter().any(|name| self.key.is_named(name)));
         let inputs = files::inputs(&[&path])?;
         let tables =
             inputs.iter().filter_map(|input| input.open(&self.dialect, &recognise).transpose());
@@ -76,16 +77,6 @@ impl AttributeReader {
         self.read([Table::from_arrow(batches)].into_iter(), "the attribute table")
     }
 
-    /// How likely the ids are under `name`: the lower, the likelier.
-    fn rank(&self, name: &str) -> Option<usize> {
-        match Usual::get().rank(self.role, name) {
-            _ if self.key.as_deref().is_some_and(|key| fold(key) == fold(name)) => Some(0),
-            Some(rank) if rank < 2 || fold(name).ends_with("id") => Some(rank + 1),
-            _ if fold(name) == "id" => Some(10_000),
-            rank => rank.map(|rank| 10_001 + rank),
-        }
-    }
-
     fn read<'t>(
         &self,
         tables: impl Iterator<Item = Result<Table<'t>>>,
@@ -98,9 +89,9 @@ impl AttributeReader {
             let table = table?;
             let head = table.head.clone();
             if spans.is_empty() {
-                names = self
-                    .columns(&head.names)
-                    .ok_or_else(|| head.origin.error("it has no header"))?;
+                let named = self.key.columns(&head.names);
+                names = named.ok_or_else(|| head.origin.error("it has no header"))?;
+                names[1..].sort_by_cached_key(|name| attribute_name(name));
                 interners = names.iter().map(|_| Interner::default()).collect();
                 codes = vec![Vec::new(); names.len()];
             }
@@ -129,7 +120,8 @@ impl AttributeReader {
         };
         let marks =
             Marks { given: self.dialect.decimal, semicolons: spans[0].1.delimiter == Some(b';') };
-        let mut notices = vec![format!("{source}: {} = {}", self.role.name(), quoted(&names[0]))];
+        let mut notices =
+            vec![format!("{source}: {} = {}", self.key.role.name(), quoted(&names[0]))];
         if skipped > 0 {
             notices.push(format!("{source}: rows skipped for having no id, or totals: {skipped}"));
         }
@@ -137,10 +129,15 @@ impl AttributeReader {
         let mut columns = columns.map(|(codes, interner)| interner.finish(codes));
         let keys = columns.next().expect("the ids come first").ids();
         let keys = keys.map_err(|bad| refuse(&names[0], bad))?;
+        self.check(keys.ids(), &names[0], source)?;
+        let order = Format::new(self.dialect.time_format.as_deref())?;
         let attributes = columns.zip(&names[1..]).map(|(column, name)| {
             let values =
                 column.attribute(name, marks, &mut notices).map_err(|bad| refuse(name, bad))?;
-            Ok(Attribute { name: attribute_name(name), values })
+            Ok(Attribute {
+                name: attribute_name(name),
+                values: tidy(name, values, &order, &mut notices),
+            })
         });
         let table = AttributeTable::new(&keys, attributes.collect::<Result<_>>()?);
         let table = table.map_err(|error| Error::Input(format!("{source}: {error}")))?;
@@ -150,17 +147,22 @@ impl AttributeReader {
         Ok((if learnt.is_empty() { table } else { table.learning_from(&learnt)? }, notices))
     }
 
-    /// The name of the id column, then those of the attributes in a fixed order.
-    fn columns(&self, header: &[String]) -> Option<Vec<String>> {
-        // pandas gives these names to an index that had none.
-        let is_index =
-            |name: &str| name.starts_with("Unnamed: ") || name.starts_with("__index_level_");
-        let named = header.iter().filter(|name| !fold(name).is_empty() && !is_index(name));
-        let mut names: Vec<String> = named.cloned().collect();
-        let key = (0..names.len()).min_by_key(|&at| self.rank(&names[at]).unwrap_or(usize::MAX))?;
-        names.swap(0, key);
-        names[1..].sort_by_cached_key(|name| attribute_name(name));
-        Some(names)
+    /// Refuses a table that cannot be about the log's ids.
+    fn check(&self, keys: &Ids, name: &str, source: &str) -> Result<()> {
+        let (Some(known), role) = (self.described, self.key.role.name()) else { return Ok(()) };
+        let problem = if self.key.rank(name).is_none() && known.code(&clean_id(name)).is_some() {
+            format!("its first row is the {role} {}; put a header above it", quoted(name))
+        } else if keys.iter().any(|id| known.code(id).is_some()) {
+            return Ok(());
+        } else {
+            let [own, logs] = [keys, known].map(|ids| listed(ids.iter().take(3).map(quoted)));
+            format!(
+                "no id in its column {} is in the log: it has {own}, and the log's {role}s are \
+                 such as {logs}; spell them alike, or name the right column {role}_id",
+                quoted(name)
+            )
+        };
+        Err(Error::Input(format!("{source}: {problem}")))
     }
 }
 
@@ -182,16 +184,4 @@ fn read_batch(
     let lines = kept.iter().map(|&row| batch.lines.line(row)).collect();
     let keyless = keyless.into_iter().filter(|&row| !batch.cells.is_blank(row)).count();
     Ok((codes.collect::<Result<_>>()?, lines, keyless))
-}
-
-/// Reads one id a line, from a file or `-`. Empty lines are passed over.
-pub fn read_ids(path: impl AsRef<Path>, encoding: Option<&str>) -> Result<Vec<String>> {
-    let input = Input::at(path.as_ref());
-    let mut text = String::new();
-    decoded(input.unpacked()?.0, encoding)?.read_to_string(&mut text).map_err(|cause| {
-        let cure = "if it is text that is not UTF-8, give --encoding";
-        Error::Input(format!("{}: {cause}; {cure}", input.name))
-    })?;
-    let id = |line: &str| clean_id(unguarded(trim(&crate::source::unquoted(line)))).into_owned();
-    Ok(text.split(['\n', '\r']).map(id).filter(|id| !id.is_empty()).collect())
 }
