@@ -3,6 +3,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::ask::Lookups;
 use crate::feature::{Features, Term};
 use crate::index::{Item, User};
 use crate::log::{Ids, Roles};
@@ -22,6 +23,7 @@ pub struct Model {
     pub(crate) retriever: Retriever,
     pub(crate) ranker: Option<Ranker>,
     pub(crate) features: Arc<Features>,
+    pub(crate) lookups: Lookups,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -126,7 +128,7 @@ impl Model {
         file.value("roles", &self.roles);
         file.value("settings", &self.settings);
         self.retriever.write(&mut file);
-        file.json("features", &self.features);
+        self.features.write(&mut file);
         self.ranker.iter().for_each(|ranker| ranker.write(&mut file));
         file.finish(out)
     }
@@ -134,7 +136,7 @@ impl Model {
     fn read(source: impl Read, length: u64) -> Result<Self> {
         let file = &mut Reader::new(source, length)?;
         let (users, items) = (Arc::new(file.ids("users")?), Arc::new(file.ids("items")?));
-        let features: Arc<Features> = file.json("features")?;
+        let features = Arc::new(Features::read(file)?);
         let sizes = Sizes {
             users: users.len(),
             items: items.len(),
@@ -150,6 +152,7 @@ impl Model {
             retriever,
             ranker: Ranker::read(file)?,
             features,
+            lookups: Lookups::default(),
         })
     }
 }

@@ -1,118 +1,102 @@
 //! Conditions on item attributes, such as `city=Paris` or `price<=120`.
 
-use std::cmp::Ordering;
+use super::postings::{Postings, Tag, tags};
+use crate::retrieve::Barred;
+use crate::{Error, Result};
 
-use foldhash::HashSet;
-
-use crate::log::Ids;
-use crate::{AttributeTable, Error, Result};
-
-/// Each sign, and the outcomes of comparing a cell with the value that pass it.
-const SIGNS: [(&str, &[Ordering]); 7] = [
-    ("<=", &[Ordering::Less, Ordering::Equal]),
-    (">=", &[Ordering::Greater, Ordering::Equal]),
-    ("!=", &[Ordering::Less, Ordering::Greater]),
-    ("==", &[Ordering::Equal]),
-    ("=", &[Ordering::Equal]),
-    ("<", &[Ordering::Less]),
-    (">", &[Ordering::Greater]),
-];
+/// A sign comes before any that it starts with.
+const SIGNS: [&str; 7] = ["<=", ">=", "!=", "==", "=", "<", ">"];
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Condition<'a> {
-    column: &'a str,
+    pub column: &'a str,
     sign: &'static str,
-    passing: &'static [Ordering],
     value: &'a str,
 }
 
 impl<'a> Condition<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
-        let at = |(start, _)| {
-            SIGNS.iter().find(|(sign, _)| text[start..].starts_with(sign)).map(|sign| (start, sign))
+        let sign_at = |(start, _): (usize, char)| {
+            Some((start, SIGNS.into_iter().find(|sign| text[start..].starts_with(sign))?))
         };
-        let condition = text.char_indices().find_map(at).map(|(start, &(sign, passing))| {
+        let condition = text.char_indices().find_map(sign_at).map(|(start, sign)| {
             let value = text[start + sign.len()..].trim();
             let unquoted = ['"', '\'']
                 .iter()
                 .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
-            Self { column: text[..start].trim(), sign, passing, value: unquoted.unwrap_or(value) }
+            Self { column: text[..start].trim(), sign, value: unquoted.unwrap_or(value) }
         });
-        condition.filter(|it| !it.column.is_empty() && !it.value.is_empty() && !it.value.starts_with(['<', '>', '='])).ok_or_else(|| {
-            Error::Usage(format!("{text:?} is no condition; write a column, one of = != < <= > >=, and a value, as in price<=120"))
+        let is_whole = |Self { column, value, .. }: &Self| {
+            !column.is_empty() && !value.is_empty() && !value.starts_with(['<', '>', '='])
+        };
+        condition.filter(is_whole).ok_or_else(|| {
+            Error::Usage(format!(
+                "{text:?} is no condition; write a column, one of = != < <= > >=, and a value, \
+                 as in price<=120"
+            ))
         })
     }
 
-    /// Clears `allowed` for the items of `catalogue` that fail, and returns a notice if the value is
-    /// one that no item has. An empty cell passes only `!=`.
-    pub fn apply(
+    /// Those of so many `items` that fail, given the `postings` of the column. A cell passes if one
+    /// of its tags does, and an empty one passes only `!=`.
+    pub fn barred(
         &self,
-        table: &AttributeTable,
-        catalogue: &Ids,
-        allowed: &mut [bool],
-    ) -> Result<Option<String>> {
-        let Self { column, sign, value, .. } = *self;
-        let cells = &table.column(column)?.values;
-        let (texts, negated) = (cells.ids(), sign == "!=");
-        let is_order = sign.starts_with(['<', '>']);
-        let numeric = || texts.iter().any(|cell| number(cell).is_some());
-        if is_order && !texts.is_empty() && numeric() != number(value).is_some() {
-            return Err(Error::Usage(format!("{column}{sign}{value} compares a number with text")));
+        postings: &Postings,
+        items: usize,
+        notices: &mut Vec<String>,
+    ) -> Result<Barred> {
+        let Self { column, sign, value } = *self;
+        if sign.starts_with(['<', '>']) {
+            let bound = Tag::of(value);
+            if ends_in_a_year(value) {
+                return Err(Error::Usage(format!(
+                    "{column}{sign}{value}: dates compare only when written as in 2026-03-14"
+                )));
+            }
+            let Some(all) = postings.comparable_with(&bound) else {
+                let cause = format!("{column}{sign}{value} compares a number with text");
+                return Err(Error::Usage(cause));
+            };
+            let level = postings.level_with(&bound);
+            let passing = match sign {
+                "<" => all.start..level.start,
+                "<=" => all.start..level.end,
+                ">=" => level.start..all.end,
+                _ => level.end..all.end,
+            };
+            return Ok(Barred::these(items, postings.items(passing)).inverted());
         }
-        let wanted: HashSet<Tag> = tags(value).collect();
-        let matches: Vec<bool> = texts
-            .iter()
-            .map(|cell| {
-                if is_order {
-                    self.is_within(cell)
-                } else {
-                    tags(cell).any(|tag| wanted.contains(&tag))
-                }
-            })
-            .collect();
-        // A table of the whole catalogue is numbered as the catalogue is.
-        let aligned = **table.ids() == *catalogue;
-        for (item, allowed) in (0..).zip(allowed) {
-            let row = if aligned { Some(item) } else { table.ids().code(catalogue.text(item)) };
-            let code = row.map(|row| cells.codes()[row as usize]);
-            *allowed &= negated
-                != code.and_then(|code| matches.get(code as usize)).is_some_and(|&matches| matches);
+        let mut wanted: Vec<_> = tags(value).map(|tag| postings.level_with(&tag)).collect();
+        wanted.retain(|tags| !tags.is_empty());
+        wanted.sort_unstable_by_key(|tags| tags.start);
+        wanted.dedup();
+        if wanted.is_empty()
+            && value.contains(['<', '>', '='])
+            && value.contains([' ', ',', '&', ';'])
+        {
+            return Err(Error::Usage(format!(
+                "no item has {column}={value}; if that is several conditions, give each by itself"
+            )));
         }
-        Ok((!is_order && !matches.contains(&true)).then(|| format!("no item has {column}={value}")))
-    }
-
-    /// Text, such as a date, compares letter by letter.
-    fn is_within(&self, cell: &str) -> bool {
-        let order = match number(self.value) {
-            Some(value) => number(cell).and_then(|cell| cell.partial_cmp(&value)),
-            None => Some(cell.cmp(self.value)),
-        };
-        order.is_some_and(|order| self.passing.contains(&order))
+        notices.extend(wanted.is_empty().then(|| format!("no item has {column}={value}")));
+        let having = Barred::these(items, wanted.into_iter().flat_map(|tags| postings.items(tags)));
+        Ok(if sign == "!=" { having } else { having.inverted() })
     }
 }
 
-/// Equal numbers are one tag, however they are spelt.
-#[derive(PartialEq, Eq, Hash)]
-enum Tag<'a> {
-    Number(u64),
-    Text(&'a str),
-}
-
-fn tags(cell: &str) -> impl Iterator<Item = Tag<'_>> {
-    // Adding zero makes -0 and 0 one number.
-    let tag = |text| number(text).map_or(Tag::Text(text), |it| Tag::Number((it + 0.0).to_bits()));
-    cell.split('|').map(str::trim).map(tag)
-}
-
-/// A number, unless it is a code: with a leading zero, or more digits than a float tells apart.
-fn number(text: &str) -> Option<f64> {
-    let padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    text.parse().ok().filter(|number: &f64| number.abs() < 1e15 && !padded)
+/// Such a date does not sort letter by letter.
+fn ends_in_a_year(text: &str) -> bool {
+    let date = text.split(' ').next().unwrap_or(text);
+    let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()).then_some(part.len());
+    let lengths: Option<Vec<usize>> = date.split(['/', '.', '-']).map(digits).collect();
+    matches!(lengths.as_deref(), Some([1..=2, 1..=2, 4]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::AttributeTable;
+    use crate::index::Item;
     use crate::log::{Attribute, Labels};
 
     fn passing(condition: &str) -> Result<String> {
@@ -125,13 +109,16 @@ mod tests {
             column("price", ["90", "120", ""]),
             column("tags", ["pool|spa", "spa", "a=b"]),
             column("zip", ["007", "7", ""]),
+            column("pets", ["true", "false", ""]),
+            column("size", ["38|42", "40", "one size"]),
+            column("day", ["2026-01-31", "2026-02-01", ""]),
         ];
-        let (table, mut allowed) = (AttributeTable::new(&keys, columns)?, [true; 3]);
-        Condition::parse(condition)?.apply(&table, keys.ids(), &mut allowed)?;
-        Ok(["a", "b", "c"]
-            .into_iter()
-            .filter(|id| allowed[keys.ids().code(id).unwrap() as usize])
-            .collect())
+        let (table, ids) = (AttributeTable::new(&keys, columns)?, keys.ids());
+        let condition = Condition::parse(condition)?;
+        let postings = Postings::new(&table, &table.column(condition.column)?.values, ids);
+        let barred = condition.barred(&postings, 3, &mut Vec::new())?;
+        let passes = |id: &&str| barred.allows(Item(ids.code(id).unwrap()));
+        Ok(["a", "b", "c"].into_iter().filter(passes).collect())
     }
 
     #[test]
@@ -149,6 +136,11 @@ mod tests {
             ("tags=pool|a=b", "ac"),
             ("tags=golf", ""),
             ("zip=007", "a"),
+            ("size>40", "a"),
+            ("size>=40", "ab"),
+            ("size<1", ""),
+            ("pets=TRUE", "a"),
+            ("day>=2026-02-01", "b"),
         ];
         for (condition, items) in cases {
             assert_eq!(passing(condition).unwrap(), items, "{condition}");
@@ -157,7 +149,9 @@ mod tests {
 
     #[test]
     fn what_cannot_be_meant_is_refused() {
-        for condition in ["price", "=3", "price=", "price=<3", "price<cheap", "tags>3", "cost=3"] {
+        let malformed = ["price", "=3", "price=", "price=<3", "price<cheap", "tags>3", "cost=3"];
+        let misleading = ["tags!=spa AND price<100", "tags=spa,price<100", "day>=14/03/2026"];
+        for condition in malformed.into_iter().chain(misleading) {
             assert!(matches!(passing(condition), Err(Error::Usage(_))), "{condition}");
         }
     }

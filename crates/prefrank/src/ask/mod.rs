@@ -1,8 +1,10 @@
 //! Asking a model, in the user's own ids.
 
 mod filter;
+mod postings;
 mod request;
 
+pub(crate) use postings::Lookups;
 pub use request::Request;
 use serde::Serialize;
 
@@ -140,26 +142,22 @@ impl Model {
         notices: &mut Vec<String>,
     ) -> Result<Option<Barred>> {
         let Request { conditions, only, exclude, .. } = request;
-        if only.is_none() && exclude.is_empty() && conditions.is_empty() {
-            return Ok(None);
-        }
-        let mut allowed = vec![only.is_none(); self.items.len()];
-        for (ids, allow) in [(only.as_deref().unwrap_or_default(), true), (exclude, false)] {
-            let unknown = ids.iter().filter(|id| {
-                self.items.code(id).map(|item| allowed[item as usize] = allow).is_none()
-            });
-            notices.extend(
-                first_few(unknown).map(|ids| format!("not in the model's catalogue: {ids}")),
-            );
-        }
+        let mut listed = |ids: &[String]| {
+            let unknown = first_few(ids.iter().filter(|id| self.items.code(id).is_none()));
+            notices.extend(unknown.map(|ids| format!("not in the model's catalogue: {ids}")));
+            Barred::these(
+                self.items.len(),
+                ids.iter().filter_map(|id| self.items.code(id).map(Item)),
+            )
+        };
+        let mut parts: Vec<Barred> = only.iter().map(|only| listed(only).inverted()).collect();
+        parts.extend((!exclude.is_empty()).then(|| listed(exclude)));
         for condition in conditions {
-            notices.extend(Condition::parse(condition)?.apply(
-                &self.features.items,
-                &self.items,
-                &mut allowed,
-            )?);
+            let condition = Condition::parse(condition)?;
+            let postings = self.postings(condition.column)?;
+            parts.push(condition.barred(postings, self.items.len(), notices)?);
         }
-        Ok(Some(Barred::new(&allowed)))
+        Ok(parts.into_iter().reduce(Barred::and))
     }
 }
 

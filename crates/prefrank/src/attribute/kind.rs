@@ -41,7 +41,7 @@ impl Kind {
         }
         let cells = || values.ids().iter().zip(counts.iter().copied());
         let numbers = cells().filter(|(cell, _)| !spells_missing(cell));
-        let numbers = numbers.map(|(cell, count)| Some((quantity(cell)?, count)));
+        let numbers = numbers.map(|(cell, count)| Some((quantity(cell).and(number(cell))?, count)));
         match numbers.collect::<Option<Vec<_>>>() {
             Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
             _ => {
@@ -118,9 +118,9 @@ pub(super) fn spells_missing(cell: &str) -> bool {
 }
 
 /// A number, unless a leading zero shows it to be a code such as `02134`.
-fn quantity(cell: &str) -> Option<f32> {
+pub(crate) fn quantity(cell: &str) -> Option<f64> {
     let padded = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    number(cell).filter(|_| !padded)
+    cell.parse().ok().filter(|&number: &f64| !padded && (number as f32).is_finite())
 }
 
 /// Whether the name's last word says so, as in `site_id`, `brandId` or `zip`, but not `paid`.

@@ -4,5 +4,6 @@ mod kind;
 mod table;
 mod vocabulary;
 
+pub(crate) use kind::quantity;
 pub use table::AttributeTable;
 pub(crate) use vocabulary::{Cell, Encoded, Vocabulary};

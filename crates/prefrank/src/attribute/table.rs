@@ -1,15 +1,13 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::log::{Attribute, Ids, Labels};
+use crate::store::{Reader, Writer};
 use crate::{Error, Result};
 
 /// Attributes of items or of users: one row an id.
 ///
 /// Rows are numbered as [`Self::ids`] numbers them, whatever their order in the source.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(into = "Saved", try_from = "Saved")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct AttributeTable {
     ids: Arc<Ids>,
     columns: Vec<Attribute>,
@@ -123,7 +121,8 @@ impl AttributeTable {
         Ok(table)
     }
 
-    fn place(&self, name: &str) -> Result<usize> {
+    /// The number of the column of that name.
+    pub(crate) fn place(&self, name: &str) -> Result<usize> {
         // `Star Rating`, as the file spelt it, finds `star_rating`.
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let exact = self.columns.iter().position(|column| column.name == name);
@@ -135,47 +134,28 @@ impl AttributeTable {
             Error::Usage(format!("there is no attribute {name:?}; the attributes are: {names}"))
         })
     }
-}
 
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    ids: Vec<String>,
-    columns: Vec<SavedColumn>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedColumn {
-    name: String,
-    learnt: bool,
-    texts: Vec<String>,
-    codes: Vec<u32>,
-}
-
-impl From<AttributeTable> for Saved {
-    fn from(table: AttributeTable) -> Self {
-        let texts = |ids: &Ids| ids.iter().map(String::from).collect();
-        let save = |(Attribute { name, values }, learnt)| SavedColumn {
-            name,
-            learnt,
-            texts: texts(values.ids()),
-            codes: values.codes().to_vec(),
-        };
-        let columns = table.columns.into_iter().zip(table.learnt).map(save).collect();
-        Self { ids: texts(&table.ids), columns }
+    pub(crate) fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {
+        let names = self.columns.iter().map(|column| &column.name);
+        out.value(&format!("{name}.columns"), &names.zip(&self.learnt).collect::<Vec<_>>());
+        out.ids(name, &self.ids);
+        for (at, column) in self.columns.iter().enumerate() {
+            out.ids(&format!("{name}.texts{at}"), column.values.ids());
+            out.array(&format!("{name}.codes{at}"), column.values.codes());
+        }
     }
-}
 
-impl TryFrom<Saved> for AttributeTable {
-    type Error = Error;
-
-    fn try_from(Saved { ids, columns }: Saved) -> Result<Self> {
-        let keys = Labels::from_codes(&ids, (0..ids.len() as u32).collect());
-        let learnt = columns.iter().map(|column| column.learnt).collect();
-        let open = |SavedColumn { name, texts, codes, .. }| Attribute {
-            name,
-            values: Labels::from_codes(&texts, codes),
+    pub(crate) fn read(file: &mut Reader, name: &str) -> Result<Self> {
+        let columns: Vec<(String, bool)> = file.value(&format!("{name}.columns"))?;
+        let (ids, learnt) = (file.ids(name)?, columns.iter().map(|column| column.1).collect());
+        let column = |(at, (title, _))| {
+            let texts = file.ids(&format!("{name}.texts{at}"))?;
+            let codes = file.array_of(&format!("{name}.codes{at}"), ids.len())?;
+            let values = Labels::from_parts(texts, codes).ok_or_else(|| Reader::unfit(name))?;
+            Ok(Attribute { name: title, values })
         };
-        Ok(Self { learnt, ..Self::new(&keys, columns.into_iter().map(open).collect())? })
+        let columns = columns.into_iter().enumerate().map(column).collect::<Result<_>>()?;
+        Ok(Self { ids: Arc::new(ids), columns, learnt })
     }
 }
 
@@ -211,7 +191,10 @@ mod tests {
         assert!(all.clone().learning_from(&["town"]).unwrap_err().to_string().contains("city"));
         let stars = all.learning_from(&["stars"]).unwrap();
         assert_eq!(stars.learnt().map(|column| &column.name).collect::<Vec<_>>(), ["stars"]);
-        let json = serde_json::to_string(&stars).unwrap();
-        assert_eq!(serde_json::from_str::<AttributeTable>(&json).unwrap(), stars);
+        let (mut out, mut bytes) = (Writer::default(), Vec::new());
+        stars.write(&mut out, "table");
+        out.finish(&mut bytes).unwrap();
+        let file = &mut Reader::new(&bytes[..], bytes.len() as u64).unwrap();
+        assert_eq!(AttributeTable::read(file, "table").unwrap(), stars);
     }
 }

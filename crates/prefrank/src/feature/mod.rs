@@ -11,6 +11,7 @@ use crate::attribute::{Cell, Encoded, Vocabulary};
 use crate::log::Ids;
 use crate::math::{Jagged, Table, rows};
 use crate::rank::Tables;
+use crate::store::{Reader, Writer};
 use crate::{AttributeTable, Error, Log, Observer, Result, Update};
 pub(crate) use naming::NamedTerms;
 use vectors::Projection;
@@ -42,7 +43,9 @@ pub(crate) fn sum_rows(table: &Table, mut terms: impl Iterator<Item = Term>, vec
 /// count from 0; users' terms count from 0 too, and the context's follow them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Features {
+    #[serde(skip)]
     pub items: AttributeTable,
+    #[serde(skip)]
     pub users: AttributeTable,
     item_words: Vocabulary,
     user_words: Vocabulary,
@@ -84,6 +87,18 @@ impl Features {
         let users = self.users.merged(&update.user_attributes, &update.remove_users)?;
         Self { items, users, user_terms: OnceLock::new(), ..self.clone() }
             .with_vectors_of(&update.items)
+    }
+
+    pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
+        out.json("features", self);
+        self.items.write(out, "item_table");
+        self.users.write(out, "user_table");
+    }
+
+    pub fn read(file: &mut Reader) -> Result<Self> {
+        let items = AttributeTable::read(file, "item_table")?;
+        let users = AttributeTable::read(file, "user_table")?;
+        Ok(Self { items, users, ..file.json("features")? })
     }
 
     fn without_vectors(&self, items: &AttributeTable) -> AttributeTable {

@@ -175,6 +175,7 @@ impl<'a> Fit<'a> {
             features: features.clone(),
             retriever: plan.retriever(kitchen, self.settings.debias.unwrap_or(0.0))?,
             ranker: None,
+            lookups: Default::default(),
         })
     }
 }

@@ -38,6 +38,12 @@ impl Labels {
         Self { ids: Arc::new(ids), codes }
     }
 
+    /// `None` unless every code is one of `ids`, or missing.
+    pub(crate) fn from_parts(ids: Ids, codes: Vec<u32>) -> Option<Self> {
+        let fits = codes.iter().all(|&code| code == Self::MISSING || (code as usize) < ids.len());
+        fits.then(|| Self { ids: Arc::new(ids), codes })
+    }
+
     /// The distinct texts.
     pub fn ids(&self) -> &Arc<Ids> {
         &self.ids

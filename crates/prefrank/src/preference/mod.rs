@@ -49,10 +49,17 @@ impl<'a> History<'a> {
         self.liked.binary_search(&item).is_ok() || self.rejected.binary_search(&item).is_ok()
     }
 
+    /// How many items were acted on.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.liked.len() + self.rejected.len()
+    }
+
     /// Everything acted on, in order.
     pub fn seen(&self) -> Vec<Item> {
         let mut seen = [self.liked, self.rejected].concat();
-        seen.sort_unstable();
+        // Two sorted runs, which a stable sort merges in one pass.
+        seen.sort();
         seen
     }
 

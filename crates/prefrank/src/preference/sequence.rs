@@ -26,6 +26,17 @@ impl History<'_> {
         moments
     }
 
+    /// As much of the end of [`Self::in_order`] as [`recent`] reads.
+    pub fn latest(&self) -> Vec<Moment> {
+        let (mut moments, age) = (Vec::from_iter(self.moments()), |it: &Moment| (it.time, it.item));
+        if let Some(older) = moments.len().checked_sub(MAX_RECENT) {
+            moments.select_nth_unstable_by_key(older, age);
+            moments.drain(..older);
+        }
+        moments.sort_unstable_by_key(age);
+        moments
+    }
+
     /// The positives and `added`, by item. A repeat keeps the later time and the greater weight.
     pub fn joined(&self, added: &[Moment]) -> Vec<Moment> {
         let mut moments: Vec<Moment> = self.moments().chain(added.iter().copied()).collect();
@@ -63,7 +74,7 @@ impl Preferences {
 }
 
 /// The last of `moments`, the latest first. Each step back in time multiplies a weight by `decay`.
-pub(crate) fn recent(moments: &[Moment], decay: f32) -> impl Iterator<Item = (Item, f32)> {
+pub(crate) fn recent(moments: &[Moment], decay: f32) -> impl Iterator<Item = (Item, f32)> + Clone {
     let mut latest = (moments.last().map_or(0, |moment| moment.time), 1.0);
     moments.iter().rev().take(MAX_RECENT).map(move |moment| {
         if moment.time != latest.0 {

@@ -1,5 +1,6 @@
 //! Scoring the whole catalogue with a weighted sum of scorers.
 
+mod barred;
 mod index;
 mod panels;
 mod scan;
@@ -12,10 +13,11 @@ mod top;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use barred::Barred;
 pub use index::IndexReport;
 pub(crate) use panels::Panels;
 use rayon::prelude::*;
-pub(crate) use scan::{Barred, Query, Sink, batch_size, scan};
+pub(crate) use scan::{Query, Sink, batch_size, scan};
 pub(crate) use top::Top;
 
 use crate::Result;
@@ -178,8 +180,11 @@ impl Retriever {
 
     /// Room for [`Self::query`] to work in.
     pub fn scratch(&self) -> SparseSum {
-        let linked = self.parts.iter().any(|part| part.scorer.links().is_some());
-        SparseSum::new(if linked { self.preferences.items } else { 0 })
+        SparseSum::new(if self.is_linked() { self.preferences.items } else { 0 })
+    }
+
+    fn is_linked(&self) -> bool {
+        self.parts.iter().any(|part| part.scorer.links().is_some())
     }
 
     /// What scores items for the subject on [`Self::panels`].
@@ -194,9 +199,14 @@ impl Retriever {
                 Scorer::Links(links) => {
                     let mut scores =
                         subject.with_history(|history| links.scores(&history, scratch));
-                    scores
-                        .iter_mut()
-                        .for_each(|(item, score)| *score *= part.weight_at(popularity.of(*item)));
+                    let weigh = |(item, score): &mut (Item, f32)| {
+                        *score *= if part.weight == part.new_weight {
+                            part.weight
+                        } else {
+                            part.weight_at(popularity.of(*item))
+                        }
+                    };
+                    scores.iter_mut().for_each(weigh);
                     query.additions.push(scores);
                 }
             }

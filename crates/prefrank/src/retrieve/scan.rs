@@ -1,5 +1,6 @@
 //! Scores the whole catalogue for a batch of queries, a cache-sized chunk at a time.
 
+use super::Barred;
 use super::panels::{Panels, TILE_PANELS};
 use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, vectorized};
@@ -84,33 +85,6 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
     fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]) {
         self.0.take(simd, first, scores);
         self.1.take(simd, first, scores);
-    }
-}
-
-/// The items that no query of a request may return, a bit each.
-#[derive(Clone, Debug)]
-pub(crate) struct Barred(Vec<u16>);
-
-impl Barred {
-    pub fn new(allowed: &[bool]) -> Self {
-        let bits =
-            |allowed: &[bool]| allowed.iter().rfold(0, |bits, &it| bits << 1 | u16::from(!it));
-        Self(allowed.chunks(LANES).map(bits).collect())
-    }
-
-    #[inline(always)]
-    pub fn allows(&self, item: Item) -> bool {
-        self.0[item.at() / LANES] >> (item.at() % LANES) & 1 == 0
-    }
-
-    /// Takes barred items out of the running, among the panels from `first` on.
-    #[inline(always)]
-    fn apply(&self, first: usize, scores: &mut [Lane]) {
-        for (lane, &bits) in scores.iter_mut().zip(self.0.get(first..).unwrap_or_default()) {
-            for (place, score) in lane.0.iter_mut().enumerate() {
-                *score = if bits & 1 << place == 0 { *score } else { f32::NEG_INFINITY };
-            }
-        }
     }
 }
 

@@ -11,6 +11,9 @@ use crate::scorer::{SparseSum, Subject};
 /// With fewer items than this for each place of a list, rescoring costs more than bytes save.
 const ITEMS_A_PLACE: usize = 300;
 
+/// Link scores take kilobytes a query, and this many queries stay within the second-level cache.
+const LINKED_BATCH: usize = 32;
+
 type Lists = Vec<Vec<(Item, f32)>>;
 
 impl Retriever {
@@ -82,7 +85,8 @@ impl Retriever {
             search(&mut probes);
             probes.into_iter().map(|probe| probe.finish(self, k)).collect::<Lists>()
         };
-        let batches = subjects.par_chunks(scan::batch_size(subjects.len()));
+        let most = if self.is_linked() { LINKED_BATCH } else { usize::MAX };
+        let batches = subjects.par_chunks(scan::batch_size(subjects.len()).min(most));
         batches.map_init(|| self.scratch(), lists).flatten_iter().collect()
     }
 }

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::scan::{self, Barred, Query};
-use super::{Panels, Part, Retriever, Top};
+use super::scan::{self, Query};
+use super::{Barred, Panels, Part, Retriever, Top};
 use crate::index::{Item, User};
 use crate::math::made_once;
 use crate::preference::History;

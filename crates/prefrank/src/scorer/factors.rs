@@ -127,14 +127,14 @@ impl Factors {
 
     fn recent_sum(&self, history: History, decay: f32) -> Vec<f32> {
         let mut sum = vec![0.0; self.items.stride()];
-        for (item, weight) in recent(&history.in_order(), decay) {
+        for (item, weight) in recent(&history.latest(), decay) {
             rows::add_scaled(&mut sum, weight, self.queries.row(item.at()));
         }
         sum
     }
 
     fn final_state(&self, history: History, gru: &Gru) -> Vec<f32> {
-        let latest: Vec<_> = recent(&history.in_order(), 1.0).collect();
+        let latest: Vec<_> = recent(&history.latest(), 1.0).collect();
         let mut pass = Pass::default();
         gru.forward(
             &[latest.len()],

@@ -1,6 +1,7 @@
+use super::SparseSum;
 use crate::Result;
 use crate::index::Item;
-use crate::math::Jagged;
+use crate::math::{Jagged, rows};
 use crate::preference::{History, recent};
 use crate::store::{Reader, Writer};
 
@@ -30,10 +31,9 @@ impl Links {
     /// The linked items in the order of their numbers. The best of those outside the history
     /// scores 1, which puts short and long histories on one scale.
     pub fn scores(&self, history: &History, sum: &mut SparseSum) -> Vec<(Item, f32)> {
-        let mut add = |(source, weight)| sum.add_all(self.from(source), weight);
         match self.decay {
-            None => history.weighted().for_each(&mut add),
-            Some(decay) => recent(&history.in_order(), decay).for_each(&mut add),
+            None => self.add_from(history.weighted(), sum),
+            Some(decay) => self.add_from(recent(&history.latest(), decay), sum),
         }
         let mut scores = sum.take();
         let mut liked = history.liked.iter().peekable();
@@ -52,6 +52,19 @@ impl Links {
         scores
     }
 
+    /// Each source's links are asked for while those before it are summed.
+    fn add_from(&self, sources: impl Iterator<Item = (Item, f32)> + Clone, sum: &mut SparseSum) {
+        let mut ahead = sources.clone().map(|(source, _)| {
+            rows::fetch(self.targets.row(source.at()));
+            rows::fetch(&self.strengths[self.targets.span(source.at())]);
+        });
+        ahead.next();
+        for (source, weight) in sources {
+            ahead.next();
+            sum.add_all(self.from(source), weight);
+        }
+    }
+
     pub(super) fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {
         out.value(&format!("{name}.decay"), &self.decay);
         out.jagged(&format!("{name}.links"), &self.targets);
@@ -62,42 +75,5 @@ impl Links {
         let targets = file.jagged(&format!("{name}.links"), items, Item(items as u32))?;
         let strengths = file.array_of(&format!("{name}.strengths"), targets.values().len())?;
         Ok(Self { targets, strengths, decay: file.value(&format!("{name}.decay"))? })
-    }
-}
-
-/// Sums values by item, in time that follows the items touched and not the catalogue.
-#[derive(Debug, Default)]
-pub(crate) struct SparseSum {
-    sums: Vec<f32>,
-    /// One bit an item.
-    touched: Vec<u64>,
-}
-
-impl SparseSum {
-    pub fn new(items: usize) -> Self {
-        Self { sums: vec![0.0; items], touched: vec![0; items.div_ceil(64)] }
-    }
-
-    #[inline]
-    pub fn add_all(&mut self, values: impl Iterator<Item = (Item, f32)>, scale: f32) {
-        let (sums, touched) = (self.sums.as_mut_slice(), self.touched.as_mut_slice());
-        for (item, value) in values {
-            sums[item.at()] += scale * value;
-            touched[item.at() / 64] |= 1 << (item.0 % 64);
-        }
-    }
-
-    /// The sums in the order of the items' numbers; leaves everything at zero.
-    pub fn take(&mut self) -> Vec<(Item, f32)> {
-        let count = self.touched.iter().map(|word| word.count_ones() as usize).sum();
-        let mut sums = Vec::with_capacity(count);
-        for (at, word) in self.touched.iter_mut().enumerate() {
-            while *word != 0 {
-                let item = at * 64 + word.trailing_zeros() as usize;
-                sums.push((Item(item as u32), std::mem::take(&mut self.sums[item])));
-                *word &= *word - 1;
-            }
-        }
-        sums
     }
 }

@@ -3,11 +3,13 @@
 mod factors;
 mod fold;
 mod links;
+mod sparse;
 mod subject;
 
 pub(crate) use factors::{Described, Factors, Form, Memory};
 pub(crate) use fold::Fold;
-pub(crate) use links::{Links, SparseSum};
+pub(crate) use links::Links;
+pub(crate) use sparse::SparseSum;
 pub(crate) use subject::Subject;
 
 use crate::Result;
@@ -49,6 +51,11 @@ impl Scorer {
             Self::Factors(Factors { form: Form::Cosine { scale }, .. }) => *scale,
             Self::Factors(_) | Self::Links(_) => 1.0,
         }
+    }
+
+    /// Whether differences of its scores are log odds. The others' scores estimate a rate.
+    pub fn gives_log_odds(&self) -> bool {
+        self.factors().is_some_and(|factors| !matches!(factors.form, Form::LeastSquares { .. }))
     }
 
     /// The scores of a few items.

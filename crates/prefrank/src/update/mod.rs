@@ -118,6 +118,7 @@ impl Model {
             roles: self.roles.clone(),
             settings: self.settings.clone(),
             features: Arc::new(features),
+            lookups: Default::default(),
             retriever: Retriever::new(Arc::new(histories.after), parts, self.retriever.biases),
         })
     }
