@@ -1,11 +1,13 @@
 //! One positive against its negatives: where samplers, scores and the loss meet, for every scorer.
 
+use foldhash::HashMap;
+
+use super::sieve::Sieve;
 use crate::Result;
 use crate::evidence::Evidence;
-use crate::index::Item;
+use crate::index::{Item, User};
 use crate::loss::{Loss, MASKED, Slope};
 use crate::math::{LANES, Lane};
-use crate::preference::History;
 use crate::random::Stream;
 use crate::sample::{Candidates, Example, Mix, Source, View};
 use crate::settings::Objective;
@@ -20,6 +22,8 @@ pub(super) struct Rules {
     /// Negatives drawn for each example alone.
     own: usize,
     correct_draws: bool,
+    /// For the users whose histories are longer than the shared negatives.
+    sieves: HashMap<User, Sieve>,
 }
 
 impl Rules {
@@ -31,7 +35,12 @@ impl Rules {
             ([_, ..], own) if loss.shares_negatives() => (samples, own.len()),
             _ => (0, samples),
         };
-        Ok(Self { mix, items: evidence.shape.items, loss, shared, own, correct_draws })
+        let (preferences, items) = (&evidence.preferences, evidence.shape.items);
+        let users = (0..preferences.users() as u32)
+            .map(|user| (User(user), preferences.history(User(user))));
+        let long = users.filter(|(_, history)| (1..history.len()).contains(&shared));
+        let sieves = long.map(|(user, history)| (user, Sieve::new(&history, items))).collect();
+        Ok(Self { mix, items, loss, shared, own, correct_draws, sieves })
     }
 
     /// The cache lines that one example's scores take: the shared negatives', then its own.
@@ -106,7 +115,7 @@ impl Contest {
             .iter_mut()
             .zip(&self.corrections)
             .for_each(|(score, correction)| *score -= correction);
-        self.mask_seen(&example.history, scores);
+        self.mask_seen(rules, example, scores);
         scores[own.clone()].copy_from_slice(&self.values[1..]);
         scores[own.end..].fill(MASKED);
         let correction =
@@ -127,10 +136,16 @@ impl Contest {
             .filter(|&(_, slope)| slope != 0.0)
     }
 
-    fn mask_seen(&self, history: &History, scores: &mut [f32]) {
-        // A very long history is searched, not walked.
-        if history.liked.len() + history.rejected.len() > 32 * self.shared.len() {
-            let seen = self.shared.iter().zip(scores).filter(|(item, _)| history.has_seen(**item));
+    fn mask_seen(
+        &self,
+        rules: &Rules,
+        Example { user, history, .. }: &Example,
+        scores: &mut [f32],
+    ) {
+        if history.len() > rules.shared {
+            let Some(sieve) = rules.sieves.get(user) else { return };
+            let seen =
+                self.shared.iter().zip(scores).filter(|(item, _)| sieve.has_seen(history, **item));
             return seen.for_each(|(_, score)| *score = MASKED);
         }
         for items in [history.liked, history.rejected] {

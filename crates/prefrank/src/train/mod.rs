@@ -5,6 +5,7 @@ mod batches;
 mod blocks;
 mod contest;
 mod knn;
+mod sieve;
 
 pub(crate) use als::AlsLearner;
 pub(crate) use batches::BatchLearner;
