@@ -80,7 +80,7 @@ fn past_shares(
             let share = |(item, weight): (Item, f32)| {
                 (item, weight * dot(factors.queries.row(item.at()), target))
             };
-            recent(&history.in_order(), decay).map(share).collect()
+            recent(&history.latest(), decay).map(share).collect()
         }
         // The row that least squares gives a history is a sum over its items. It stands for as much
         // of the learnt row as lies along it.

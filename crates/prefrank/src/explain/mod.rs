@@ -12,6 +12,9 @@ use crate::preference::{History, recent};
 use crate::scorer::{Links, Scorer, Subject};
 use crate::{Model, Source};
 
+/// How often an item that scores 0 is liked, relative to the best.
+const LEAST_RATE: f32 = 0.005;
+
 /// Where a part of a score comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,7 +67,7 @@ pub struct Explanation {
     pub score: f32,
     /// The item's score less the other item's, if one was named.
     pub margin: Option<f32>,
-    /// The chance that the user prefers the item to the other: the logistic function of the margin.
+    /// The chance that the user prefers the item to the other.
     pub probability: Option<f32>,
     /// The highest first. They sum to the margin if there is one, and otherwise to the score.
     pub reasons: Vec<Reason>,
@@ -89,11 +92,8 @@ impl<'a> Ledger<'a> {
     pub fn explain(mut self, source: Source, item: Item, versus: Option<Item>) -> Explanation {
         let score = self.enter(item, 1.0);
         let other = versus.map(|other| self.enter(other, -1.0));
-        let log_odds = |other: f32| match source {
-            // These scores are counts of users.
-            Source::Popular => score.ln_1p() - other.ln_1p(),
-            _ => score - other,
-        };
+        let log_rate = |score| self.log_rate(source, score);
+        let log_odds = other.map(|other| log_rate(score) - log_rate(other));
         let parts = self.parts.into_iter().filter(|&(_, value)| value != 0.0);
         let mut reasons: Vec<_> =
             parts.map(|((kind, name), value)| Reason { kind, name, value }).collect();
@@ -102,8 +102,23 @@ impl<'a> Ledger<'a> {
             source,
             score,
             margin: other.map(|other| score - other),
-            probability: other.map(|other| 1.0 / (1.0 + (-log_odds(other)).exp())),
+            probability: log_odds.map(|log_odds| 1.0 / (1.0 + (-log_odds).exp())),
             reasons,
+        }
+    }
+
+    /// The logarithm of how often an item with this score is liked, up to a constant.
+    fn log_rate(&self, source: Source, score: f32) -> f32 {
+        let parts = &self.model.retriever.parts;
+        match source {
+            // These scores are counts of users.
+            Source::Popular => score.ln_1p(),
+            _ if parts.iter().any(|part| part.scorer.gives_log_odds()) => score,
+            // The logarithm of a rate, rounded off so that it is defined at 0 and below.
+            _ => {
+                let best: f32 = parts.iter().map(|part| part.weight).sum();
+                (score / (2.0 * LEAST_RATE * best).max(f32::MIN_POSITIVE)).asinh()
+            }
         }
     }
 
@@ -156,6 +171,6 @@ fn link_shares(links: &Links, history: History, target: Item) -> Vec<(Item, f32)
     };
     match links.decay {
         None => history.weighted().filter_map(share).collect(),
-        Some(decay) => recent(&history.in_order(), decay).filter_map(share).collect(),
+        Some(decay) => recent(&history.latest(), decay).filter_map(share).collect(),
     }
 }

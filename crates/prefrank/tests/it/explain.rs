@@ -50,6 +50,18 @@ fn a_margin_gives_the_chance_of_a_preference() {
 }
 
 #[test]
+fn scores_that_are_no_log_odds_give_a_fair_chance_too() {
+    let events = camps(160).0;
+    for name in ["rp3beta", "cosine", "ease", "als"] {
+        let model = fit(&events, scorer(name));
+        let ask = model.ask(&Request::default()).unwrap();
+        let best = ask.recommend(&["u0"])[0].entries[0].id;
+        let chance = |other| ask.explain("u0", best, Some(other)).unwrap().probability.unwrap();
+        assert!(chance("4-1") > 0.9 && chance(best) == 0.5, "{name}: {}", chance("4-1"));
+    }
+}
+
+#[test]
 fn attributes_and_context_have_their_parts() {
     let site = Site { guests: 20, ..Site::default() }.simulate();
     let log = site.log().unwrap();
