@@ -5,6 +5,7 @@ mod conditions;
 mod contract;
 mod evaluate;
 mod explain;
+mod format;
 mod index;
 mod newcomers;
 mod order;
