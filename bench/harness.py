@@ -5,12 +5,15 @@ import csv
 import io
 import multiprocessing
 import os
+import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -34,6 +37,7 @@ class Run:
 
     output: str
     seconds: float
+    core_seconds: float
     # The system counts from before `exec`, so this is never below this script's own size.
     peak_bytes: int
 
@@ -60,7 +64,31 @@ def prefrank(*arguments: object, threads: int = THREADS) -> Run:
         if process.returncode:
             raise Failed(f"{' '.join(call)}\n{notices.read()}")
         unit = 1 if sys.platform == "darwin" else 1024
-        return Run(output.read(), seconds, usage.ru_maxrss * unit)
+        return Run(output.read(), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
+
+
+@contextmanager
+def serving(model: Path, *flags: str) -> Iterator[tuple[str, float, int]]:
+    """The server's address, the seconds that it took to listen, and its process."""
+    call = [str(part) for part in (BINARY, "serve", model, "--port", 0, "--threads", THREADS)]
+    start = time.perf_counter()
+    with subprocess.Popen([*call, *flags], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            found = (re.search(r"listening on (\S+)", line) for line in server.stderr or ())
+            if not (address := next(filter(None, found), None)):
+                raise Failed(" ".join(call))
+            yield address[1], time.perf_counter() - start, server.pid
+        finally:
+            server.terminate()
+
+
+def median_us(call: Callable[[int], object], count: int) -> float:
+    def seconds(at: int) -> float:
+        start = time.perf_counter()
+        call(at)
+        return time.perf_counter() - start
+
+    return 1e6 * statistics.median(seconds(at) for at in range(count))
 
 
 def apart(function: Callable[..., T], *arguments: object) -> T:
@@ -88,9 +116,12 @@ def cached(path: Path, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def parser(description: str | None, rows: Iterable[str] = ()) -> argparse.ArgumentParser:
+def parser(
+    description: str | None, rows: Iterable[str] = (), needs_data: bool = True
+) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("data", type=Path, help="the folder of data sets")
+    if needs_data:
+        options.add_argument("data", type=Path, help="the folder of data sets")
     options.add_argument(
         "--cache", type=Path, default=TARGET / "bench", help="where made files are kept"
     )

@@ -77,6 +77,13 @@ def cosine(train: csr_matrix, K: int) -> Ask:
     return neighbours(CosineRecommender(K=K, num_threads=THREADS), train)
 
 
+def cosine_links(train: csr_matrix, K: int) -> Ask:
+    """Like `cosine`, without the dense table of scores."""
+    model = CosineRecommender(K=K, num_threads=THREADS)
+    model.fit(train.astype(np.float64), show_progress=False)
+    return of_factors(model, train)
+
+
 def bm25(train: csr_matrix, K: int, B: float) -> Ask:
     return neighbours(BM25Recommender(K=K, B=B, num_threads=THREADS), train)
 

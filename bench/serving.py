@@ -1,32 +1,38 @@
-"""Answers over HTTP, and retrieval from a million items, beside implicit and faiss. Needs wrk."""
+"""Answers over HTTP, and retrieval from a million items, beside its peers. Needs wrk."""
 
 import argparse
-import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.request import urlopen
 
 import numpy as np
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from harness import BINARY, THREADS, Failed, Line, apart, cached, parser, prefrank, print_table
+from graphs import Faiss, Graph, K, Usearch, build, search, vectors
+from harness import (
+    THREADS,
+    Failed,
+    Line,
+    apart,
+    cached,
+    median_us,
+    parser,
+    prefrank,
+    print_table,
+    serving,
+)
 from synthetic import Synthetic
 
-Floats = NDArray[np.float32]
 MF = ["--model", "mf", "--loss", "bpr", "--factors", 64, "--validation", "none"]
 GOWALLA_MF = [*MF, "--epochs", 100]
 # Not every item is drawn: a little over a million are.
 MILLION = Synthetic(rows=12_000_000, users=200_000, items=1_100_000)
-K = 10
 LOAD_CONNECTIONS = 16
 SCRIPT = """
 local requests, at = {}, 0
@@ -49,21 +55,6 @@ class Load:
     rate: float
     median_us: float
     p99_us: float
-
-
-@contextmanager
-def serving(model: Path, *flags: str) -> Iterator[tuple[str, float, int]]:
-    """The server's address, the seconds that it took to listen, and its process."""
-    call = [str(part) for part in (BINARY, "serve", model, "--port", 0, "--threads", THREADS)]
-    start = time.perf_counter()
-    with subprocess.Popen([*call, *flags], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            found = (re.search(r"listening on (\S+)", line) for line in server.stderr or ())
-            if not (address := next(filter(None, found), None)):
-                raise Failed(" ".join(call))
-            yield address[1], time.perf_counter() - start, server.pid
-        finally:
-            server.terminate()
 
 
 def load(options: argparse.Namespace, address: str, users: Path, connections: int) -> Load:
@@ -95,22 +86,6 @@ def exported(model: Path, users: int) -> tuple[Path, Path]:
     return folder, listed
 
 
-def vectors(folder: Path) -> tuple[Floats, Floats]:
-    """Users and items, with the bias as one more factor."""
-    names = ("user_vectors", "item_vectors", "item_bias")
-    users, items, bias = (np.load(folder / f"{name}.npy") for name in names)
-    return np.c_[users, np.ones(len(users), np.float32)], np.c_[items, bias]
-
-
-def median_us(call: Callable[[int], object], count: int) -> float:
-    def seconds(at: int) -> float:
-        start = time.perf_counter()
-        call(at)
-        return time.perf_counter() - start
-
-    return 1e6 * float(np.median([seconds(at) for at in range(count)]))
-
-
 def implicit_us(folder: Path, count: int) -> float:
     """One in-process call, on the better number of threads, and with nothing to leave out."""
     from implicit.cpu.bpr import BayesianPersonalizedRanking
@@ -125,34 +100,6 @@ def implicit_us(folder: Path, count: int) -> float:
             return median_us(call, count)
 
     return min(with_blas(1), with_blas(THREADS))
-
-
-def build_hnsw(folder: Path, path: Path) -> None:
-    import faiss
-
-    items = vectors(folder)[1]
-    index = faiss.IndexHNSWFlat(items.shape[1], 32, faiss.METRIC_INNER_PRODUCT)
-    start = time.perf_counter()
-    index.add(items)
-    (folder / "hnsw-seconds.txt").write_text(f"{time.perf_counter() - start:.0f}")
-    faiss.write_index(index, str(path))
-
-
-def search_hnsw(folder: Path, path: Path, wanted: float) -> tuple[float, float]:
-    """Recall and microseconds at the least effort that reaches `wanted`, or at the most tried."""
-    import faiss
-
-    index: Any = faiss.read_index(str(path))
-    users = vectors(folder)[0][-300:]
-    truth = index.storage.search(users, K)[1]
-    faiss.omp_set_num_threads(1)
-    for effort in (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024, 2048):
-        index.hnsw.efSearch = effort
-        found = index.search(users, K)[1]
-        recall = float((found[:, :, None] == truth[:, None, :]).sum() / truth.size)
-        if recall >= wanted:
-            break
-    return recall, median_us(lambda at: index.search(users[at : at + 1], K), len(users))
 
 
 def gowalla(name: str, flags: list[object], options: argparse.Namespace) -> Iterator[Line]:
@@ -216,20 +163,17 @@ def million(options: argparse.Namespace) -> Iterator[Line]:
     yield "One top 10, `--exact`", f"{exact.median_us:.0f} µs", peer
 
 
-def hnsw(options: argparse.Namespace) -> Iterator[Line]:
+def graph(kind: type[Graph], options: argparse.Namespace) -> Iterator[Line]:
     model, folder, users = large_model(options)
-    index = cached(folder / "hnsw.faiss", partial(apart, build_hnsw, folder))
+    index = cached(folder / f"graph.{kind.name}", partial(apart, build, kind, folder))
     if not options.repeats:
         return
     if not model.with_name(f"{model.name}.index").exists():
         prefrank("index", model)
-    reached, time_us = apart(search_hnsw, folder, index, recall(model, users))
-    built = (folder / "hnsw-seconds.txt").read_text()
-    yield (
-        "The same in faiss HNSW",
-        "",
-        f"{time_us:.0f} µs at recall {reached:.4f}; built in {built} s",
-    )
+    reached, time_us = apart(search, kind, folder, index, recall(model, users))
+    built = (folder / f"{kind.name}-seconds.txt").read_text()
+    figures = f"{time_us:.0f} µs at recall {reached:.4f}; built in {built} core-seconds"
+    yield f"The same in {kind.name}'s HNSW", "", figures
 
 
 ROWS = {
@@ -237,7 +181,8 @@ ROWS = {
     "swaps": swaps,
     "blend": partial(gowalla, "default", []),
     "million": million,
-    "hnsw": hnsw,
+    "faiss": partial(graph, Faiss),
+    "usearch": partial(graph, Usearch),
 }
 
 if __name__ == "__main__":

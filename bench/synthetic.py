@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +37,10 @@ class Synthetic:
         return cached(path, partial(apart, self.write))
 
     def write(self, path: Path) -> None:
+        users, items = self.pairs()
+        write_csv({"user": self.ids(users, "user-"), "item": self.ids(items, "sku-")}, path)
+
+    def pairs(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         random = np.random.default_rng(1)
         activity = random.lognormal(0, 1, self.users)
         counts = 1 + random.multinomial(self.rows - self.users, activity / activity.sum())
@@ -48,10 +53,7 @@ class Synthetic:
         topic[elsewhere] = zipf(random, topics, int(elsewhere.sum()))
         size = self.items // topics
         items = random.permutation(self.items)[topic * size + zipf(random, size, self.rows)]
-
-        columns = {"user": self.ids(users, "user-"), "item": self.ids(items, "sku-")}
-        plain = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
-        pyarrow.csv.write_csv(pa.table(columns), path, plain)
+        return users, items
 
     def ids(self, numbers: NDArray[np.int64], prefix: str) -> pa.Array:
         if not self.text_ids:
@@ -59,6 +61,11 @@ class Synthetic:
         # An odd multiplier scatters the numbers and keeps them distinct.
         texts = [f"{prefix}{n * 2654435761 % 2**40:010x}" for n in range(int(numbers.max()) + 1)]
         return pa.array(texts).take(numbers)
+
+
+def write_csv(columns: dict[str, Any], path: Path) -> None:
+    plain = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+    pyarrow.csv.write_csv(pa.table(columns), path, plain)
 
 
 def zipf(random: np.random.Generator, ranks: int, draws: int) -> NDArray[np.int64]:
