@@ -23,6 +23,7 @@ def fit(
     items: Data = None,
     user_attributes: Data = None,
     settings: Settings = None,
+    checkpoint: FilePath | None = None,
     threads: int | None = None,
     progress: Progress = None,
     **options: Any,
@@ -38,6 +39,8 @@ def fit(
         A path or frame of attributes, keyed by id. `item_features` limits the columns learnt from.
     settings
         A TOML file or a mapping of options, as `tune` and `Model.settings` give. Keywords win.
+    checkpoint
+        A folder to keep checkpoints in. After a kill, the same call goes on from them.
     threads
         How many to use; by default one a core. The model is the same for any number.
     progress
@@ -49,8 +52,9 @@ def fit(
         `effort`, `loss`, `negatives`, `factors`, `epochs`, `learning_rate`, `reg` and `seed`.
     """
     inputs = _inputs(log, items, user_attributes, settings, options)
+    folder = None if checkpoint is None else os.path.expanduser(checkpoint)
     with Caller(threads, progress) as caller:
-        model, (user, item, _) = _native.fit(caller, *inputs)
+        model, (user, item, _) = _native.fit(caller, *inputs, folder)
     return Model(model, {"user": user, "item": item}, caller.history)
 
 

@@ -3,6 +3,7 @@
 
 mod buffer;
 mod cells;
+mod cluster;
 mod errors;
 mod input;
 mod logs;
@@ -29,6 +30,9 @@ mod _native {
         table::Table,
         training::{compare, fit, tune},
     };
+
+    #[pymodule_export]
+    use crate::cluster::steps;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -18,7 +18,7 @@ use crate::table::Table;
 use crate::worker::{self, Caller, Watch};
 
 #[pyclass(frozen, module = "prefrank._native")]
-pub struct Model(Arc<prefrank::Model>);
+pub struct Model(pub Arc<prefrank::Model>);
 
 impl From<prefrank::Model> for Model {
     fn from(model: prefrank::Model) -> Self {

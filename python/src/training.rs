@@ -53,10 +53,14 @@ pub fn fit(
     log: Source,
     tables: Tables,
     options: &str,
+    checkpoint: Option<PathBuf>,
 ) -> PyResult<(Model, IdTypes)> {
     let training = Training::new(log, tables, Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
-        let (model, _, types) = training.with_fit(watch, &None, |fit| fit.run())?;
+        let (model, _, types) = training.with_fit(watch, &None, |fit| match checkpoint {
+            Some(folder) => fit.run_with_checkpoints(folder),
+            None => fit.run(),
+        })?;
         Ok((model.into(), types))
     })
 }

@@ -32,7 +32,7 @@ pub use cell::id::clean_id;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
 pub use keyed::{AttributeReader, IdReader};
-pub use log::{LogReader, Reading, Report};
+pub use log::{Agreement, Findings, LogPart, LogReader, Reading, Report};
 pub use names::attribute_name;
 pub use output::{Format, Frame, Output, check_destination, check_model_destination, printable};
 pub use page::comparison_page;

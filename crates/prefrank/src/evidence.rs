@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use crate::checkpoint::Checkpoints;
 use crate::feature::{Features, Term};
 use crate::index::{Item, User};
 use crate::log::{Ids, Labels};
@@ -20,6 +21,8 @@ pub(crate) struct Corpus<'a> {
     /// The number in the catalogue of each of the log's items, where the two differ.
     renumbered: Option<Vec<u32>>,
     item_terms: OnceLock<Jagged<Term>>,
+    /// Where the fit keeps what it has learnt from this so far.
+    pub checkpoints: Option<Arc<Checkpoints>>,
 }
 
 /// What some of a corpus's rows say.
@@ -40,7 +43,8 @@ impl<'a> Corpus<'a> {
             catalogue = all.ids().clone();
         }
         let features = Arc::new(Features::new(log, items, users)?);
-        Ok(Self { log, features, catalogue, renumbered, item_terms: OnceLock::new() })
+        let (item_terms, checkpoints) = Default::default();
+        Ok(Self { log, features, catalogue, renumbered, item_terms, checkpoints })
     }
 
     /// The catalogue's number for one of the log's item codes.

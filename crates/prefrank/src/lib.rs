@@ -31,6 +31,8 @@
 mod ask;
 pub mod attribute;
 mod auto;
+mod checkpoint;
+pub mod cluster;
 mod compare;
 mod count;
 mod error;

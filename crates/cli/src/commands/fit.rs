@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use prefrank::{Model, PositionBias, Result};
+use prefrank::{Fit, Model, PositionBias, Result};
 use prefrank_io::check_model_destination;
 
 use crate::settings_file;
@@ -13,14 +13,20 @@ pub struct Flags {
     /// The model file to write; an older one is replaced only once the new one is whole
     #[arg(short, long = "output", value_name = "MODEL")]
     output: PathBuf,
+    /// Keep checkpoints in this folder; after a kill, the same command goes on from them
+    #[arg(long, value_name = "FOLDER")]
+    checkpoint: Option<PathBuf>,
     #[command(flatten)]
     training: TrainingFlags,
 }
 
-pub fn run(Flags { output, training }: Flags) -> Result<()> {
+pub fn run(Flags { output, checkpoint, training }: Flags) -> Result<()> {
     let start = Instant::now();
-    let (model, _) =
-        training.with_fit(|inputs| check_model_destination(&output, inputs), |fit| fit.run())?;
+    let run = |fit: Fit| match &checkpoint {
+        Some(folder) => fit.run_with_checkpoints(folder),
+        None => fit.run(),
+    };
+    let (model, _) = training.with_fit(|inputs| check_model_destination(&output, inputs), run)?;
     model.save(&output)?;
     position_lines(&model).into_iter().flatten().for_each(say);
     say("settings, as --settings takes them:");

@@ -83,7 +83,7 @@ pub(crate) fn is_missing(text: &str) -> bool {
 }
 
 /// The finite number that `text` spells with this decimal mark.
-pub(super) fn parse(text: &str, mark: Decimal) -> Option<f64> {
+pub(crate) fn parse(text: &str, mark: Decimal) -> Option<f64> {
     let (point, other) = if mark == Decimal::Point { ('.', ',') } else { (',', '.') };
     let finite = |text: &str| text.parse().ok().filter(|value: &f64| value.is_finite());
     if (mark == Decimal::Point || !text.contains('.'))

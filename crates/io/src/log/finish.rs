@@ -6,7 +6,7 @@ use prefrank::{Error, Log, Result};
 use super::fields::Fields;
 use super::plan::{Wishes, attribute_lists};
 use super::rows::{Gathered, Part, Span};
-use super::{Reading, Report, grades};
+use super::{Findings, Reading, Report, grades};
 use crate::cell::BadCell;
 use crate::cell::number::Marks;
 use crate::names::{Role, is_rating};
@@ -17,6 +17,7 @@ pub(super) fn finish(
     wishes: &Wishes,
     dialect: &Dialect,
     name: &str,
+    findings: Option<&mut Findings>,
 ) -> Result<(Reading, Vec<Span>)> {
     let Gathered { all: Part { rows, codes, times, tally }, interners, spans, first } = gathered;
     let (head, plan) = first;
@@ -34,6 +35,9 @@ pub(super) fn finish(
     let marks = Marks { given: dialect.decimal, semicolons };
     let mut fields =
         Fields { columns: columns.collect(), spans: &spans, marks, ranking: wishes.ranking };
+    if let Some(findings) = findings {
+        *findings = Findings::new((&head, &plan), &times, &fields.columns, marks);
+    }
 
     let refuse = |row, problem: &str| {
         fields.refuse(Role::Time as usize)(BadCell { row, problem: problem.into() })

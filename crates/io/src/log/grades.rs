@@ -34,6 +34,14 @@ pub(super) fn events(column: &Column, given: Option<&Grades>) -> Result<Vec<Even
         *counts.entry(event_name(cell)).or_default() += count;
     }
     counts.remove("");
+    graded(&counts, given)
+}
+
+/// Like [`events`], from each event's number of rows.
+pub(super) fn graded(
+    counts: &BTreeMap<String, usize>,
+    given: Option<&Grades>,
+) -> Result<Vec<Event>, String> {
     let given = |name: &str| given.and_then(|grades| grades.get(name));
     let grade = |name: &str| given(name).or(usual_grade(name));
     let found = || listed(counts.iter().map(|(name, count)| format!("{} ({count})", quoted(name))));

@@ -4,6 +4,7 @@ mod fields;
 mod finish;
 mod grades;
 mod outcomes;
+mod parts;
 mod plan;
 mod report;
 mod rows;
@@ -12,6 +13,7 @@ mod times;
 use std::path::Path;
 
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
+pub use parts::{Agreement, Findings, LogPart};
 use prefrank::log::Roles;
 use prefrank::{Error, Log, Observer, Result, Silent};
 pub use report::Report;
@@ -124,6 +126,20 @@ impl<'a> LogReader<'a> {
         tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
         name: &str,
     ) -> Result<(Reading, Vec<Span>)> {
+        let empty = || Error::Input(format!("{name} is empty"));
+        finish::finish(
+            self.gather(tables)?.ok_or_else(empty)?,
+            &self.wishes,
+            &self.dialect,
+            name,
+            None,
+        )
+    }
+
+    fn gather<'t>(
+        &self,
+        tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
+    ) -> Result<Option<Gathered>> {
         let format = time::Format::new(self.dialect.time_format.as_deref())?;
         let mut gathered = None;
         for table in tables {
@@ -132,7 +148,6 @@ impl<'a> LogReader<'a> {
             let gathered = gathered.get_or_insert_with(|| Gathered::new(&table.head, &plan));
             gathered.add(table, &plan, &format, self.observer)?;
         }
-        let gathered = gathered.ok_or_else(|| Error::Input(format!("{name} is empty")))?;
-        finish::finish(gathered, &self.wishes, &self.dialect, name)
+        Ok(gathered)
     }
 }

@@ -98,6 +98,18 @@ impl Times {
         }
     }
 
+    /// Whether the day or the month is first, if a cell shows it.
+    pub(super) fn day_order(&self) -> Option<&'static str> {
+        let day = self.day_first.as_ref().map(|_| "day first");
+        day.or(self.month_first.as_ref().map(|_| "month first"))
+    }
+
+    /// Whether [`Self::finish`] takes the cells for dates such as 20240131.
+    pub(super) fn are_compact_dates(&self) -> bool {
+        self.counts == self.values.len()
+            && self.values.iter().all(|&at| time::as_compact_date(at).is_some())
+    }
+
     /// Settles what only the whole column can tell. `refuse` places a problem at a row.
     pub(super) fn finish(
         self,

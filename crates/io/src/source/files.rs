@@ -20,7 +20,7 @@ pub(crate) struct Input {
     pub(crate) name: String,
     file: Stored,
     /// Columns and their one value, from folders such as `event=click`.
-    partitions: Vec<(String, String)>,
+    pub(crate) partitions: Vec<(String, String)>,
 }
 
 /// The files that `paths` name. A folder stands for the data files in and below it, by name.

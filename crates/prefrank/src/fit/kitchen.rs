@@ -29,7 +29,8 @@ impl<'a> Kitchen<'a> {
         match self.begin(&resolved.recipe)? {
             Begun::Counted(scorer) => Ok(scorer),
             Begun::Learning(learner, schedule) => {
-                Run { stage: &self.stage(resolved), schedule, observer: self.observer }
+                let slot = self.slot(&resolved.recipe, "whole");
+                Run { stage: &self.stage(resolved), schedule, observer: self.observer, slot }
                     .whole(learner)
             }
         }
@@ -44,7 +45,8 @@ impl<'a> Kitchen<'a> {
         match self.begin(&resolved.recipe)? {
             Begun::Counted(_) => Ok(0),
             Begun::Learning(learner, schedule) => {
-                Run { stage: &self.stage(resolved), schedule, observer: self.observer }
+                let slot = self.slot(&resolved.recipe, "peak");
+                Run { stage: &self.stage(resolved), schedule, observer: self.observer, slot }
                     .until_peak(learner, measure)
             }
         }

@@ -3,14 +3,17 @@
 
 mod kitchen;
 mod plan;
+mod resume;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use kitchen::Kitchen;
 pub(crate) use plan::Plan;
 
 use crate::auto::{Budget, Choice};
+use crate::checkpoint::Checkpoints;
 use crate::evidence::{Corpus, Evidence};
 use crate::log::Columns;
 use crate::rank::{Course, PositionBias, Ranker};
@@ -25,13 +28,14 @@ pub struct Fit<'a> {
     pub(crate) observer: &'a dyn Observer,
     pub(crate) items: AttributeTable,
     pub(crate) users: AttributeTable,
+    pub(crate) checkpoints: Option<Arc<Checkpoints>>,
 }
 
 impl<'a> Fit<'a> {
     /// A fit of `log` with default settings.
     pub fn new(log: &'a Log) -> Self {
         let (settings, items, users) = Default::default();
-        Self { log, settings, observer: &Silent, items, users }
+        Self { log, settings, observer: &Silent, items, users, checkpoints: None }
     }
 
     /// Uses these settings.
@@ -59,7 +63,7 @@ impl<'a> Fit<'a> {
         let weighed = self.weighed(self.log)?;
         let corpus = self.corpus(&weighed)?;
         let evidence = corpus.evidence(|_| true)?;
-        let plan = self.plan(&evidence, None)?;
+        let plan = self.plan_once(&evidence)?;
         let mut ranker = None;
         // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
         if self.settings.model != Some(ModelKind::Popularity)
@@ -115,7 +119,9 @@ impl<'a> Fit<'a> {
 
     pub(crate) fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
         self.settings.check()?;
-        Corpus::new(log, self.items.clone(), self.users.clone())
+        let mut corpus = Corpus::new(log, self.items.clone(), self.users.clone())?;
+        corpus.checkpoints = self.checkpoints.clone();
+        Ok(corpus)
     }
 
     pub(crate) fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::Kitchen;
+use crate::preference::Preferences;
 use crate::retrieve::{Biases, Part, Retriever};
 use crate::scorer::LOG_ODDS_SPAN;
 use crate::settings::{ModelKind, Resolved, Shape, Validation};
@@ -82,8 +83,7 @@ impl Plan {
         }
     }
 
-    /// Fits every part. `debias` takes that many times log popularity out of scores that span as
-    /// much as log odds do.
+    /// Fits every part, and [sums](Self::sum) them.
     pub fn retriever(&self, kitchen: Kitchen, debias: f32) -> Result<Retriever> {
         let preferences = kitchen.evidence.preferences.clone();
         let fit = |part: &Resolved| Ok(Part::new(&part.settings, Arc::new(kitchen.scorer(part)?)));
@@ -93,6 +93,12 @@ impl Plan {
             .filter(|_| preferences.has_pair())
             .map(fit)
             .collect::<Result<Vec<_>>>()?;
+        Ok(self.sum(preferences, parts, debias))
+    }
+
+    /// The retriever of the fitted `parts`. `debias` takes that many times log popularity out of
+    /// scores that span as much as log odds do.
+    pub fn sum(&self, preferences: Arc<Preferences>, parts: Vec<Part>, debias: f32) -> Retriever {
         let span: f32 = parts.iter().map(|part| part.weight * part.scorer.span()).sum();
         // Unless validation knows better, all new items together get the odds of a tenth of the old.
         let new = preferences.popularity().counts.iter().filter(|&&count| count == 0).count();
@@ -101,6 +107,6 @@ impl Plan {
             popularity: self.popularity - debias * span / LOG_ODDS_SPAN,
             new: self.new_bias.unwrap_or(-crowding * span / LOG_ODDS_SPAN),
         };
-        Ok(Retriever::new(preferences, parts, biases))
+        Retriever::new(preferences, parts, biases)
     }
 }

@@ -58,11 +58,20 @@ impl Ids {
     /// Numbers `ids` in the order given. The caller vouches that they are distinct.
     pub(crate) fn from_distinct<'a>(ids: impl IntoIterator<Item = &'a str>) -> Self {
         let mut all = Self::default();
-        for id in ids {
-            all.text.push_str(id);
-            all.ends.push(all.text.len() as u64);
-        }
+        ids.into_iter().for_each(|id| all.push(id));
         all
+    }
+
+    /// Gives a new id the next number.
+    pub(crate) fn push(&mut self, id: &str) {
+        self.text.push_str(id);
+        self.ends.push(self.text.len() as u64);
+        self.lookup.take();
+    }
+
+    /// The bytes of the texts and their ends.
+    pub(crate) fn size(&self) -> usize {
+        self.text.len() + size_of_val(&self.ends[..])
     }
 
     pub(crate) fn parts(&self) -> (&str, &[u64]) {

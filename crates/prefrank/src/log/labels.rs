@@ -44,6 +44,11 @@ impl Labels {
         fits.then(|| Self { ids: Arc::new(ids), codes })
     }
 
+    /// Takes `codes` as they are, unchecked.
+    pub(crate) fn numbered(ids: Arc<Ids>, codes: Vec<u32>) -> Self {
+        Self { ids, codes }
+    }
+
     /// The distinct texts.
     pub fn ids(&self) -> &Arc<Ids> {
         &self.ids

@@ -11,6 +11,12 @@ impl Adam {
         Self { moments: vec![0.0; parameters], squares: vec![0.0; parameters], steps: 0 }
     }
 
+    /// For checkpoints, which keep the bits.
+    pub fn state(&mut self) -> [&mut [f32]; 3] {
+        let steps = bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.steps));
+        [&mut self.moments, &mut self.squares, steps]
+    }
+
     pub fn step(&mut self, parameters: &mut [f32], gradient: &[f32], rate: f32) {
         self.steps += 1;
         let rate = rate * (1.0 - 0.99f32.powi(self.steps)).sqrt() / (1.0 - 0.9f32.powi(self.steps));

@@ -8,6 +8,8 @@ use crate::{Error, Result, random};
 /// The numbers in a cache line.
 pub(crate) const LANES: usize = 16;
 
+const ROWS_PER_STREAM: usize = 1024;
+
 /// One cache line of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -52,17 +54,32 @@ impl Table {
 
     /// Numbers drawn evenly from `-spread..spread`.
     pub fn random(rows: usize, width: usize, spread: f32, seed: u64, name: &str) -> Result<Self> {
-        const ROWS_PER_STREAM: usize = 1024;
         let mut table = Self::zeros(rows, width)?;
-        let stride = table.stride();
-        let chunks = table.values_mut().par_chunks_mut(ROWS_PER_STREAM * stride);
-        chunks.enumerate().for_each(|(chunk, values)| {
-            let mut stream = random::stream(seed, name, &[chunk as u64]);
-            for row in values.chunks_mut(stride) {
-                row[..width].fill_with(|| (2.0 * stream.random::<f32>() - 1.0) * spread);
-            }
+        let chunk = ROWS_PER_STREAM * table.stride();
+        table.values_mut().par_chunks_mut(chunk).enumerate().for_each(|(at, values)| {
+            Self::draw_rows(values, at * ROWS_PER_STREAM, (width, spread), seed, name);
         });
         Ok(table)
+    }
+
+    /// Fills `values` with the rows of [`Self::random`] from the `first` on.
+    pub fn draw_rows(
+        values: &mut [f32],
+        first: usize,
+        (width, spread): (usize, f32),
+        seed: u64,
+        name: &str,
+    ) {
+        let mut numbers = (first / ROWS_PER_STREAM..).flat_map(|chunk| {
+            let stream = random::stream(seed, name, &[chunk as u64]);
+            stream.random_iter::<f32>().take(ROWS_PER_STREAM * width)
+        });
+        numbers.by_ref().take(first % ROWS_PER_STREAM * width).for_each(drop);
+        for row in values.chunks_mut(width.next_multiple_of(LANES)) {
+            for (value, number) in row[..width].iter_mut().zip(&mut numbers) {
+                *value = (2.0 * number - 1.0) * spread;
+            }
+        }
     }
 
     /// `None` unless the pages hold whole padded rows of `width`.

@@ -69,7 +69,8 @@ impl MatrixFit<'_> {
         let mut learner = BlockLearner::new(&preferences, width, lambdas, seed)?;
         layout.load(learner.factors_mut());
         let watched = Watched { learner, layout: &layout, preferences: &preferences, after_epoch };
-        let run = Run { stage: "bpr", schedule: Schedule { epochs, learning_rate }, observer };
+        let schedule = Schedule { epochs, learning_rate };
+        let run = Run { stage: "bpr", schedule, observer, slot: None };
         let scorer = run.whole(Box::new(watched))?;
         Ok(layout.vectors(scorer.factors().expect("blocks learn factors")))
     }

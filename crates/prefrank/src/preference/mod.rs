@@ -4,12 +4,14 @@ mod graded;
 mod popularity;
 mod sequence;
 mod strength;
+mod weight_sum;
 
 use std::sync::OnceLock;
 
 pub(crate) use graded::Graded;
 pub(crate) use popularity::Popularity;
 pub(crate) use sequence::{Moment, Sequences, recent};
+pub(crate) use weight_sum::{Scale, WeightSum};
 
 use crate::index::{Item, User};
 use crate::math::Jagged;
@@ -76,6 +78,18 @@ impl Preferences {
     /// given, out of the given totals.
     pub fn new(
         log: &Log,
+        users: (&[u32], usize),
+        items: (&[u32], usize),
+        keep: impl Fn(usize) -> bool,
+    ) -> Self {
+        let mut preferences = Self::unscaled(log, users, items, keep);
+        preferences.scale(WeightSum::of(&preferences).scale());
+        preferences
+    }
+
+    /// Like [`Self::new`], with the weights yet to be [scaled](Self::scale).
+    pub fn unscaled(
+        log: &Log,
         (users, user_count): (&[u32], usize),
         (items, item_count): (&[u32], usize),
         keep: impl Fn(usize) -> bool,
@@ -103,14 +117,11 @@ impl Preferences {
             let latest = |_, positives: &mut [usize]| positives.iter().map(|&row| times[row]).max();
             per_pair(log, &keys, latest).into_values()
         });
-        let mean = |weights: &Vec<f32>| {
-            weights.iter().map(|&weight| f64::from(weight)).sum::<f64>() / weights.len() as f64
-        };
         Self {
-            unit: weights.as_ref().filter(|weights| !weights.is_empty()).map_or(1.0, mean) as f32,
+            unit: 1.0,
             items: item_count,
             liked,
-            weights: weights.and_then(strength::relative),
+            weights,
             times,
             rejected: per_pair(log, &keys, |item, positives| positives.is_empty().then_some(item)),
             popularity: OnceLock::new(),

@@ -47,11 +47,3 @@ impl<'a> Strength<'a> {
         }
     }
 }
-
-/// The weights scaled to a mean of 1, unless they are all alike.
-pub(super) fn relative(mut weights: Vec<f32>) -> Option<Vec<f32>> {
-    let mean = weights.iter().map(|&weight| f64::from(weight)).sum::<f64>() / weights.len() as f64;
-    let differ = weights.iter().any(|&weight| weight != weights[0]);
-    weights.iter_mut().for_each(|weight| *weight = ((f64::from(*weight) / mean) as f32).max(1e-12));
-    differ.then_some(weights)
-}

@@ -67,7 +67,7 @@ pub(super) fn visitors<'a>(
 }
 
 /// Whether a log has lists or sessions, and rows that were shown and passed over.
-pub(super) fn shows_lists(log: &Log) -> bool {
+pub(crate) fn shows_lists(log: &Log) -> bool {
     Sessions::are_marked(log)
         && !log.rated
         && log.grades.iter().flatten().any(|&grade| grade == 0.0)

@@ -28,6 +28,7 @@ use inputs::{Fitted, Inputs, Memory, Schema, Sheet, Tally};
 use keyed::Keyed;
 pub(crate) use learn::Course;
 use lists::List;
+pub(crate) use lists::shows_lists;
 use network::{Activations, Network};
 pub use position::{PositionBias, PositionCurve};
 use retrieval::Scores;

@@ -161,6 +161,10 @@ impl Factors {
         [self.queries.values(), self.items.values(), &self.bias]
     }
 
+    pub fn values_mut(&mut self) -> [&mut [f32]; 3] {
+        [self.queries.values_mut(), self.items.values_mut(), &mut self.bias]
+    }
+
     pub(super) fn write<'a>(&'a self, out: &mut Writer<'a>, name: &str) {
         let key = |part: &str| format!("{name}.{part}");
         out.value(&key("form"), &self.form);

@@ -137,7 +137,7 @@ impl Reader {
         text.and_then(|text| Ids::from_parts(text, ends)).ok_or_else(|| Self::unfit(name))
     }
 
-    fn pages<T: Element>(&mut self, name: &str) -> Result<Pages> {
+    pub fn pages<T: Element>(&mut self, name: &str) -> Result<Pages> {
         let tensor = self.tensors.remove(name).filter(|(dtype, _)| *dtype == T::DTYPE);
         tensor.map(|(_, pages)| pages).ok_or_else(|| Self::unfit(name))
     }

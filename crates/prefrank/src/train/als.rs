@@ -65,6 +65,10 @@ impl Learner for AlsLearner<'_> {
         Ok((total / preferences.len() as f64) as f32)
     }
 
+    fn state(&mut self) -> Vec<&mut [f32]> {
+        self.factors.values_mut().into()
+    }
+
     fn snapshot(&self) -> Result<Scorer> {
         Ok(Scorer::Factors(self.factors.copy()?))
     }

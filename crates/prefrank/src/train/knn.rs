@@ -174,6 +174,10 @@ impl Learner for KnnLearner<'_> {
         Ok(losses.into_iter().sum::<MeanLoss>().value())
     }
 
+    fn state(&mut self) -> Vec<&mut [f32]> {
+        vec![&mut self.factors, &mut self.links.strengths]
+    }
+
     fn snapshot(&self) -> Result<Scorer> {
         Ok(Scorer::Links(self.links.clone()))
     }

@@ -5,12 +5,14 @@ mod batches;
 mod blocks;
 mod contest;
 mod knn;
+mod resume;
 mod sieve;
 
 pub(crate) use als::AlsLearner;
 pub(crate) use batches::BatchLearner;
-pub(crate) use blocks::BlockLearner;
+pub(crate) use blocks::{BlockLearner, Cut, Grid, Layout, Rows, Sweep};
 pub(crate) use knn::KnnLearner;
+pub(crate) use resume::Slot;
 
 use crate::scorer::Scorer;
 use crate::settings::Schedule;
@@ -25,6 +27,10 @@ const PATIENCE: u32 = 4;
 pub(crate) trait Learner {
     /// Draws as many positives as there are, learns from them, and returns the mean loss.
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32>;
+    /// All that one epoch hands to the next, for checkpoints; nothing if it is out of reach.
+    fn state(&mut self) -> Vec<&mut [f32]> {
+        Vec::new()
+    }
     /// The scorer as it stands.
     fn snapshot(&self) -> Result<Scorer>;
     fn finish(self: Box<Self>) -> Result<Scorer> {
@@ -76,19 +82,22 @@ pub(crate) struct Run<'a> {
     pub stage: &'a str,
     pub schedule: Schedule,
     pub observer: &'a dyn Observer,
+    pub slot: Option<Slot<'a>>,
 }
 
 impl Run<'_> {
     /// Runs every epoch.
     pub fn whole(&self, mut learner: Box<dyn Learner + '_>) -> Result<Scorer> {
-        for number in 0..self.schedule.epochs {
+        for number in self.resume(&mut *learner)?..self.schedule.epochs {
             let loss = self.epoch(&mut *learner, number)?;
+            self.keep(&mut *learner, number + 1)?;
             self.report(number, loss, None);
         }
         self.sound(learner.finish()?)
     }
 
     /// Runs until `measure` stops rising, and returns the epochs for a run that ends at the peak.
+    /// Checkpoints are written at new peaks, and a resumed run measures none that came before its own.
     pub fn until_peak(
         &self,
         mut learner: Box<dyn Learner + '_>,
@@ -97,11 +106,18 @@ impl Run<'_> {
         let epochs = self.schedule.epochs;
         let every = epochs.div_ceil(CHECKS).max(1);
         let (mut best, mut peak) = (f32::NEG_INFINITY, epochs);
-        for done in 1..=epochs {
+        let resumed = self.resume(&mut *learner)?;
+        if resumed > 0 {
+            (best, peak) = (measure(learner.snapshot()?), resumed);
+        }
+        for done in resumed + 1..=epochs {
             let loss = self.epoch(&mut *learner, done - 1)?;
             let due = done % every == 0 || done == epochs;
             let figure =
                 due.then(|| self.sound(learner.snapshot()?).map(&mut measure)).transpose()?;
+            if figure > Some(best) {
+                self.keep(&mut *learner, done)?;
+            }
             self.report(done - 1, loss, figure);
             match figure {
                 Some(figure) if figure >= best => (best, peak) = (figure, done),

@@ -1,6 +1,8 @@
 //! The library as its users call it.
 
 mod auto;
+mod checkpoints;
+mod cluster;
 mod conditions;
 mod contract;
 mod evaluate;

@@ -188,6 +188,16 @@ impl Learner for BatchLearner<'_> {
         Ok(losses.into_iter().sum::<MeanLoss>().value())
     }
 
+    fn state(&mut self) -> Vec<&mut [f32]> {
+        let mut state = vec![self.table.values_mut(), &mut self.squares];
+        state.extend(self.smoothing.as_mut().map(|smoothing| smoothing.learnt.values_mut()));
+        if let Some((gru, adam)) = &mut self.recurrence {
+            state.push(&mut gru.parameters);
+            state.extend(adam.state());
+        }
+        state
+    }
+
     fn snapshot(&self) -> Result<Scorer> {
         Ok(Scorer::Factors(
             self.encoder.factors(&self.table, self.recurrence.as_ref().map(|(gru, _)| gru))?,

@@ -53,7 +53,7 @@ fn redraw(user: u32, others: &Cell, items: usize, stream: &mut Stream) -> Option
 
 #[cfg(test)]
 mod tests {
-    use super::super::grid::Grid;
+    use super::super::{Grid, Layout};
     use super::*;
     use crate::index::Item;
     use crate::preference::Preferences;
@@ -70,10 +70,11 @@ mod tests {
             rejected: items([&[6], &[]]),
             ..Preferences::default()
         };
-        let grid = Grid::new(&preferences, 64);
+        let grid = Grid::new(&preferences, Layout::new(2, 8, 8, 16), 0..1);
+        let [own, other] = [0, 1].map(|block| grid.cell(&preferences, 0, block));
         let mut triples = vec![Triple::default(); 40_000];
         let stream = &mut crate::random::stream(1, "test", &[]);
-        let drawn = draw(&mut triples, &grid.cell(0, 0), (&grid.cell(0, 1), 4), stream);
+        let drawn = draw(&mut triples, &own, (&other, 4), stream);
 
         let mut counts = std::collections::BTreeMap::new();
         for triple in drawn {

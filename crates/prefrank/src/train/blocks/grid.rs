@@ -3,39 +3,10 @@ use std::ops::Range;
 use rand_distr::weighted::WeightedAliasIndex;
 use rayon::prelude::*;
 
+use super::Layout;
 use crate::index::{Item, User};
 use crate::math::Jagged;
 use crate::preference::Preferences;
-
-/// Blocks of users, and so the threads that can work, where the log is large enough.
-const MIN_BANDS: usize = 16;
-const MAX_BANDS: usize = 64;
-/// A smaller task costs more to hand over than it gains.
-const MIN_TASK_DRAWS: usize = 3000;
-/// A pair of item blocks fits the second-level cache.
-const PAIR_BYTES: usize = 512 << 10;
-/// A block is a fair sample of the catalogue to draw negatives from.
-const MIN_BLOCK_ITEMS: usize = 32;
-
-/// Cuts `total` numbers into `blocks` runs whose lengths differ by at most one.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Cut {
-    total: usize,
-    pub blocks: usize,
-}
-
-impl Cut {
-    pub fn span(self, block: usize) -> Range<usize> {
-        let start = |block: usize| (block * self.total).div_ceil(self.blocks);
-        start(block)..start(block + 1)
-    }
-
-    /// Splits `values`, which has `stride` of them a number, into the blocks.
-    pub fn split<T>(self, mut values: &mut [T], stride: usize) -> Vec<&mut [T]> {
-        let lengths = (0..self.blocks).map(|block| self.span(block).len() * stride);
-        lengths.filter_map(|length| values.split_off_mut(..length)).collect()
-    }
-}
 
 /// A user and an item, each counted from the start of its block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -86,54 +57,61 @@ impl Cell<'_> {
 
 /// The cells of one block of users.
 struct Band {
+    first_user: u32,
     positives: Jagged<Edge>,
     filters: Jagged<u32>,
     by_weight: Vec<Option<WeightedAliasIndex<f32>>>,
     masses: Vec<f64>,
 }
 
-/// The positives, sorted into cells by user block and item block.
-pub(super) struct Grid<'a> {
-    pub users: Cut,
-    /// An even number of blocks, since a task takes two.
-    pub items: Cut,
+/// The positives of a run of bands, sorted into cells by band and item block.
+pub(crate) struct Grid {
+    pub layout: Layout,
+    first_band: usize,
     bands: Vec<Band>,
-    draws_per_mass: f64,
-    preferences: &'a Preferences,
 }
 
-impl<'a> Grid<'a> {
-    /// The shape depends on the data's size alone, never on the machine.
-    pub fn new(preferences: &'a Preferences, row_bytes: usize) -> Self {
-        let (user_count, item_count) = (preferences.users(), preferences.items);
-        let tasks = preferences.len() / MIN_TASK_DRAWS;
-        // Each band reads every item's row, so more bands pay only while items have many positives.
-        let bands = (preferences.len() / item_count).clamp(MIN_BANDS, MAX_BANDS);
-        let bands = bands.min(tasks.isqrt()).clamp(1, user_count);
-        let pairs = (item_count * row_bytes / PAIR_BYTES).max(bands).min(tasks / bands);
-        let pairs = pairs.min(item_count / (2 * MIN_BLOCK_ITEMS)).max(1);
-        let users = Cut { total: user_count, blocks: bands };
-        let items = Cut { total: item_count, blocks: 2 * pairs };
-
+impl Grid {
+    /// `preferences` are those of the users of `bands` alone.
+    pub fn new(preferences: &Preferences, layout: Layout, bands: Range<usize>) -> Self {
+        let Layout { users, items, .. } = layout;
         let places: Vec<(u32, u32)> = (0..items.blocks)
             .flat_map(|block| (0..items.span(block).len()).map(move |at| (block as u32, at as u32)))
             .collect();
-        let band = |band| Band::new(preferences, users.span(band), items.blocks, &places);
-        let bands: Vec<Band> = (0..bands).into_par_iter().map(band).collect();
-        let mass: f64 = bands.iter().flat_map(|band| &band.masses).sum();
-        Self { users, items, bands, draws_per_mass: preferences.len() as f64 / mass, preferences }
+        let (first_band, first_user) = (bands.start, users.span(bands.start).start);
+        let band = |band| {
+            let Range { start, end } = users.span(band);
+            Band::new(preferences, start - first_user..end - first_user, items.blocks, &places)
+        };
+        Self { layout, first_band, bands: bands.into_par_iter().map(band).collect() }
     }
 
-    pub fn cell(&self, user_block: usize, item_block: usize) -> Cell<'_> {
-        let band = &self.bands[user_block];
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let band = |band: &Band| {
+            let positives = band.positives.values().len();
+            let weighted = band.by_weight.iter().any(Option::is_some);
+            positives * if weighted { 16 } else { 8 } + size_of_val(band.filters.values())
+        };
+        self.bands.iter().map(band).sum()
+    }
+
+    pub(super) fn cell<'a>(
+        &'a self,
+        preferences: &'a Preferences,
+        band: usize,
+        block: usize,
+    ) -> Cell<'a> {
+        let band = &self.bands[band - self.first_band];
         Cell {
-            positives: band.positives.row(item_block),
-            by_weight: band.by_weight[item_block].as_ref(),
-            draws: band.masses[item_block] * self.draws_per_mass,
-            filter: band.filters.row(item_block),
-            first_user: self.users.span(user_block).start as u32,
-            first_item: self.items.span(item_block).start as u32,
-            preferences: self.preferences,
+            positives: band.positives.row(block),
+            by_weight: band.by_weight[block].as_ref(),
+            // Weights have a mean of 1.
+            draws: band.masses[block],
+            filter: band.filters.row(block),
+            first_user: band.first_user,
+            first_item: self.layout.items.span(block).start as u32,
+            preferences,
         }
     }
 }
@@ -167,9 +145,10 @@ impl Band {
         };
         let filters = positives.rows().zip(rejected.rows()).map(filter).collect();
 
+        let first_user = users.start as u32;
         let Some(weights) = &preferences.weights else {
             let masses = positives.rows().map(|cell| cell.len() as f64).collect();
-            return Self { positives, filters, by_weight: vec![None; blocks], masses };
+            return Self { first_user, positives, filters, by_weight: vec![None; blocks], masses };
         };
         let liked = &preferences.liked;
         let span = liked.span(users.start).start..liked.span(users.end - 1).end;
@@ -177,6 +156,6 @@ impl Band {
         let weights = Jagged::group(blocks, by_block);
         let masses = weights.rows().map(|cell| cell.iter().map(|&w| f64::from(w)).sum()).collect();
         let by_weight = weights.rows().map(crate::random::by_weight).collect();
-        Self { positives, filters, by_weight, masses }
+        Self { first_user, positives, filters, by_weight, masses }
     }
 }

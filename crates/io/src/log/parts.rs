@@ -1,0 +1,248 @@
+//! A log that is read in parts, each in another process.
+//!
+//! Some things only a whole column can tell. Each part notes what it took them to be, and the notes
+//! are then held against each other, so that parts are never read differently in silence.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatchReader;
+use prefrank::log::Roles;
+use prefrank::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::plan::Plan;
+use super::times::Times;
+use super::{LogReader, Reading, finish, grades};
+use crate::Decimal;
+use crate::cell::number::{self, Marks, Number};
+use crate::cell::{Column, listed, quoted, trim};
+use crate::names::{Role, is_rating};
+use crate::source::files::{self, Input};
+use crate::source::{Head, Table};
+
+/// Some of a log's files, each with the columns that its folders give it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LogPart(Vec<(PathBuf, Vec<(String, String)>)>);
+
+impl LogPart {
+    /// The files that `paths` name, in at most `count` parts of about one size.
+    pub fn cut(paths: &[impl AsRef<Path>], count: usize) -> Result<Vec<Self>> {
+        let inputs = files::inputs(paths)?;
+        let size = |input: &Input| match input.path().metadata() {
+            Ok(file) if file.is_file() => Ok(u128::from(file.len()) + 1),
+            Ok(_) => Err(Error::Usage(format!("{} is no file that can be read twice", input.name))),
+            Err(cause) => Err(Error::at(input.path())(cause)),
+        };
+        let sizes = inputs.iter().map(size).collect::<Result<Vec<_>>>()?;
+        let (total, mut before) = (sizes.iter().sum::<u128>(), 0);
+        let mut parts = BTreeMap::<u128, Self>::new();
+        for (input, size) in inputs.into_iter().zip(sizes) {
+            let part = parts.entry((before + size / 2) * count as u128 / total).or_default();
+            part.0.push((input.path().into(), input.partitions));
+            before += size;
+        }
+        Ok(parts.into_values().collect())
+    }
+}
+
+/// What one part showed of the whole log.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Findings {
+    name: String,
+    /// For each question that this part could answer: the question, the answer, and the cure if
+    /// another part's differs.
+    answers: Vec<[String; 3]>,
+    /// The lowest and highest, in a column of ratings.
+    ratings: Vec<f32>,
+    events: Vec<grades::Event>,
+    roles: Roles,
+    rated: bool,
+    lines: Vec<String>,
+    notices: Vec<String>,
+}
+
+/// How all parts of a log are to be taken.
+#[derive(Clone, Debug, Serialize)]
+pub struct Agreement {
+    /// Those of the whole log.
+    pub roles: Roles,
+    /// As in [`Columns`](prefrank::log::Columns).
+    pub rated: bool,
+    /// The parts that cut ratings elsewhere than the whole log does. They must be read again with
+    /// the `rating_middle` of `roles`.
+    pub misread: Vec<usize>,
+    /// What is routine, such as which column took which role.
+    pub lines: Vec<String>,
+    /// What was left out, and choices made for the user.
+    pub notices: Vec<String>,
+}
+
+impl Findings {
+    /// From the columns as they were gathered.
+    pub(super) fn new(
+        (head, plan): (&Head, &Plan),
+        times: &Times,
+        columns: &[Option<Column>],
+        marks: Marks,
+    ) -> Self {
+        let mut findings = Self::default();
+        let roles = Role::ALL.into_iter().filter(|&role| plan.column(role).is_some());
+        let cure = "the files of one log need the same roles";
+        findings.note("the roles", &listed(roles.map(|role| role.name().into())), cure);
+        times
+            .day_order()
+            .inspect(|order| findings.note("the dates", order, "spell all dates one way"));
+        let kind = if times.are_compact_dates() { "year, month and day" } else { "other times" };
+        findings.note("the times", kind, "give --time-format");
+        for role in [Role::Grade, Role::Weight] {
+            let Some((column, at)) = columns[role as usize].as_ref().zip(plan.column(role)) else {
+                continue;
+            };
+            let texts = column.distinct.texts();
+            let values = texts.iter().zip(number::numbers(&texts, marks)).filter_map(|read| {
+                if let (text, Number::Value(value)) = read {
+                    Some((trim(text), value))
+                } else {
+                    None
+                }
+            });
+            let values: Vec<(&str, f64)> = values.collect();
+            let shown: BTreeSet<_> = values.iter().filter_map(decimal_mark).collect();
+            if marks.given.is_none() && !shown.is_empty() {
+                let (question, cure) =
+                    (format!("the {}s' decimal marks", role.name()), "give --decimal");
+                findings.note(&question, &listed(shown.into_iter().map(String::from)), cure);
+            }
+            let ratings = is_rating(&head.names[at]);
+            if role == Role::Grade {
+                findings.note(
+                    "the grades",
+                    if ratings { "ratings" } else { "no ratings" },
+                    "name the column alike",
+                );
+                let values = values.iter().filter(|_| ratings).map(|read| read.1 as f32 + 0.0);
+                let ends = [values.clone().reduce(f32::min), values.reduce(f32::max)];
+                findings.ratings = ends.into_iter().flatten().collect();
+            }
+        }
+        findings
+    }
+
+    fn note(&mut self, question: &str, answer: &str, cure: &str) {
+        self.answers.push([question, answer, cure].map(String::from));
+    }
+}
+
+/// The mark that a cell was read with, unless both give that value.
+fn decimal_mark(&(text, value): &(&str, f64)) -> Option<&'static str> {
+    match [Decimal::Point, Decimal::Comma].map(|mark| number::parse(text, mark) == Some(value)) {
+        [true, false] => Some("points"),
+        [false, true] => Some("commas"),
+        _ => None,
+    }
+}
+
+impl LogReader<'_> {
+    /// Reads one part of a log; `None` if it has no event.
+    pub fn read_part(&self, part: &LogPart) -> Result<Option<(Reading, Findings)>> {
+        let input = |(path, partitions): &(PathBuf, Vec<_>)| {
+            let mut input = Input::at(path);
+            input.partitions.clone_from(partitions);
+            input
+        };
+        let inputs: Vec<Input> = part.0.iter().map(input).collect();
+        let name = match &inputs[..] {
+            [first, .., last] => format!("{} to {}", first.name, last.name),
+            one => listed(one.iter().map(|input| input.name.clone())),
+        };
+        self.part(inputs.iter().map(|input| self.open(input)), name)
+    }
+
+    /// Like [`Self::read_part`], for Arrow record batches that messages call `name`.
+    pub fn read_arrow_part(
+        &self,
+        batches: impl RecordBatchReader + Send,
+        name: &str,
+    ) -> Result<Option<(Reading, Findings)>> {
+        let mut table = Table::from_arrow(batches)?;
+        table.head.origin.name = name.into();
+        self.part([Ok(Some(table))].into_iter(), name.into())
+    }
+
+    fn part<'t>(
+        &self,
+        tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
+        name: String,
+    ) -> Result<Option<(Reading, Findings)>> {
+        let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
+            return Ok(None);
+        };
+        let mut found = Findings::default();
+        let (reading, _) =
+            finish::finish(gathered, &self.wishes, &self.dialect, &name, Some(&mut found))?;
+        let Reading { log, report } = &reading;
+        let flags = log.roles.grade_cols.iter().flat_map(|flags| flags.iter());
+        let flags = listed(flags.map(|(name, _)| quoted(name)));
+        let flags = if flags.is_empty() { "none" } else { &flags };
+        found.note("the flags of grades", flags, "give --grade-cols, or --grade-col none");
+        let notices = report.notices.clone();
+        let lines = report.lines().into_iter().filter(|line| !notices.contains(line)).collect();
+        let (events, roles, rated) = (report.events.clone(), log.roles.clone(), log.rated);
+        Ok(Some((reading, Findings { name, events, roles, rated, lines, notices, ..found })))
+    }
+
+    /// Settles how the whole log is to be taken, or refuses parts that were read differently.
+    pub fn agree(&self, parts: &[Findings]) -> Result<Agreement> {
+        let first = parts.first().ok_or_else(|| Error::Input("the log has no events".into()))?;
+        let (mut answered, mut events) = (BTreeMap::new(), BTreeMap::new());
+        for Findings { name, answers, events: counts, .. } in parts {
+            for [question, answer, cure] in answers {
+                let (earlier, place) = *answered.entry(question).or_insert((answer, name));
+                if earlier != answer {
+                    return Err(Error::Input(format!(
+                        "{question} are {earlier} in {place}, and {answer} in {name}; {cure}"
+                    )));
+                }
+            }
+            for (event, _, count) in counts {
+                *events.entry(event.clone()).or_default() += count;
+            }
+        }
+        grades::graded(&events, first.roles.grades.as_ref()).map_err(Error::Input)?;
+
+        let mut roles = first.roles.clone();
+        if roles.min_grade.is_none() && self.wishes.merged().rating_middle.is_none() {
+            let ends: Vec<f32> = parts.iter().flat_map(|part| &part.ratings).copied().collect();
+            roles.rating_middle = grades::rating_middle(&ends);
+        }
+        let misread = |&at: &usize| parts[at].roles.rating_middle != roles.rating_middle;
+        let mut lines: Vec<String> = Vec::new();
+        for line in parts.iter().flat_map(|part| &part.lines) {
+            lines.extend((!lines.contains(line)).then(|| line.clone()));
+        }
+        Ok(Agreement {
+            misread: (0..parts.len()).filter(misread).collect(),
+            rated: parts.iter().all(|part| part.rated),
+            notices: notices(parts),
+            roles,
+            lines,
+        })
+    }
+}
+
+/// Each kind of notice once. Those of one kind differ only in their counts.
+fn notices(parts: &[Findings]) -> Vec<String> {
+    let mut kinds = BTreeMap::<String, (String, usize)>::new();
+    for Findings { name, notices, .. } in parts {
+        for notice in notices {
+            let kind = notice.replace(|c: char| c.is_ascii_digit(), "").replace("rows", "row");
+            kinds.entry(kind).or_insert_with(|| (format!("{name}: {notice}"), 0)).1 += 1;
+        }
+    }
+    let told = |(first, count)| match count {
+        1 => first,
+        _ => format!("{first}; likewise in {} more of the log's {} parts", count - 1, parts.len()),
+    };
+    kinds.into_values().map(told).collect()
+}

@@ -1,0 +1,157 @@
+//! What a run of users did.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Catalogue, Events, Portable, packed, unpacked};
+use crate::Result;
+use crate::index::User;
+use crate::log::{Ids, hash};
+use crate::preference::{Preferences, WeightSum};
+use crate::store::Writer;
+
+/// Users in the order of their numbers, and their preferences.
+#[derive(Debug, Default)]
+pub(super) struct Roll {
+    pub users: Ids,
+    pub preferences: Preferences,
+}
+
+impl Roll {
+    pub fn of(runs: &[&Histories]) -> Self {
+        let mut roll = Self::default();
+        runs.iter().for_each(|run| roll.append(run));
+        roll
+    }
+
+    pub fn append(&mut self, Histories { roll, users, .. }: &Histories) {
+        let (to, from) = (&mut self.preferences, &roll.preferences);
+        let bounds = from.liked.bounds();
+        let span = bounds[users.start] as usize..bounds[users.end] as usize;
+        (to.items, to.unit) = (from.items, from.unit);
+        if let Some(weights) = &from.weights {
+            to.weights.get_or_insert_default().extend_from_slice(&weights[span.clone()]);
+        }
+        if let Some(times) = &from.times {
+            to.times.get_or_insert_default().extend_from_slice(&times[span]);
+        }
+        for user in users.clone() {
+            self.users.push(roll.users.text(user as u32));
+            to.liked.push(from.liked.row(user).iter().copied());
+            to.rejected.push(from.rejected.row(user).iter().copied());
+        }
+    }
+
+    /// A sum over users, so that it does not matter how they were cut into buckets.
+    fn fingerprint(&self) -> u64 {
+        let of_user = |user: u32| {
+            let history = self.preferences.history(User(user));
+            let parts: [&[u8]; 3] = [
+                bytemuck::cast_slice(history.liked),
+                bytemuck::cast_slice(history.rejected),
+                bytemuck::cast_slice(history.weights.unwrap_or_default()),
+            ];
+            let id = hash(self.users.text(user));
+            parts.into_iter().fold(id, |seed, part| xxh3_64_with_seed(part, seed))
+        };
+        (0..self.users.len() as u32).into_par_iter().map(of_user).reduce(|| 0, u64::wrapping_add)
+    }
+}
+
+/// The ids and histories of a run of users.
+#[derive(Clone, Debug)]
+pub struct Histories {
+    pub(super) roll: Arc<Roll>,
+    users: Range<usize>,
+    /// Of the bucket that they are, and of its catalogue.
+    pub(super) fingerprints: [u64; 2],
+}
+
+/// What a bucket adds to the totals that a [`Job`](super::Job) needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    pub(super) users: usize,
+    pub(super) items: usize,
+    pub(super) positives: usize,
+    pub(super) has_pair: bool,
+    pub(super) weights: WeightSum,
+    pub(super) fingerprints: [u64; 2],
+}
+
+impl Histories {
+    /// One bucket, from its piece of every part. `rated` is as in [`Columns`](crate::log::Columns).
+    pub fn new(pieces: &[&Events], catalogue: &Catalogue, rated: bool) -> Result<Self> {
+        let log = Events::join(pieces, catalogue, rated)?;
+        let [users, items] = [&log.users, &log.items].map(|of| (of.codes(), of.ids().len()));
+        let preferences = Preferences::unscaled(&log, users, items, |_| true);
+        let roll = Roll { users: Ids::clone(log.users.ids()), preferences };
+        Ok(Self { fingerprints: [roll.fingerprint(), catalogue.fingerprint()], ..roll.into() })
+    }
+
+    /// For a whole bucket.
+    pub fn tally(&self) -> Tally {
+        let preferences = &self.roll.preferences;
+        Tally {
+            users: preferences.users(),
+            items: preferences.items,
+            positives: preferences.len(),
+            has_pair: preferences.has_pair(),
+            weights: WeightSum::of(preferences),
+            fingerprints: self.fingerprints,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.users.len()
+    }
+
+    /// Some of the users, without a copy.
+    pub(super) fn slice(&self, Range { start, end }: Range<usize>) -> Self {
+        Self { users: self.users.start + start..self.users.start + end, ..self.clone() }
+    }
+
+    pub(super) fn packed_with(&self, note: &impl Serialize) -> Vec<u8> {
+        let copy = (self.len() < self.roll.users.len()).then(|| Roll::of(&[self]));
+        let roll = copy.as_ref().unwrap_or(&self.roll);
+        let mut file = Writer::default();
+        file.value("note", note);
+        file.value("shape", &(roll.preferences.items, self.fingerprints));
+        file.ids("users", &roll.users);
+        roll.preferences.write(&mut file);
+        packed(file, self.size() * 9 / 8)
+    }
+
+    pub(super) fn unpacked_with<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<(Self, T)> {
+        let mut file = unpacked(bytes)?;
+        let (users, (items, fingerprints)) = (file.ids("users")?, file.value("shape")?);
+        let preferences = Preferences::read(&mut file, users.len(), items)?;
+        Ok((Self { fingerprints, ..Roll { users, preferences }.into() }, file.value("note")?))
+    }
+}
+
+impl From<Roll> for Histories {
+    fn from(roll: Roll) -> Self {
+        Self { users: 0..roll.users.len(), roll: Arc::new(roll), fingerprints: [0; 2] }
+    }
+}
+
+impl Portable for Histories {
+    fn size(&self) -> usize {
+        let Roll { users, preferences } = &*self.roll;
+        let numbers = 1 + preferences.weights.iter().count() + 2 * preferences.times.iter().count();
+        let events = 4 * (numbers * preferences.len() + preferences.rejected.values().len());
+        ((events + users.size()) / users.len().max(1) + 17) * self.len()
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        self.packed_with(&())
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::unpacked_with(bytes).map(|(histories, ())| histories)
+    }
+}

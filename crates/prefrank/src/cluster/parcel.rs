@@ -1,0 +1,121 @@
+//! Rows in the form that they travel in, which is also the form that they are trained in.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use crate::math::{LANES, Pages};
+use crate::train::{Layout, Rows};
+use crate::{Error, Result};
+
+const WORD: usize = size_of::<u32>();
+
+/// Some bands of users or blocks of items: their count and numbers, and then each one's rows and
+/// biases. Every part starts a cache line.
+#[derive(Debug)]
+pub struct Parcel(Pages);
+
+impl AsRef<[u8]> for Parcel {
+    fn as_ref(&self) -> &[u8] {
+        self.0.bytes()
+    }
+}
+
+/// What parcels hold.
+#[derive(Clone, Copy)]
+pub(super) enum Side<'a> {
+    Users(&'a Layout),
+    Items(&'a Layout),
+}
+
+impl Side<'_> {
+    /// How many numbers a block has in its rows, and how many biases.
+    fn lengths(self, number: usize) -> [usize; 2] {
+        match self {
+            Self::Users(layout) => [layout.users.span(number).len() * layout.stride(), 0],
+            Self::Items(layout) => {
+                [layout.stride(), 1].map(|each| each * layout.items.span(number).len())
+            }
+        }
+    }
+
+    /// A parcel of zeros for each list of numbers.
+    pub fn zeros(self, lists: &[Vec<usize>]) -> Result<Vec<Parcel>> {
+        let parcel = |numbers: &Vec<usize>| {
+            let lengths = numbers.iter().flat_map(|&number| self.lengths(number));
+            let words: usize = lengths.chain([1 + numbers.len()]).map(padded).sum();
+            let mut pages = Pages::new(words * WORD)?;
+            let head = bytemuck::cast_slice_mut::<u8, u32>(pages.bytes_mut()).iter_mut();
+            head.zip([&numbers.len()].into_iter().chain(numbers))
+                .for_each(|(word, &number)| *word = number as u32);
+            Ok(Parcel(pages))
+        };
+        lists.iter().map(parcel).collect()
+    }
+
+    /// The blocks of parcels that [`Self::zeros`] made.
+    pub fn rows(self, parcels: &mut [Parcel]) -> Vec<Rows<'_>> {
+        let mut all = Vec::new();
+        for parcel in parcels {
+            let numbers = numbers(parcel.as_ref()).expect("it was made here");
+            let mut rest: &mut [f32] = bytemuck::cast_slice_mut(parcel.0.bytes_mut());
+            let mut take = |length: usize| {
+                &mut rest.split_off_mut(..padded(length)).expect("it was made here")[..length]
+            };
+            take(1 + numbers.len());
+            for number in numbers {
+                let [values, bias] = self.lengths(number).map(&mut take);
+                all.push(Rows { number, values, bias });
+            }
+        }
+        all
+    }
+
+    /// The bytes of each block's rows and biases, by number. What has travelled may lie at any address.
+    pub fn contents<'p>(self, parcels: &[&'p [u8]]) -> Result<BTreeMap<usize, [&'p [u8]; 2]>> {
+        let mut all = BTreeMap::new();
+        for &(mut rest) in parcels {
+            let numbers = numbers(rest).ok_or_else(astray)?;
+            let mut take = |length: usize| {
+                let taken = rest.split_off(..padded(length) * WORD).ok_or_else(astray);
+                taken.map(|taken| &taken[..length * WORD])
+            };
+            take(1 + numbers.len())?;
+            for number in numbers {
+                let [values, bias] = self.lengths(number);
+                all.insert(number, [take(values)?, take(bias)?]);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Fills `rows` from `parcels`, which must hold just those.
+    pub fn copy(self, parcels: &[&[u8]], rows: &mut [Rows]) -> Result<()> {
+        let contents = self.contents(parcels)?;
+        if contents.len() != rows.len() {
+            return Err(astray());
+        }
+        rows.par_iter_mut().try_for_each(|Rows { number, values, bias }| {
+            for (to, from) in
+                [values, bias].into_iter().zip(contents.get(number).ok_or_else(astray)?)
+            {
+                bytemuck::cast_slice_mut(to).copy_from_slice(from);
+            }
+            Ok(())
+        })
+    }
+}
+
+pub(super) fn astray() -> Error {
+    Error::Input("a step was given rows that are not its own".into())
+}
+
+fn padded(words: usize) -> usize {
+    words.next_multiple_of(LANES)
+}
+
+fn numbers(parcel: &[u8]) -> Option<Vec<usize>> {
+    let mut words = parcel.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) as usize);
+    let count = words.next()?;
+    (count <= words.len()).then(|| words.take(count).collect())
+}

@@ -1,0 +1,136 @@
+//! The users that one machine keeps, and its steps of training.
+
+use std::ops::Range;
+
+use super::histories::Roll;
+use super::parcel::Side;
+use super::{Histories, Job, Parcel, Portable, changed};
+use crate::train::{Epoch, Grid, Rows, Sweep};
+use crate::{Error, Result, Silent};
+
+/// Users' rows lie in lots of about this size, which an assembly takes one at a time.
+const LOT_BYTES: usize = 32 << 20;
+
+/// A run of users, with their events ready to be drawn.
+pub struct Shard {
+    pub(super) job: Job,
+    pub(super) number: usize,
+    histories: Histories,
+    grid: Grid,
+}
+
+/// A shard's rows between two steps.
+#[derive(Debug)]
+pub struct Learnt {
+    /// A parcel a lot. They stay with the shard.
+    pub users: Vec<Parcel>,
+    /// After an epoch's last step, the parcel that each shard needs from this one to begin the
+    /// next. Otherwise one parcel.
+    pub items: Vec<Parcel>,
+}
+
+impl Shard {
+    /// From its [share](Job::share) of each of its [sources](Job::sources), in order.
+    pub fn new(job: &Job, number: usize, shares: &[&Histories]) -> Result<Self> {
+        let mut roll = Roll::of(shares);
+        roll.preferences.scale(job.scale);
+        Self::of_scaled(job.clone(), number, roll.into())
+    }
+
+    fn of_scaled(job: Job, number: usize, histories: Histories) -> Result<Self> {
+        if histories.len() != job.layout.users.spans(job.bands(number)).len() {
+            return Err(changed());
+        }
+        let grid = Grid::new(&histories.roll.preferences, job.layout, job.bands(number));
+        Ok(Self { job, number, histories, grid })
+    }
+
+    /// The rows that the first epoch begins with.
+    pub fn start(&self) -> Result<Learnt> {
+        let Job { layout, .. } = &self.job;
+        let hand = self.job.hands(0).swap_remove(self.number);
+        self.filled(&[hand], |bands, blocks| {
+            layout.start(self.job.seed(), bands, blocks);
+            Ok(())
+        })
+    }
+
+    /// One step of an epoch, both counted from 0, on copies of the rows. Also returns the mean loss.
+    pub fn train(
+        &self,
+        (number, step): (u32, usize),
+        users: &[&[u8]],
+        items: &[&[u8]],
+    ) -> Result<(Learnt, f32)> {
+        let Self { job, histories, grid, .. } = self;
+        let mut hand = job.hands(number).swap_remove(self.number ^ step);
+        let mut lists = vec![hand.clone()];
+        if step + 1 == job.shards() {
+            hand.sort_unstable();
+            lists = job.hands(number + 1);
+            lists.iter_mut().for_each(|list| list.retain(|at| hand.binary_search(at).is_ok()));
+        }
+        let ((lambdas, schedule), mut loss) = (job.lesson(), 0.0);
+        let learnt = self.filled(&lists, |mut bands, mut blocks| {
+            Side::Users(&job.layout).copy(users, &mut bands)?;
+            Side::Items(&job.layout).copy(items, &mut blocks)?;
+            let epoch = &Epoch { number, schedule, observer: &Silent };
+            let preferences = &histories.roll.preferences;
+            let sweep = Sweep { grid, preferences, epoch, lambdas, seed: job.seed() };
+            loss = sweep.run(bands, blocks)?.value();
+            Ok(())
+        })?;
+        let diverged = Error::Diverged { learning_rate: schedule.learning_rate };
+        if loss.is_finite() { Ok((learnt, loss)) } else { Err(diverged) }
+    }
+
+    /// The users of a lot, as the model will hold them.
+    pub fn histories(&self, lot: usize) -> Histories {
+        let users = self.job.layout.users;
+        let first = users.span(self.job.bands(self.number).start).start;
+        let Range { start, end } = users.spans(self.job.lot_bands(self.number).swap_remove(lot));
+        self.histories.slice(start - first..end - first)
+    }
+
+    /// New parcels of this shard's bands and of each list of item blocks, which `fill` fills.
+    pub(super) fn filled(
+        &self,
+        lists: &[Vec<usize>],
+        fill: impl FnOnce(Vec<Rows>, Vec<Rows>) -> Result<()>,
+    ) -> Result<Learnt> {
+        let (users, items) = (Side::Users(&self.job.layout), Side::Items(&self.job.layout));
+        let lots: Vec<_> =
+            self.job.lot_bands(self.number).into_iter().map(Vec::from_iter).collect();
+        let mut learnt = Learnt { users: users.zeros(&lots)?, items: items.zeros(lists)? };
+        fill(users.rows(&mut learnt.users), items.rows(&mut learnt.items))?;
+        Ok(learnt)
+    }
+}
+
+impl Job {
+    /// The number of lots in each shard.
+    pub fn lots(&self) -> usize {
+        self.lot_bands(0).len()
+    }
+
+    fn lot_bands(&self, shard: usize) -> Vec<Range<usize>> {
+        let band_bytes = self.layout.users.span(0).len() * self.layout.stride() * size_of::<f32>();
+        let (each, bands) = ((LOT_BYTES / band_bytes).max(1), self.bands(shard));
+        bands.clone().step_by(each).map(|first| first..bands.end.min(first + each)).collect()
+    }
+}
+
+impl Portable for Shard {
+    fn size(&self) -> usize {
+        self.histories.size() + self.grid.bytes()
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        self.histories.packed_with(&(&self.job, self.number))
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (histories, (job, number)) = Histories::unpacked_with(bytes)?;
+        Self::of_scaled(job, number, histories)
+    }
+}

@@ -1,0 +1,143 @@
+//! Some zones against as many groups, on any number of threads.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rand::RngExt;
+
+use super::step::{Block, Rates, Step, Triple};
+use super::{Grid, Rows, draw};
+use crate::loss::bpr;
+use crate::math::LANES;
+use crate::math::simd::{Simd, vectorized};
+use crate::preference::Preferences;
+use crate::settings::Lambdas;
+use crate::train::{Epoch, MeanLoss};
+use crate::{Result, random};
+
+/// Triples drawn ahead of learning from them.
+const RUN: usize = 512;
+
+type Pair<'a> = [Rows<'a>; 2];
+
+/// What all tasks of an epoch share.
+pub(crate) struct Sweep<'a> {
+    pub grid: &'a Grid,
+    /// Those that the grid was made from.
+    pub preferences: &'a Preferences,
+    pub epoch: &'a Epoch<'a>,
+    pub lambdas: Lambdas,
+    pub seed: u64,
+}
+
+/// A place on the way that some rows take.
+struct Stop<T> {
+    arriving: Receiver<T>,
+    leaving: Sender<T>,
+}
+
+/// A band's meeting with a group.
+struct Station<'a> {
+    band: Stop<(Rows<'a>, &'a mut MeanLoss)>,
+    pairs: Stop<Pair<'a>>,
+}
+
+/// The start of a way, with `travellers` waiting there.
+fn way<T>(travellers: impl IntoIterator<Item = T>) -> Receiver<T> {
+    let (entrance, end) = channel();
+    travellers.into_iter().for_each(|traveller| drop(entrance.send(traveller)));
+    end
+}
+
+/// Adds a stop to the `end` of a way.
+fn extend<T>(end: &mut Receiver<T>) -> Stop<T> {
+    let (leaving, next) = channel();
+    Stop { arriving: std::mem::replace(end, next), leaving }
+}
+
+impl Sweep<'_> {
+    /// Runs the rounds in which a shard's `bands`, in order, meet a run of as many groups, whose
+    /// `blocks` may be in any order. With all bands and blocks, that is the epoch.
+    pub fn run(&self, bands: Vec<Rows>, mut blocks: Vec<Rows>) -> Result<MeanLoss> {
+        let layout = &self.grid.layout;
+        let zone_bands = layout.users.blocks / layout.rounds;
+        let group_pairs = layout.items.blocks / layout.rounds / 2;
+        let zones = bands.len() / zone_bands;
+        let mut losses = vec![MeanLoss::default(); bands.len()];
+
+        let mut places = vec![0; layout.items.blocks];
+        let dealt = layout.deal(self.seed, self.epoch.number);
+        dealt.into_iter().enumerate().for_each(|(place, block)| places[block] = place);
+        blocks.sort_unstable_by_key(|block| places[block.number]);
+        let mut blocks = blocks.into_iter();
+        let mut pairs = std::iter::from_fn(|| Some([blocks.next()?, blocks.next()?]));
+        let mut groups: Vec<_> =
+            (0..zones).map(|_| way(pairs.by_ref().take(group_pairs))).collect();
+        let mut bands: Vec<_> = bands.into_iter().zip(&mut losses).map(|one| way([one])).collect();
+
+        let count = bands.len();
+        let stations = (0..zones * count).map(move |at| {
+            let (round, band) = (at / count, at % count);
+            let group = (band / zone_bands) ^ round;
+            Station { band: extend(&mut bands[band]), pairs: extend(&mut groups[group]) }
+        });
+        // Stations start in order, so the one that a thread waits for is always running.
+        let stations = Mutex::new(stations);
+        let next = || stations.lock().ok()?.next();
+        rayon::scope(|scope| {
+            for _ in 0..rayon::current_num_threads().min(count) {
+                scope.spawn(|_| std::iter::from_fn(next).for_each(|station| self.serve(station)));
+            }
+        });
+        drop(stations);
+        self.epoch.observer.check()?;
+        Ok(losses.into_iter().sum())
+    }
+
+    fn serve(&self, Station { band, pairs }: Station) {
+        let Ok((mut users, loss)) = band.arriving.recv() else { return };
+        for mut pair in pairs.arriving.iter().take_while(|_| !self.epoch.observer.interrupted()) {
+            vectorized!(simd => self.task(simd, &mut users, &mut pair, loss));
+            pairs.leaving.send(pair).ok();
+        }
+        band.leaving.send((users, loss)).ok();
+    }
+
+    #[inline(always)]
+    fn task<S: Simd>(&self, simd: S, band: &mut Rows, pair: &mut Pair, loss: &mut MeanLoss) {
+        let Self { grid, preferences, epoch, lambdas, seed } = *self;
+        let (lanes, all_blocks) = (grid.layout.stride() / LANES, grid.layout.items.blocks);
+        let rate = epoch.rate(0.5);
+        let rates = Rates {
+            rate,
+            keep_user: 1.0 - rate * lambdas.user,
+            keep_positive: 1.0 - rate * lambdas.positive,
+            keep_negative: 1.0 - rate * lambdas.negative,
+        };
+        let place = [epoch.number.into(), band.number as u64, pair[0].number as u64];
+        let mut stream = random::stream(seed, "task", &place);
+        let cells = pair.each_ref().map(|block| grid.cell(preferences, band.number, block.number));
+        let users = Block::new(band.values, &mut []);
+        let blocks = pair.each_mut().map(|block| Block::new(block.values, block.bias));
+        let mut left = cells.each_ref().map(|cell| (cell.draws + stream.random::<f64>()) as usize);
+        // With one pair of blocks, short runs keep both kinds of negative in every epoch.
+        let run = if all_blocks == 2 { LANES } else { RUN };
+        let mut triples = [Triple::default(); RUN];
+
+        while left != [0, 0] {
+            for own in 0..2 {
+                let count = left[own].min(run);
+                left[own] -= count;
+                // The positive's own block gets its fair share of the negatives.
+                let other =
+                    if stream.random_range(0..all_blocks as u32) == 0 { own } else { 1 - own };
+                let others = (&cells[other], blocks[other].bias.len());
+                let drawn = draw::draw(&mut triples[..count], &cells[own], others, &mut stream);
+                let step =
+                    Step { users, positives: blocks[own], negatives: blocks[other], lanes, rates };
+                let (margins, count) = step.learn(simd, drawn);
+                margins[..count].iter().for_each(|&margin| loss.add(bpr::loss(margin)));
+            }
+        }
+    }
+}

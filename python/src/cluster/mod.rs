@@ -1,0 +1,20 @@
+//! The steps of a distributed fit, for `prefrank.dask`.
+
+mod held;
+mod reading;
+mod training;
+
+use held::{Catalogue, Events, Histories, Job, Shard};
+
+#[pyo3::pymodule(name = "cluster", submodule, gil_used = true)]
+pub mod steps {
+    #[pymodule_export]
+    use super::{
+        Catalogue, Events, Histories, Job, Shard,
+        reading::{agree, bucket, catalogue_of, check_options, cut_log, deal, merge, read_part},
+        training::{
+            Assembly, active_users, begin_checkpoints, keep_checkpoint, lot, outline, pause_after,
+            plan, save, shard, share, start, train,
+        },
+    };
+}
