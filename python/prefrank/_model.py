@@ -140,7 +140,10 @@ class Model:
         """
         if item is None or (user is None and history is None and context is None):
             raise UsageError("give `item`, and one of `user`, `history` and `context`")
-        request, shown = Request(self._native, {"history": history, "context": context}), names(show)
+        request, shown = (
+            Request(self._native, {"history": history, "context": context}),
+            names(show),
+        )
         ids = [""] if user is None else request.ids("user", [user])
         ids += request.ids("item", [item] if versus is None else [item, versus])
         table = self._native.explain(Caller(threads), ids, shown, request.options)
@@ -243,15 +246,16 @@ class Model:
         return self._plainest[role]
 
     def _frame(
-        self, table: _native.Table, in_text: bool = False, shown: Iterable[str] = ()
+        self, table: _native.Table, in_text: bool = False, shown: Sequence[str] = ()
     ) -> Frame:
         for name, _ in table.schema():
             if name in _ROLES:
                 kind = self._type(_ROLES[name], in_text)
                 # An id that came later may not fit the type that the first ones had.
                 table = table.typed(name, [kind, "Int64"])
-            elif name in shown:
-                table = table.typed(name, [self._plainest_type(name)])
+        # Shown attributes come last, and may have been renamed.
+        for attribute, (name, _) in zip(shown[::-1], table.schema()[::-1], strict=False):
+            table = table.typed(name, [self._plainest_type(attribute)])
         return Frame(table)
 
 

@@ -95,7 +95,10 @@ impl Tables {
                 Some(Source::Table(table)) => reader.read_arrow(table.reader())?,
                 Some(Source::Files(paths)) => reader.read_file(&paths[0])?,
             };
-            watch.notices(&notices);
+            // The first says which column holds the ids.
+            let mut notices = notices.into_iter();
+            notices.next().into_iter().for_each(|routine| watch.inform(routine));
+            watch.notices(notices.as_slice());
             Result::<_>::Ok(table)
         };
         let items = AttributeReader::items(roles).learning_from(&self.item_features);

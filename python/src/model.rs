@@ -263,6 +263,9 @@ impl Model {
         self.run(caller, move |model, watch| {
             let [items, user_attributes] = tables.read(model.roles(), &spelling, None, watch)?;
             let reader = spelling.reader(watch).remembering(model.roles());
+            if log.is_none() {
+                reader.check_idle()?;
+            }
             let (log, types) = log.map(|log| log.log(&reader, watch)).transpose()?.unzip();
             let update =
                 Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };

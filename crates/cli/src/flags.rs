@@ -94,21 +94,21 @@ impl TableFlags {
 
 /// A request, with its lists of ids given as files.
 #[derive(clap::Args)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, group = clap::ArgGroup::new("id_files").multiple(true))]
 pub struct RequestFlags {
     #[command(flatten)]
     pub request: Request,
     /// Lists hold only the items in this file, one id a line, or in a table's item column
-    #[arg(long = "only", value_name = "FILE")]
+    #[arg(long = "only", value_name = "FILE", group = "id_files")]
     only_file: Option<PathBuf>,
     /// Lists hold none of the items in this file
-    #[arg(long = "exclude", value_name = "FILE")]
+    #[arg(long = "exclude", value_name = "FILE", group = "id_files")]
     exclude_file: Option<PathBuf>,
     /// Item attributes to add to the output
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     pub show: Vec<String>,
     /// The encoding of id files that are not UTF-8 and have no byte-order mark
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", requires = "id_files")]
     pub encoding: Option<String>,
 }
 

@@ -92,6 +92,13 @@ impl Usual {
     pub(crate) fn rank(&self, role: Role, name: &str) -> Option<usize> {
         self.0[role as usize].get(&bare(name)).copied()
     }
+
+    /// Whether a header names both a user and an item.
+    pub(crate) fn suggests_log(&self, names: &[String]) -> bool {
+        [Role::User, Role::Item]
+            .iter()
+            .all(|&role| names.iter().any(|name| self.rank(role, name).is_some()))
+    }
 }
 
 /// Whether a column of this name holds ratings, whose lower half is no liking.

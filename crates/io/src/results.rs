@@ -114,7 +114,9 @@ fn with_attributes<'a>(
     let table = model.item_attributes();
     for name in columns {
         let values = &table.column(name)?.values;
-        if frame.has(name) {
+        // `--show name` must work in `explain`, which has a `name` of its own.
+        let name = if frame.has(name) { format!("item_{name}") } else { name.clone() };
+        if frame.has(&name) {
             return Err(Error::Usage(format!("the result already has a column {name:?}")));
         }
         let cell = |item: &&str| values.get(table.ids().code(item)? as usize);

@@ -16,7 +16,7 @@ pub struct Flags {
     #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]
     user: Vec<String>,
     /// A file of users, one id a line, or a table with a user column
-    #[arg(long, value_name = "FILE", group = "whom")]
+    #[arg(long, value_name = "FILE", groups = ["whom", "id_files"])]
     users: Option<PathBuf>,
     /// Every user with a positive event
     #[arg(long, group = "whom", conflicts_with_all = ["user", "users"])]

@@ -36,6 +36,9 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
     if tables.chooses_columns() {
         return Err(Error::Usage("--item-features was fixed when the model was fitted".into()));
     }
+    if log.logs.is_empty() {
+        log.reader().check_idle()?;
+    }
     check_model_destination(&output, &inputs)?;
     let old = Model::open(model)?;
     let ids =

@@ -11,7 +11,7 @@ use super::tidy::tidy;
 use crate::cell::number::Marks;
 use crate::cell::time::Format;
 use crate::cell::{BadCell, Interner, is_blank, listed, quoted};
-use crate::names::find;
+use crate::names::{Usual, find};
 use crate::source::{Batch, Lines, Table, files};
 use crate::{Dialect, attribute_name, clean_id};
 
@@ -61,8 +61,11 @@ impl<'a> AttributeReader<'a> {
 
     /// Reads a file, or a folder of files with the same columns. Notices come with the table.
     pub fn read_file(&self, path: impl AsRef<Path>) -> Result<(AttributeTable, Vec<String>)> {
-        let recognise =
-            |names: &[String]| usize::from(names.iter().any(|name| self.key.is_named(name)));
+        // A workbook may hold the log beside the table.
+        let recognise = |names: &[String]| match names.iter().any(|name| self.key.is_named(name)) {
+            true => 2 - usize::from(Usual::get().suggests_log(names)),
+            false => 0,
+        };
         let inputs = files::inputs(&[&path])?;
         let tables =
             inputs.iter().filter_map(|input| input.open(&self.dialect, &recognise).transpose());

@@ -84,6 +84,20 @@ impl<'a> LogReader<'a> {
         Self { observer, ..self }
     }
 
+    /// For a call that has no log after all: refuses what could apply only to one.
+    pub fn check_idle(&self) -> Result<()> {
+        let Dialect { delimiter, no_header, sheet, .. } = &self.dialect;
+        if self.wishes.given != Roles::default()
+            || delimiter.is_some()
+            || *no_header
+            || sheet.is_some()
+        {
+            let flags = "roles, --delimiter, --no-header and --sheet";
+            return Err(Error::Usage(format!("{flags} describe a log, and none is given")));
+        }
+        Ok(())
+    }
+
     /// Reads files, folders or `-` (standard input) as one log.
     pub fn read_files(&self, paths: &[impl AsRef<Path>]) -> Result<Reading> {
         Ok(self.read_inputs(&files::inputs(paths)?)?.0)

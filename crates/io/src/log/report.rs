@@ -18,6 +18,8 @@ pub struct Report {
     pub unused: Vec<String>,
     /// Each event's name, grade and number of rows, by grade.
     pub events: Vec<(String, f32, usize)>,
+    /// The pause that ends a session, in seconds, where sessions are built.
+    session_gap: Option<u64>,
     /// The rows that were left out, empty ones aside.
     pub skipped: usize,
     /// What was left out, and choices made for the user.
@@ -67,6 +69,7 @@ impl Report {
             columns: columns.collect(),
             unused: unused.map(|(_, name)| name.clone()).collect(),
             events: Vec::new(),
+            session_gap: roles.session_gap,
             skipped: no_item + no_user + headers + totals,
             notices: notices.collect(),
             user_type: type_of(user),
@@ -118,6 +121,7 @@ impl Report {
                 self.events.iter().map(|(name, grade, _)| format!("{} = {grade}", quoted(name)));
             lines.push(format!("grades: {}", listed(grades)));
         }
+        lines.extend(self.session_gap.map(|gap| format!("a pause of over {gap} s ends a session")));
         lines.extend(self.notices.iter().cloned());
         lines
     }

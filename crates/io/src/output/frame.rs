@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array, RecordBatch, StringArray};
@@ -5,7 +6,7 @@ use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array, RecordBatch,
 /// Some rows of a result, by column. An empty text and a NaN are missing cells.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame<'a> {
-    pub(super) columns: Vec<(&'a str, Values<'a>)>,
+    pub(super) columns: Vec<(Cow<'a, str>, Values<'a>)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +35,11 @@ impl<'a> Frame<'a> {
     }
 
     /// Adds a column of text. Like its kin, it panics if the other columns have another length.
-    pub fn text(self, name: &'a str, cells: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn text(
+        self,
+        name: impl Into<Cow<'a, str>>,
+        cells: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         self.with(name, Values::Text(cells.into_iter().collect()))
     }
 
@@ -53,7 +58,8 @@ impl<'a> Frame<'a> {
         self.with(name, Values::Double(cells.into_iter().collect()))
     }
 
-    fn with(mut self, name: &'a str, values: Values<'a>) -> Self {
+    fn with(mut self, name: impl Into<Cow<'a, str>>, values: Values<'a>) -> Self {
+        let name = name.into();
         assert!(
             self.columns.is_empty() || values.len() == self.rows(),
             "{name} has another length"
@@ -72,7 +78,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The cells of a text column.
-    pub fn texts(&self, name: &str) -> Option<&[&'a str]> {
+    pub(crate) fn texts(&self, name: &str) -> Option<&[&'a str]> {
         match self.columns.iter().find(|column| column.0 == name)? {
             (_, Values::Text(cells)) => Some(cells),
             _ => None,

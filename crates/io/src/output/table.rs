@@ -1,5 +1,6 @@
 //! Frames as aligned columns, for people.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
@@ -30,7 +31,7 @@ fn number(value: f64) -> String {
 /// `widths` carries the columns' widths from frame to frame; it is empty before the header.
 pub(super) fn write(out: &mut dyn Write, frame: &Frame, widths: &mut Vec<usize>) -> io::Result<()> {
     let header = widths.is_empty();
-    let spell = |(name, values): &(&str, Values)| {
+    let spell = |(name, values): &(Cow<str>, Values)| {
         let cells: Vec<String> = match values {
             Values::Text(cells) => cells.iter().map(|cell| printable(cell)).collect(),
             Values::Integer(cells) => cells.iter().map(i64::to_string).collect(),

@@ -1,5 +1,6 @@
 //! Frames as CSV and JSON. Slices of rows are spelt in parallel.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
@@ -89,7 +90,7 @@ pub(super) fn write_csv(
 ) -> io::Result<()> {
     if header {
         let mut text = Vec::new();
-        push_csv_row(&mut text, frame.columns.iter().map(|column| column.0), delimiter);
+        push_csv_row(&mut text, frame.columns.iter().map(|column| &*column.0), delimiter);
         out.write_all(&text)?;
     }
     write_rows(out, frame, |text, row| {
@@ -109,7 +110,7 @@ pub(super) fn write_json(
     first: &str,
     between: &str,
 ) -> io::Result<()> {
-    let key = |(at, (name, _)): (usize, &(&str, Values))| {
+    let key = |(at, (name, _)): (usize, &(Cow<str>, Values))| {
         let mut text = vec![if at == 0 { b'{' } else { b',' }];
         push_json(&mut text, name);
         text.push(b':');

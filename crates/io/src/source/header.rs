@@ -7,12 +7,14 @@ use super::grid::{Grid, unquoted};
 use crate::cell::id::unguarded;
 use crate::cell::{is_blank, trim};
 
-/// How many of a row's cells are column names that the caller is looking for.
+/// How well a row's cells fit the column names that the caller is looking for. 1 is a weak fit.
 pub(crate) type Recognise<'a> = &'a dyn Fn(&[String]) -> usize;
 
 /// In the order preferred when several fit equally.
 pub(super) const DELIMITERS: &[u8] = b"\t;,| ";
 const SAMPLE_ROWS: usize = 200;
+/// A row with a longer cell is not searched for names.
+const MAX_NAME_BYTES: usize = 4096;
 
 pub(super) struct Layout {
     pub(super) delimiter: u8,
@@ -61,7 +63,8 @@ fn layout_by(
         filled(cells) >= fullest
             || (cells.len() > 2 && filled(&cells[1..]) + 1 >= fullest && cells[0].is_empty())
     })?;
-    let known = |at: usize| recognise(&rows[at].1);
+    let is_short = |cells: &[String]| cells.iter().all(|cell| cell.len() <= MAX_NAME_BYTES);
+    let known = |at: usize| if is_short(&rows[at].1) { recognise(&rows[at].1) } else { 0 };
     let by_name = (0..rows.len().min(by_shape + 20)).min_by_key(|&at| Reverse(known(at)))?;
     let at = if known(by_name) > 0 { by_name } else { by_shape };
     let mut names = rows[at].1.clone();

@@ -2,6 +2,7 @@
 
 mod array;
 pub(crate) mod arrow;
+mod batch;
 mod blocks;
 mod delimited;
 pub(crate) mod files;
@@ -14,15 +15,17 @@ mod pipeline;
 mod sheet;
 mod stored;
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::RecordBatchReader;
 use arrow_schema::SchemaRef;
 use prefrank::{Error, Observer, Result};
 
+use batch::Spelling;
+pub(crate) use batch::{Batch, Cells};
 pub use blocks::read_text;
 pub(crate) use header::Recognise;
 pub(crate) use lines::Lines;
 
-use crate::cell::{quoted, trim};
+use crate::cell::quoted;
 
 /// The most columns that a table may have.
 const MAX_COLUMNS: usize = 20_000;
@@ -106,68 +109,6 @@ enum Body<'a> {
     Arrow(Box<dyn RecordBatchReader + Send + 'a>),
 }
 
-/// Rows as a format holds them.
-pub(crate) trait Cells {
-    fn rows(&self) -> usize;
-
-    /// The cells of a column, with "" for a missing one. `scratch` holds what must be spelt out.
-    fn texts<'a>(&'a self, column: usize, scratch: &'a mut String) -> Result<Vec<&'a str>, String>;
-
-    /// Microseconds since 1970, if the column is typed as dates or times.
-    fn instants(&self, _column: usize) -> Option<Vec<Option<i64>>> {
-        None
-    }
-
-    /// Whether a row is mere spacing.
-    fn is_blank(&self, _row: usize) -> bool {
-        false
-    }
-
-    /// The rows themselves, if they are Arrow's.
-    fn arrow(&self) -> Option<&RecordBatch> {
-        None
-    }
-
-    /// The rows themselves, if they are JSON objects.
-    fn objects(&self) -> Option<&[&str]> {
-        None
-    }
-}
-
-/// Some rows of a table.
-pub(crate) struct Batch<'a> {
-    pub(crate) head: &'a Head,
-    pub(crate) cells: &'a dyn Cells,
-    pub(crate) lines: &'a Lines,
-    /// Whether these rows end a text file or a sheet.
-    pub(crate) last: bool,
-}
-
-impl Batch<'_> {
-    /// The row of sums that a spreadsheet ends with, or the fence that closes pasted text.
-    pub(crate) fn total_row(&self) -> Result<Option<usize>> {
-        let rows = if self.last { self.cells.rows() } else { 0 };
-        let Some(row) = (0..rows).rfind(|&row| !self.cells.is_blank(row)) else { return Ok(None) };
-        let label =
-            trim(self.texts(0, &mut String::new())?[row]).trim_end_matches(':').to_lowercase();
-        Ok(matches!(label.as_str(), "total" | "totals" | "grand total" | "```").then_some(row))
-    }
-
-    pub(crate) fn texts<'a>(
-        &'a self,
-        column: usize,
-        scratch: &'a mut String,
-    ) -> Result<Vec<&'a str>> {
-        let Head { origin, names, constants, .. } = self.head;
-        match column.checked_sub(self.head.stored()) {
-            Some(constant) => Ok(vec![&constants[constant]; self.cells.rows()]),
-            None => self.cells.texts(column, scratch).map_err(|problem| {
-                origin.error(format!("column {} {problem}", quoted(&names[column])))
-            }),
-        }
-    }
-}
-
 /// What is done with each batch, on any thread.
 type Work<'a, T> = &'a (dyn Fn(&Batch) -> Result<T> + Sync);
 
@@ -199,41 +140,5 @@ impl<'a> Table<'a> {
             Body::Parquet(body) => body.scan(head, &wanted, work, &mut sink),
             Body::Arrow(batches) => arrow::scan(batches, head, work, &mut sink),
         }
-    }
-}
-
-/// Cells of which some are borrowed and some spelt into a scratch string.
-struct Spelling<'a> {
-    cells: Vec<&'a str>,
-    scratch: &'a mut String,
-    /// The row of each spelt cell, and where it ends in `scratch`.
-    spelt: Vec<(usize, usize)>,
-}
-
-impl<'a> Spelling<'a> {
-    fn new(rows: usize, scratch: &'a mut String) -> Self {
-        scratch.clear();
-        Self { cells: Vec::with_capacity(rows), scratch, spelt: Vec::new() }
-    }
-
-    #[inline]
-    fn borrow(&mut self, cell: &'a str) {
-        self.cells.push(cell);
-    }
-
-    #[inline]
-    fn spell(&mut self, write: impl FnOnce(&mut String)) {
-        write(self.scratch);
-        self.spelt.push((self.cells.len(), self.scratch.len()));
-        self.cells.push("");
-    }
-
-    fn finish(self) -> Vec<&'a str> {
-        let Self { mut cells, scratch, spelt } = self;
-        let (scratch, mut start) = (&*scratch, 0);
-        for (row, end) in spelt {
-            cells[row] = &scratch[std::mem::replace(&mut start, end)..end];
-        }
-        cells
     }
 }

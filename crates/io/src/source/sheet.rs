@@ -61,13 +61,14 @@ pub(super) fn open(
         let blocks = Blocks::new(Box::new(text), origin, false)?;
         tables.extend(delimited::open(blocks, &dialect, recognise)?.map(|table| (sheet, table)));
     }
-    if tables.iter().any(|(_, table)| recognise(&table.head.names) > 0) {
-        tables.retain(|(_, table)| recognise(&table.head.names) > 0);
+    let fit = |(_, table): &(String, Table)| recognise(&table.head.names).min(2);
+    if let Some(best @ 1..) = tables.iter().map(fit).max() {
+        tables.retain(|table| fit(table) == best);
         if tables.len() > 1 {
             let sheets = listed(tables.iter().map(|(sheet, _)| quoted(sheet)));
-            return Err(
-                book_origin.error(format!("the sheets {sheets} all fit; choose with --sheet"))
-            );
+            return Err(book_origin.error(format!(
+                "the sheets {sheets} all fit; choose a log's with --sheet, or save one apart"
+            )));
         }
     }
     Ok(tables.into_iter().next().map(|(_, table)| table))

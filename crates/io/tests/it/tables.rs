@@ -86,3 +86,12 @@ fn ids_are_read_from_lines_or_from_a_column() {
     assert_refused(items(b"007,7,9\n"), &["item_id", "one id a line"]);
     assert_refused(items(b"7\n9.78044E+12\n"), &["line 2", "rounded"]);
 }
+
+#[test]
+fn one_workbook_may_hold_the_log_and_the_table() {
+    let folder = Folder::new();
+    let book = folder.file("book", formats::workbook(&[CLEAN, "item,city\n007,Paris"]));
+    let table = AttributeReader::items(&Default::default()).read_file(&book).unwrap().0;
+    assert_eq!(table.cell("007", "city"), Some("Paris"));
+    assert_eq!(LogReader::new().read_files(&[book]).unwrap().log, read(CLEAN));
+}

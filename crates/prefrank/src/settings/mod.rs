@@ -86,7 +86,7 @@ pub struct Settings {
     /// softmax: the weight of the positive's own term
     #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
     pub positive_weight: Option<f32>,
-    /// softmax: whether to subtract the log chance of drawing each negative
+    /// softmax: whether to subtract the log chance of drawing each negative, where those differ
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub correct_draws: Option<bool>,
     /// bpr-max: λ of the negatives' scores
