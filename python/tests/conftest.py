@@ -1,11 +1,11 @@
-import csv
-import io
+import functools
 import random
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
+import fronts
 import pandas as pd
 import pytest
 
@@ -49,6 +49,13 @@ def model(_events, hotels):
 
 
 @pytest.fixture
+def cli(tmp_path, monkeypatch, capfd):
+    """Runs the command in this process, in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    return functools.partial(fronts.run, capfd)
+
+
+@pytest.fixture
 def command(tmp_path, monkeypatch):
     """Runs the installed `prefrank` in a folder of its own, and returns the rows that it prints."""
     monkeypatch.chdir(tmp_path)
@@ -56,8 +63,7 @@ def command(tmp_path, monkeypatch):
     def run(*arguments):
         call = [Path(sys.executable).with_name("prefrank"), *map(str, arguments)]
         done = subprocess.run(call, check=False, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return list(csv.DictReader(io.StringIO(done.stdout)))
+        return fronts.Printed(done.returncode, done.stdout, done.stderr).rows()
 
     return run
 
