@@ -8,6 +8,7 @@ Verbs are the commands of `prefrank`, and options are its long flags with unders
 
 from ._command import demo, serve
 from ._errors import (
+    DeviceError,
     DivergedError,
     Error,
     InputError,
@@ -24,6 +25,7 @@ from ._training import compare, fit, tune
 __version__ = VERSION
 
 __all__ = [
+    "DeviceError",
     "DivergedError",
     "Error",
     "Frame",

@@ -27,6 +27,10 @@ class DivergedError(Error, ArithmeticError):
     """Training left the finite numbers."""
 
 
+class DeviceError(Error, RuntimeError):
+    """The GPU is absent, too old or too small, or has failed."""
+
+
 class InternalError(Error, RuntimeError):
     """A fault in prefrank itself."""
 

@@ -60,6 +60,7 @@ class Model:
         user: Ids | None = None,
         all: bool = False,
         show: str | Iterable[str] | None = None,
+        device: str | None = None,
         threads: int | None = None,
         **options: Any,
     ) -> Frame:
@@ -73,6 +74,8 @@ class Model:
             session; with none of these, or with `all`, every user with a positive event is served.
         show
             Item attributes to add as columns.
+        device
+            "cpu", the default, or "cuda" to make the lists on an NVIDIA GPU.
         **options
             Any flag of `prefrank recommend --help`: `history` (ids, the oldest first),
             `include_seen`, `only` and `exclude` (ids), `where` ("price<=120", a list of such, or a
@@ -86,7 +89,8 @@ class Model:
         asked = [""] if is_anonymous and not all else None
         if given:
             asked = request.ids("users", given[0])
-        table = self._native.recommend(Caller(threads), asked, shown, request.options)
+        where = encoded({"device": device})
+        table = self._native.recommend(Caller(threads), asked, shown, request.options, where)
         return self._frame(table, request.in_text, shown)
 
     def similar(

@@ -49,7 +49,8 @@ def fit(
     **options
         Any long flag of `prefrank fit --help`, with underscores. The usual ones are `user_col`,
         `item_col`, `time_col`, `event_col`, `grades={"click": 1, "book": 3}`, `context`, `model`,
-        `effort`, `loss`, `negatives`, `factors`, `epochs`, `learning_rate`, `reg` and `seed`.
+        `effort`, `loss`, `negatives`, `factors`, `epochs`, `learning_rate`, `reg`, `seed` and
+        `device="cuda"`.
     """
     inputs = _inputs(log, items, user_attributes, settings, options)
     folder = None if checkpoint is None else os.path.expanduser(checkpoint)

@@ -23,6 +23,7 @@ pub fn raised(py: Python, error: Error) -> PyErr {
         Error::Usage(_) => "UsageError",
         Error::ModelFile(_) => "ModelFileError",
         Error::Diverged { .. } => "DivergedError",
+        Error::Device(_) => "DeviceError",
         _ => "InputError",
     };
     made(py, "translated", (class, error.to_string()))

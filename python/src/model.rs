@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use prefrank::log::Ids;
 use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update, Variety};
+use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
 use prefrank_io::{Frame, IdReader, check_model_destination, clean_id, results};
 use pyo3::prelude::*;
@@ -168,16 +169,20 @@ impl Model {
         mut users: Option<Vec<String>>,
         show: Vec<String>,
         options: &str,
+        device: &str,
     ) -> PyResult<Table> {
         clean(users.iter_mut().flatten());
+        let device: DeviceFlags = Options::parse(caller.py(), device)?.take()?;
         self.ask(caller, options, move |model, ask, watch| {
+            let device = device.open()?;
             let asked: Vec<&str> = match &users {
                 Some(users) => users.iter().map(String::as_str).collect(),
                 None => model.active_users().collect(),
             };
             let named = users.iter().flatten().filter(|id| !id.is_empty());
             results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
-            Table::of(results::recommendations(ask, &asked).map(|frame| {
+            let frames = results::recommendations_on(device.as_deref(), ask, &asked)?;
+            Table::of(frames.map(|frame| {
                 if watch.interrupted() {
                     Err(Error::Interrupted)
                 } else {

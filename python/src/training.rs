@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use prefrank::log::{Roles, parse_duration};
 use prefrank::{Compare, Error, Evaluate, Fit, Result, Settings, write_atomically};
+use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
 use prefrank_io::{attribute_name, check_model_destination, comparison_page, results};
 use pyo3::prelude::*;
@@ -19,12 +20,14 @@ struct Training {
     log: Source,
     tables: Tables,
     settings: Settings,
+    device: DeviceFlags,
     spelling: Spelling,
 }
 
 impl Training {
     fn new(log: Source, tables: Tables, mut options: Options) -> PyResult<Self> {
-        Ok(Self { log, tables, settings: options.take()?, spelling: Spelling::finishing(options)? })
+        let (settings, device) = (options.take()?, options.take()?);
+        Ok(Self { log, tables, settings, device, spelling: Spelling::finishing(options)? })
     }
 
     /// Checks the settings and `output`, reads the inputs, and hands the fit to `run`.
@@ -34,15 +37,16 @@ impl Training {
         output: &Option<PathBuf>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles, IdTypes)> {
-        let Self { log, tables, settings, spelling } = self;
+        let Self { log, tables, settings, device, spelling } = self;
         settings.check()?;
         let inputs: Vec<_> = log.paths().iter().chain(tables.paths()).collect();
         output.iter().try_for_each(|path| check_model_destination(path, &inputs))?;
+        let device = device.open()?;
         let (log, types) = { log }.log(&spelling.reader(watch), watch)?;
         let [items, users] = tables.read(&spelling.roles, &spelling, Some(&log), watch)?;
         let counts = [&log.users, &log.items].map(|labels| labels.ids().len());
         watch.inform(format!("read {} rows: {} users, {} items", log.len(), counts[0], counts[1]));
-        let fit = Fit::new(&log).settings(settings).observer(watch);
+        let fit = Fit::new(&log).settings(settings).observer(watch).device(device.as_deref());
         Ok((run(fit.items(items).user_attributes(users))?, log.roles.clone(), types))
     }
 }

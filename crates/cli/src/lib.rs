@@ -1,6 +1,7 @@
 //! The `prefrank` command, as a function. It translates flags and holds no logic.
 
 mod commands;
+pub mod device;
 mod flags;
 pub mod settings_file;
 mod terminal;

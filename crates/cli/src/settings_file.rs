@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::device::DeviceFlags;
 use crate::flags::{LogFlags, TableFlags};
 
 /// The keys of a settings file, spelt with underscores.
@@ -39,11 +40,13 @@ fn wrong_in(path: &Path) -> impl Fn(String) -> Error + Copy {
 pub(crate) fn apply(
     path: &Path,
     settings: &mut Settings,
+    device: &mut DeviceFlags,
     tables: &mut TableFlags,
     LogFlags { roles, dialect, .. }: &mut LogFlags,
 ) -> Result<()> {
     let (mut keys, wrong) = (read(path)?, wrong_in(path));
     *settings = overlaid(settings, &mut keys).map_err(wrong)?;
+    *device = overlaid(device, &mut keys).map_err(wrong)?;
     *tables = overlaid(tables, &mut keys).map_err(wrong)?;
     *dialect = overlaid(dialect, &mut keys).map_err(wrong)?;
     *roles = roles.clone().or(&overlaid(&Roles::default(), &mut keys).map_err(wrong)?);

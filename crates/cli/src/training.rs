@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use prefrank::log::Roles;
 use prefrank::{Fit, Result, Settings};
 
+use crate::device::DeviceFlags;
 use crate::flags::{LogFlags, TableFlags};
 use crate::settings_file;
 use crate::terminal::{Terminal, say};
@@ -20,6 +21,8 @@ pub struct TrainingFlags {
     tables: TableFlags,
     #[command(flatten, next_help_heading = None)]
     log: LogFlags,
+    #[command(flatten)]
+    device: DeviceFlags,
 }
 
 impl TrainingFlags {
@@ -29,18 +32,20 @@ impl TrainingFlags {
         check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles)> {
-        let Self { settings_file, mut settings, mut tables, mut log } = self;
+        let Self { settings_file, mut settings, mut tables, mut log, mut device } = self;
         if let Some(path) = &settings_file {
-            settings_file::apply(path, &mut settings, &mut tables, &mut log)?;
+            settings_file::apply(path, &mut settings, &mut device, &mut tables, &mut log)?;
         }
         settings.check()?;
         check_outputs(&log.paths_and(tables.paths().chain(&settings_file)))?;
+        let device = device.open()?;
         let (flags, log) = (&log, log.read(log.reader())?);
         let [item_table, user_table] = tables.read(&flags.roles, &flags.dialect, Some(&log))?;
         let (users, items) = (log.users.ids().len(), log.items.ids().len());
         say(format!("read {} rows: {users} users, {items} items", log.len()));
         let terminal = Terminal::default();
-        let mut fit = Fit::new(&log).settings(settings).observer(&terminal);
+        let mut fit =
+            Fit::new(&log).settings(settings).observer(&terminal).device(device.as_deref());
         if let Some(table) = item_table {
             fit = fit.items(table);
         }

@@ -2,6 +2,7 @@
 
 use std::iter::repeat_n;
 
+use prefrank::device::Device;
 use prefrank::{
     Ask, Cause, Comparison, Entry, Error, Explanation, Figure, List, Model, Ranking, Result,
 };
@@ -26,6 +27,20 @@ pub fn recommendations<'a>(
     let chunks = users.chunks((FRAME_ROWS / k).max(LEAST_USERS).min(MOST_ROWS.div_ceil(k)));
     let chunks = chunks.chain(users.is_empty().then_some(users));
     chunks.map(|users| Ok(lists(users, &ask.recommend(users))))
+}
+
+/// [`recommendations`], made on `device` if there is one.
+pub fn recommendations_on<'a>(
+    device: Option<&'a dyn Device>,
+    ask: &'a Ask<'a>,
+    users: &'a [impl AsRef<str>],
+) -> Result<Box<dyn Iterator<Item = Result<Frame<'a>>> + 'a>> {
+    Ok(match device.map(|device| ask.on(device)).transpose()? {
+        Some(ask) if !users.is_empty() => Box::new(
+            users.chunks(ask.batch()).map(move |users| Ok(lists(users, &ask.recommend(users)?))),
+        ),
+        _ => Box::new(recommendations(ask, users)),
+    })
 }
 
 /// A notice about those of `users` that the model lacks, if there are any.

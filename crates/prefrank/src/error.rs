@@ -19,6 +19,9 @@ pub enum Error {
         /// The rate that training started with.
         learning_rate: f32,
     },
+    /// The [`Device`](crate::device::Device) is absent, too old or too small, or has failed.
+    #[error("{0}")]
+    Device(String),
     /// The [`Observer`](crate::Observer) asked to stop.
     #[error("interrupted")]
     Interrupted,
@@ -36,6 +39,10 @@ impl Error {
     /// Names `path` in an I/O error; made for `map_err`.
     pub fn at(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
+    }
+
+    pub(crate) fn no_kernel(what: &str) -> Self {
+        Self::Usage(format!("--device cuda has no kernel for {what}; --device cpu takes it"))
     }
 }
 

@@ -35,6 +35,7 @@ mod checkpoint;
 pub mod cluster;
 mod compare;
 mod count;
+pub mod device;
 mod error;
 mod eval;
 mod evidence;
@@ -62,7 +63,7 @@ mod store;
 mod train;
 mod update;
 
-pub use ask::{Ask, Entry, List, Request, Source};
+pub use ask::{Ask, DeviceAsk, Entry, List, Request, Source};
 pub use attribute::AttributeTable;
 pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
 pub use error::{Error, Result};

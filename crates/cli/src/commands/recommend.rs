@@ -4,6 +4,7 @@ use clap::ArgGroup;
 use prefrank::{Model, Result};
 use prefrank_io::{IdReader, Output, results};
 
+use crate::device::DeviceFlags;
 use crate::flags::{ContextFlags, RequestFlags, id};
 use crate::terminal::say;
 
@@ -30,14 +31,17 @@ pub struct Flags {
     context: ContextFlags,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    device: DeviceFlags,
 }
 
 pub fn run(
-    Flags { model, mut user, users, all, history, mut asked, context, output }: Flags,
+    Flags { model, mut user, users, all, history, mut asked, context, output, device }: Flags,
 ) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
+    let device = device.open()?;
     let (path, mut model) = (&model, Model::open(&model)?);
-    if !asked.request.exact {
+    if !asked.request.exact && device.is_none() {
         match model.open_index(path) {
             Ok(report) => report.into_iter().for_each(|report| say(report.to_string())),
             Err(error) => say(format!("search is exact, since {error}")),
@@ -57,6 +61,6 @@ pub fn run(
         user.iter().map(String::as_str).collect()
     };
     let ask = asked.ask(&model, context.values()?)?;
-    let frames = results::recommendations(&ask, &users);
+    let frames = results::recommendations_on(device.as_deref(), &ask, &users)?;
     output.write(frames.map(|frame| results::showing(frame?, &model, &asked.show)))
 }

@@ -8,6 +8,7 @@ mod files;
 mod fitting;
 mod funnel;
 mod fuzz;
+mod gpu;
 mod harness;
 mod serving;
 mod updating;

@@ -1,9 +1,11 @@
 //! Asking a model, in the user's own ids.
 
 mod filter;
+mod on_device;
 mod postings;
 mod request;
 
+pub use on_device::DeviceAsk;
 pub(crate) use postings::Lookups;
 pub use request::Request;
 use serde::Serialize;
@@ -189,6 +191,10 @@ impl<'m> Ask<'m> {
             Some(slate) => slate.lists(&subjects, self.k, scope, self.exact),
             None => self.model.retriever.search(&subjects, self.k, scope, self.exact),
         };
+        self.lists(&subjects, lists)
+    }
+
+    fn lists(&self, subjects: &[Subject], lists: Vec<Vec<(Item, f32)>>) -> Vec<List<'m>> {
         let list =
             |(subject, best)| List { source: self.source(subject), entries: self.entries(best) };
         subjects.iter().zip(lists).map(list).collect()

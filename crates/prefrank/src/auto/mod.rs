@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use budget::Budget;
 
+use crate::device::Device;
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::{Kitchen, Plan};
 use crate::retrieve::Retriever;
@@ -34,6 +35,7 @@ pub(crate) struct Choice<'a> {
     pub whole: &'a Settings,
     pub given: &'a Settings,
     pub observer: &'a dyn Observer,
+    pub device: Option<&'a dyn Device>,
 }
 
 impl Choice<'_> {
@@ -54,7 +56,7 @@ impl Choice<'_> {
                 return Ok(None);
             };
             if hides_items {
-                newcomers::weigh(kitchen, (validator, held_out), &trials, &mut weights);
+                newcomers::weigh(kitchen, (validator, held_out), &trials, &mut weights)?;
             }
             Ok(Some(weights.plan(&trials)))
         })?;
@@ -93,10 +95,10 @@ impl Choice<'_> {
             }
             let mut peak: Option<Trial> = None;
             let epochs = kitchen.epochs_to_peak(&best, |scorer| {
-                let trial = Trial::judged(kitchen, validator, best.clone(), Arc::new(scorer));
+                let trial = Trial::judged(kitchen, validator, best.clone(), Arc::new(scorer))?;
                 let figure = trial.figure;
                 peak = peak.take().filter(|peak| peak.figure > figure).or(Some(trial));
-                figure as f32
+                Ok(figure as f32)
             })?;
             let settings = Settings { epochs: Some(epochs), ..best.settings };
             let mut plan = Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?);
@@ -157,9 +159,15 @@ impl Choice<'_> {
             evidence: &evidence,
             seed,
             observer: self.observer,
+            device: self.device,
             purpose: "for validation",
         };
         choose(kitchen, &validator, &held_out).map(Some)
+    }
+
+    /// Where a search would start in each family.
+    pub fn starts(&self) -> Result<Vec<Resolved>> {
+        Ok(self.applicable(self.shape)?.into_iter().map(|(_, start)| start).collect())
     }
 
     /// The families that every given setting applies to, each with its start.

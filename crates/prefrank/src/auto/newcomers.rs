@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::blend::{Blender, Weights};
 use super::search::Trial;
 use super::validator::{DEPTH, Validator};
+use crate::Result;
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::Kitchen;
 use crate::index::Item;
@@ -48,23 +49,24 @@ pub(super) fn weigh(
     (old, held_out): (&Validator, &[bool]),
     trials: &[Trial],
     weights: &mut Weights,
-) {
+) -> Result<()> {
     let (evidence, preferences) = (kitchen.evidence, &kitchen.evidence.preferences);
     let able: Vec<usize> =
         (0..trials.len()).filter(|&at| trials[at].resolved.recipe.scores_new_items()).collect();
-    let Some(&first) = able.first() else { return };
+    let Some(&first) = able.first() else { return Ok(()) };
     weights.new.fill(0.0);
-    let judged = Validator::new(evidence, |_| true, Some(&newcomers(evidence))).and_then(|new| {
+    let mut judged = None;
+    if let Some(new) = Validator::new(evidence, |_| true, Some(&newcomers(evidence))) {
         let again = |&at: &usize| {
             Trial::judged(kitchen, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
         };
-        Blender::new(&new, preferences, &able.iter().map(again).collect::<Vec<_>>(), None)
-            .choose(false)
-    });
+        let trials = able.iter().map(again).collect::<Result<Vec<_>>>()?;
+        judged = Blender::new(&new, preferences, &trials, None).choose(false);
+    }
     let Some(blend) = judged else {
         // Too few items could be hidden to tell; new ones are still ordered by their attributes.
         weights.new[first] = trials[first].scorer.span().recip();
-        return;
+        return Ok(());
     };
     kitchen.observer.notice(&format!(
         "NDCG@{DEPTH} among the items that validation hid: {:.4}",
@@ -85,6 +87,7 @@ pub(super) fn weigh(
         let new = Scope { barred: Some(&new), ..Scope::default() };
         weights.new_bias = Some(bias(&retriever, &all, [old.scope(), new]));
     }
+    Ok(())
 }
 
 /// The bias on new items under which lists of old and new ones together do best.

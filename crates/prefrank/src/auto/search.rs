@@ -35,9 +35,13 @@ impl Trial {
         validator: &Validator,
         resolved: Resolved,
         scorer: Arc<Scorer>,
-    ) -> Self {
-        let lists = validator.lists(&kitchen.alone(scorer.clone(), resolved.recipe.popularity()));
-        Self { figure: validator.figure(&lists), resolved, scorer, lists }
+    ) -> Result<Self> {
+        let retriever = kitchen.alone(scorer.clone(), resolved.recipe.popularity());
+        let lists = match kitchen.device.filter(|_| retriever.width() > 0) {
+            Some(device) => validator.lists_on(device, &retriever)?,
+            None => validator.lists(&retriever),
+        };
+        Ok(Self { figure: validator.figure(&lists), resolved, scorer, lists })
     }
 }
 
@@ -176,7 +180,7 @@ impl<'a> Search<'a> {
         self.tried.push(resolved.settings.clone());
         self.budget.spend(self.prices.of(&resolved.recipe));
         let scorer = Arc::new(self.kitchen.scorer(&self.rehearsal(&resolved)?)?);
-        let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer);
+        let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer)?;
         self.kitchen.judged(&trial.resolved, trial.figure);
         Ok(trial)
     }

@@ -1,3 +1,5 @@
+use crate::Result;
+use crate::device::{Device, Shelf};
 use crate::eval::cases::{Case, cases};
 use crate::eval::metrics::Hits;
 use crate::evidence::Evidence;
@@ -78,13 +80,20 @@ impl<'a> Validator<'a> {
 
     /// Each case's list.
     pub fn lists(&self, retriever: &Retriever) -> Vec<Vec<Item>> {
-        let lists = self.scored_lists(retriever, self.scope()).into_iter();
-        lists.map(|list| list.into_iter().map(|(item, _)| item).collect()).collect()
+        unscored(self.scored_lists(retriever, self.scope()))
+    }
+
+    /// The same lists of a retriever with factors, made on `device`.
+    pub fn lists_on(&self, device: &dyn Device, retriever: &Retriever) -> Result<Vec<Vec<Item>>> {
+        Shelf::new(device, retriever, self.scope())?.top(&self.subjects(), DEPTH).map(unscored)
     }
 
     pub fn scored_lists(&self, retriever: &Retriever, scope: Scope) -> Vec<Vec<(Item, f32)>> {
-        let subjects: Vec<Subject> = (0..self.len()).map(|case| self.subject(case)).collect();
-        retriever.top(&subjects, DEPTH, scope)
+        retriever.top(&self.subjects(), DEPTH, scope)
+    }
+
+    fn subjects(&self) -> Vec<Subject<'_>> {
+        (0..self.len()).map(|case| self.subject(case)).collect()
     }
 
     pub fn ndcg(&self, case: usize, list: impl IntoIterator<Item = Item>) -> f64 {
@@ -97,4 +106,8 @@ impl<'a> Validator<'a> {
             lists.iter().enumerate().map(|(case, list)| self.ndcg(case, list.iter().copied()));
         each.sum::<f64>() / self.len() as f64
     }
+}
+
+fn unscored(lists: Vec<Vec<(Item, f32)>>) -> Vec<Vec<Item>> {
+    lists.into_iter().map(|list| list.into_iter().map(|(item, _)| item).collect()).collect()
 }

@@ -50,5 +50,5 @@ fn rehearse(fit: &Fit, evidence: &Evidence, settings: &Settings) -> Result<()> {
     let chooses = settings.model != Some(ModelKind::Popularity) && settings.blend.is_empty();
     let validation = if chooses { Some(Validation::None) } else { settings.validation };
     let settings = Settings { validation, ..settings.clone() };
-    Fit { settings, observer: &Silent, ..fit.clone() }.plan(evidence, None).map(drop)
+    Fit { settings, observer: &Silent, device: None, ..fit.clone() }.plan(evidence, None).map(drop)
 }

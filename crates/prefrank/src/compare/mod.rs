@@ -110,7 +110,15 @@ impl Fit<'_> {
             let name = kind.to_string();
             let recorder = Recorder { name: &name, next: fit.observer, progress: Mutex::default() };
             let start = Instant::now();
-            let model = Fit { settings, observer: &recorder, ..fit.clone() }.run()?;
+            let contender = Fit { settings, observer: &recorder, ..fit.clone() };
+            let model = match contender.clone().run() {
+                // The line-up has passed every other check, so this one has no kernel.
+                Err(Error::Usage(_)) if fit.device.is_some() => {
+                    recorder.notice("it has no kernel, so it is fitted on the CPU");
+                    contender.device(None).run()
+                }
+                fitted => fitted,
+            }?;
             let seconds = start.elapsed().as_secs_f64();
             recorder.notice(&format!("fitted in {seconds:.1} s"));
             // Popularity knows no likeness, and must still stand beside the others.

@@ -23,7 +23,8 @@ const MIN_ROWS: u64 = 2;
 const MAX_TERMS: usize = 48;
 
 /// A row and how much of it to add.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(crate) struct Term {
     pub row: u32,
     pub weight: f32,

@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
 use crate::count::{self, Walk};
+use crate::device::{Device, lacking};
 use crate::evidence::Evidence;
 use crate::retrieve::{Biases, Part, Retriever};
 use crate::scorer::Scorer;
 use crate::settings::{Recipe, Resolved, Schedule};
-use crate::train::{AlsLearner, BatchLearner, BlockLearner, KnnLearner, Learner, Run};
+use crate::train::{
+    AlsLearner, BatchLearner, BlockLearner, DealtLearner, KnnLearner, Learner, Run, TripleLearner,
+};
 use crate::{Observer, Progress, Result};
 
 /// Turns recipes into scorers, from one body of evidence.
@@ -14,6 +17,8 @@ pub(crate) struct Kitchen<'a> {
     pub evidence: &'a Evidence<'a>,
     pub seed: u64,
     pub observer: &'a dyn Observer,
+    /// Trains the recipes that it has kernels for.
+    pub device: Option<&'a dyn Device>,
     /// Ends the name of a stage in progress reports.
     pub purpose: &'a str,
 }
@@ -26,7 +31,7 @@ enum Begun<'a> {
 
 impl<'a> Kitchen<'a> {
     pub fn scorer(&self, resolved: &Resolved) -> Result<Scorer> {
-        match self.begin(&resolved.recipe)? {
+        match self.begin(resolved)? {
             Begun::Counted(scorer) => Ok(scorer),
             Begun::Learning(learner, schedule) => {
                 let slot = self.slot(&resolved.recipe, "whole");
@@ -40,9 +45,9 @@ impl<'a> Kitchen<'a> {
     pub fn epochs_to_peak(
         &self,
         resolved: &Resolved,
-        measure: impl FnMut(Scorer) -> f32,
+        measure: impl FnMut(Scorer) -> Result<f32>,
     ) -> Result<u32> {
-        match self.begin(&resolved.recipe)? {
+        match self.begin(resolved)? {
             Begun::Counted(_) => Ok(0),
             Begun::Learning(learner, schedule) => {
                 let slot = self.slot(&resolved.recipe, "peak");
@@ -75,14 +80,35 @@ impl<'a> Kitchen<'a> {
     }
 
     fn stage(&self, resolved: &Resolved) -> String {
-        format!("{} {}", resolved.name(), self.purpose)
+        let place = self.device_for(resolved).map_or("", |_| " (GPU)");
+        format!("{}{place} {}", resolved.name(), self.purpose)
     }
 
-    fn begin(&self, recipe: &Recipe) -> Result<Begun<'a>> {
+    fn device_for(&self, resolved: &Resolved) -> Option<&'a dyn Device> {
+        self.device.filter(|_| lacking(resolved).is_none())
+    }
+
+    fn begin(&self, resolved: &Resolved) -> Result<Begun<'a>> {
         let Self { evidence, seed, observer, .. } = *self;
         let preferences = &*evidence.preferences;
         observer.check()?;
-        Ok(match *recipe {
+        Ok(match resolved.recipe {
+            Recipe::Blocks { factors, lambdas, schedule }
+                if let Some(device) = self.device_for(resolved) =>
+            {
+                Begun::Learning(
+                    Box::new(TripleLearner::new(device, preferences, factors, lambdas, seed)?),
+                    schedule,
+                )
+            }
+            Recipe::Batches { embedding, ref objective, schedule }
+                if let Some(device) = self.device_for(resolved) =>
+            {
+                Begun::Learning(
+                    Box::new(DealtLearner::new(device, evidence, embedding, objective, seed)?),
+                    schedule,
+                )
+            }
             Recipe::Counts { neighbours, counting } => Begun::Counted(Scorer::Links(count::links(
                 preferences,
                 || evidence.corpus.features.item_tokens(&evidence.corpus.catalogue),

@@ -1,6 +1,7 @@
 //! From a log to a model: plan what to fit, on validation where something is open, then fit it on
 //! every event.
 
+mod device;
 mod kitchen;
 mod plan;
 mod resume;
@@ -14,6 +15,7 @@ pub(crate) use plan::Plan;
 
 use crate::auto::{Budget, Choice};
 use crate::checkpoint::Checkpoints;
+use crate::device::{Device, placed};
 use crate::evidence::{Corpus, Evidence};
 use crate::log::Columns;
 use crate::rank::{Course, PositionBias, Ranker};
@@ -26,6 +28,7 @@ pub struct Fit<'a> {
     pub(crate) log: &'a Log,
     pub(crate) settings: Settings,
     pub(crate) observer: &'a dyn Observer,
+    pub(crate) device: Option<&'a dyn Device>,
     pub(crate) items: AttributeTable,
     pub(crate) users: AttributeTable,
     pub(crate) checkpoints: Option<Arc<Checkpoints>>,
@@ -35,7 +38,7 @@ impl<'a> Fit<'a> {
     /// A fit of `log` with default settings.
     pub fn new(log: &'a Log) -> Self {
         let (settings, items, users) = Default::default();
-        Self { log, settings, observer: &Silent, items, users, checkpoints: None }
+        Self { log, settings, observer: &Silent, device: None, items, users, checkpoints: None }
     }
 
     /// Uses these settings.
@@ -64,6 +67,9 @@ impl<'a> Fit<'a> {
         let corpus = self.corpus(&weighed)?;
         let evidence = corpus.evidence(|_| true)?;
         let plan = self.plan_once(&evidence)?;
+        if let Some(device) = self.device.filter(|_| !plan.parts.is_empty()) {
+            self.observer.notice(&placed(device, &plan.parts));
+        }
         let mut ranker = None;
         // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
         if self.settings.model != Some(ModelKind::Popularity)
@@ -131,8 +137,15 @@ impl<'a> Fit<'a> {
         if shape.positives == 0 {
             return Err(Error::Input("the log has no positive event to learn from".into()));
         }
-        let choice =
-            Choice { corpus: evidence.corpus, shape, whole: &whole, given: &given, observer };
+        let choice = Choice {
+            corpus: evidence.corpus,
+            shape,
+            whole: &whole,
+            given: &given,
+            observer,
+            device: self.device,
+        };
+        self.check_device(&choice)?;
         let validation = whole.validation.filter(|&by| by != Validation::None);
         let search = Settings { effort: whole.effort, validation, ..Settings::default() };
 
@@ -172,7 +185,13 @@ impl<'a> Fit<'a> {
     /// The model without its list ranker.
     fn model(&self, evidence: &Evidence, plan: &Plan, purpose: &str) -> Result<Model> {
         let Corpus { log, features, catalogue, .. } = evidence.corpus;
-        let kitchen = Kitchen { evidence, seed: self.seed(), observer: self.observer, purpose };
+        let kitchen = Kitchen {
+            evidence,
+            seed: self.seed(),
+            observer: self.observer,
+            device: self.device,
+            purpose,
+        };
         Ok(Model {
             users: log.users.ids().clone(),
             items: catalogue.clone(),

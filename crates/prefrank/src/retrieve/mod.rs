@@ -183,7 +183,7 @@ impl Retriever {
         SparseSum::new(if self.is_linked() { self.preferences.items } else { 0 })
     }
 
-    fn is_linked(&self) -> bool {
+    pub fn is_linked(&self) -> bool {
         self.parts.iter().any(|part| part.scorer.links().is_some())
     }
 

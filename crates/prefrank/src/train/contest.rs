@@ -20,7 +20,7 @@ pub(super) struct Rules {
     /// Negatives that a group of examples shares.
     pub shared: usize,
     /// Negatives drawn for each example alone.
-    own: usize,
+    pub own: usize,
     correct_draws: bool,
     /// For the users whose histories are longer than the shared negatives.
     sieves: HashMap<User, Sieve>,
@@ -89,6 +89,18 @@ impl Contest {
         self.corrections.extend(corrected.map(|&item| rules.mix.log_excess(item)));
     }
 
+    /// One of the example's own negatives, if it has any.
+    #[inline]
+    pub fn draw(
+        &mut self,
+        rules: &Rules,
+        example: &Example,
+        view: &mut impl View,
+        stream: &mut Stream,
+    ) -> Option<Item> {
+        rules.mix.own(rules.own_sources(), example, view, (&mut self.candidates, stream))
+    }
+
     /// Takes the example's scores of the shared negatives at the start of `row`, leaves their slopes
     /// there, and returns the loss.
     pub fn hold(
@@ -102,8 +114,7 @@ impl Contest {
         self.items.clear();
         self.items.push(example.item);
         for _ in 0..rules.own {
-            let drawn =
-                rules.mix.own(rules.own_sources(), example, view, (&mut self.candidates, stream));
+            let drawn = self.draw(rules, example, view, stream);
             self.items.extend(drawn);
         }
         self.values.clear();

@@ -7,12 +7,14 @@ mod contest;
 mod knn;
 mod resume;
 mod sieve;
+mod triples;
 
 pub(crate) use als::AlsLearner;
-pub(crate) use batches::BatchLearner;
+pub(crate) use batches::{BatchLearner, DealtLearner};
 pub(crate) use blocks::{BlockLearner, Cut, Grid, Layout, Rows, Sweep};
 pub(crate) use knn::KnnLearner;
 pub(crate) use resume::Slot;
+pub(crate) use triples::TripleLearner;
 
 use crate::scorer::Scorer;
 use crate::settings::Schedule;
@@ -101,20 +103,20 @@ impl Run<'_> {
     pub fn until_peak(
         &self,
         mut learner: Box<dyn Learner + '_>,
-        mut measure: impl FnMut(Scorer) -> f32,
+        mut measure: impl FnMut(Scorer) -> Result<f32>,
     ) -> Result<u32> {
         let epochs = self.schedule.epochs;
         let every = epochs.div_ceil(CHECKS).max(1);
         let (mut best, mut peak) = (f32::NEG_INFINITY, epochs);
         let resumed = self.resume(&mut *learner)?;
         if resumed > 0 {
-            (best, peak) = (measure(learner.snapshot()?), resumed);
+            (best, peak) = (measure(learner.snapshot()?)?, resumed);
         }
         for done in resumed + 1..=epochs {
             let loss = self.epoch(&mut *learner, done - 1)?;
             let due = done % every == 0 || done == epochs;
             let figure =
-                due.then(|| self.sound(learner.snapshot()?).map(&mut measure)).transpose()?;
+                due.then(|| self.sound(learner.snapshot()?).and_then(&mut measure)).transpose()?;
             if figure > Some(best) {
                 self.keep(&mut *learner, done)?;
             }

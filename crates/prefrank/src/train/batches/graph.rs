@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::feature::Term;
 use crate::index::User;
 use crate::math::{Jagged, Table, rows};
 use crate::preference::Preferences;
+use crate::{Result, device};
 
 pub(super) struct Graph {
     /// Each user's and then each item's neighbours.
@@ -28,6 +28,10 @@ impl Graph {
         });
         let nodes = users + preferences.items;
         Ok(Self { edges: Jagged::group(nodes, edges), layers, spare: Table::zeros(nodes, width)? })
+    }
+
+    pub fn for_device(&self) -> device::Graph<'_> {
+        device::Graph { edges: device::Rows::of(&self.edges), layers: self.layers }
     }
 
     /// Writes the smoothed `source` over `target`. The operator is symmetric, so this carries

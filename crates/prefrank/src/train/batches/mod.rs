@@ -3,6 +3,7 @@
 //! A batch's groups find their gradients in parallel from rows that stand still; the rows then step
 //! in parallel, each summing its gradients in the groups' order.
 
+mod dealer;
 mod encoder;
 mod graph;
 mod group;
@@ -24,6 +25,7 @@ use crate::sample::{Positives, Ticket};
 use crate::scorer::Scorer;
 use crate::settings::{Embedding, Encoding, Objective};
 use crate::{Result, random};
+pub(crate) use dealer::DealtLearner;
 use encoder::Encoder;
 use graph::Graph;
 use group::{Step, Workspace};
@@ -115,6 +117,10 @@ impl<'a> BatchLearner<'a> {
         })
     }
 
+    fn tickets(&self, epoch: u32) -> Vec<Ticket> {
+        self.positives.shuffled(&mut random::stream(self.seed, "positives", &[epoch.into()]))
+    }
+
     /// Leaves the gradient of `tickets` in the groups, and returns how many it used.
     fn gradient(&mut self, tickets: &[Ticket], key: u64) -> usize {
         let Self { encoder, positives, rules, table, groups, workspaces, recurrence, .. } = self;
@@ -128,32 +134,36 @@ impl<'a> BatchLearner<'a> {
                 let workspace =
                     &workspaces[rayon::current_thread_index().unwrap_or(0) % workspaces.len()];
                 let mut workspace = workspace.lock().expect("a panic has ended the fit");
-                workspace.learn(
-                    step,
-                    examples,
-                    &mut random::stream(key, "group", &[number as u64]),
-                    group,
-                );
+                workspace.learn(step, examples, &mut group_stream(key, number), group);
             },
         );
         used
     }
 }
 
+fn batch_key(seed: u64, epoch: u32, batch: usize) -> u64 {
+    random::word(seed, "batch", &[epoch.into(), batch as u64])
+}
+
+fn group_stream(key: u64, group: usize) -> random::Stream {
+    random::stream(key, "group", &[group as u64])
+}
+
+fn smooths_after(batch: usize, batches: usize) -> bool {
+    (batch + 1).is_multiple_of(batches.div_ceil(GRAPH_STEPS)) || batch + 1 == batches
+}
+
 impl Learner for BatchLearner<'_> {
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
-        let number = u64::from(epoch.number);
         self.rules.mix.refresh(|| self.encoder.item_vectors(&self.table))?;
-        let tickets =
-            self.positives.shuffled(&mut random::stream(self.seed, "positives", &[number]));
+        let tickets = self.tickets(epoch.number);
         let (size, shard_rows) = (self.batch, self.shard_rows);
         let batches = tickets.len().div_ceil(size);
         let mut losses = Vec::with_capacity(batches);
 
         for (batch, tickets) in tickets.chunks(size).enumerate() {
             epoch.observer.check()?;
-            let used =
-                self.gradient(tickets, random::word(self.seed, "batch", &[number, batch as u64]));
+            let used = self.gradient(tickets, batch_key(self.seed, epoch.number, batch));
             let groups = &self.groups[..used];
             losses.push(groups.iter().map(|group| group.loss).sum());
             let rate = epoch.rate(batch as f32 / batches as f32);
@@ -177,7 +187,7 @@ impl Learner for BatchLearner<'_> {
                 rows::add_scaled(sum, 1.0, gradient);
                 *lambdas += lambda;
             });
-            if (batch + 1) % batches.div_ceil(GRAPH_STEPS) == 0 || batch + 1 == batches {
+            if smooths_after(batch, batches) {
                 smoothing.step(
                     Adagrad { bounded: false, ..adagrad },
                     &mut self.table,

@@ -1,0 +1,60 @@
+//! Lists must be the CPU's, bit for bit.
+
+use prefrank::device::{Device, Items, Queries, Rows};
+use prefrank::{Fit, Request};
+use serde_json::json;
+
+use crate::harness::{Fitted, camps, card, kinds, noise};
+
+#[test]
+fn lists_are_the_cpus() {
+    let (log, card) = (camps(150, 500, 12, true), card());
+    let blend = json!({"blend": [
+        {"model": "mf", "factors": 21, "epochs": 2},
+        {"model": "als", "factors": 30, "epochs": 1, "weight": 0.7},
+        {"model": "rp3beta"},
+        {"model": "cosine", "weight": 0.3},
+    ]});
+    let plain = json!({"model": "mf", "factors": 5, "negatives": "uniform", "attributes": false});
+    let requests = [
+        json!({"k": 20}),
+        json!({"k": 1, "include_seen": true}),
+        json!({"k": 0}),
+        json!({"k": 70, "where": ["kind=a"], "history": ["i7", "i8"]}),
+        json!({"k": 40, "only": ["i0", "i1", "i2", "i499"]}),
+        json!({"only": []}),
+    ];
+    let users: Vec<String> = (0..152).rev().map(|user| format!("u{user}")).collect();
+    for settings in [plain, blend] {
+        let Fitted { model, .. } = Fitted::new(&Fit::new(&log).items(kinds(500)), &settings, None);
+        for request in &requests {
+            let ask =
+                model.ask(&serde_json::from_value::<Request>(request.clone()).unwrap()).unwrap();
+            let found = ask.on(&card).unwrap().recommend(&users).unwrap();
+            assert_eq!(found, ask.recommend(&users), "{settings} {request}");
+        }
+    }
+}
+
+/// Small whole numbers make exact scores and many ties, and lengths that differ let tiles be passed over.
+#[test]
+fn ties_go_to_the_lower_number_and_no_tile_that_matters_is_passed_over() {
+    let (count, stride, k) = (3000, 16, 40);
+    let whole = |at: usize, most: f32| ((2.0 * noise(at) - 1.0) * most).round();
+    let vectors: &Vec<f32> =
+        &(0..count * stride).map(|at| whole(at, 4.0 * noise(at / stride).powi(3))).collect();
+    let bias: &Vec<f32> = &(0..count).map(|item| whole(item + (1 << 20), 9.0)).collect();
+    let card = card();
+    let catalogue = card.catalogue(&Items { vectors, stride, bias, query_length: 5.0 }).unwrap();
+    for length in [0.0, 0.6, 2.0, 30.0] {
+        let query: &Vec<f32> = &(0..stride).map(|at| whole(at + (1 << 21), length)).collect();
+        let score = |row: &[f32]| row.iter().zip(query).map(|(a, b)| a * b).sum::<f32>();
+        let scores = vectors.chunks(stride).zip(bias).map(|(row, bias)| bias + score(row) + 0.0);
+        let mut expected: Vec<(u32, f32)> = (0..).zip(scores).collect();
+        expected.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let specials = Rows { bounds: &[0, 0], values: &[] };
+        let found =
+            catalogue.top(&Queries { vectors: query, specials, additions: &[] }, k).unwrap();
+        assert_eq!(found, [&expected[..k]]);
+    }
+}

@@ -1,0 +1,36 @@
+use super::{Fit, Plan};
+use crate::auto::Choice;
+use crate::device::{Device, lacking};
+use crate::settings::{ModelKind, Resolved};
+use crate::{Error, Result, Settings};
+
+impl<'a> Fit<'a> {
+    /// Trains the scorers that have kernels on `device`, and makes their validation lists there.
+    /// Settings that leave no such scorer are refused.
+    pub fn device(self, device: Option<&'a dyn Device>) -> Self {
+        Self { device, ..self }
+    }
+
+    /// Refuses checkpoints, and settings under which the device would do nothing.
+    pub(super) fn check_device(&self, choice: &Choice) -> Result<()> {
+        if self.device.is_none() {
+            return Ok(());
+        }
+        if self.checkpoints.is_some() {
+            return Err(Error::Usage("--checkpoint applies to --device cpu only".into()));
+        }
+        let &Choice { whole, given, shape, .. } = choice;
+        let candidates = match given.model {
+            _ if !whole.blend.is_empty() => Plan::of_blend(&whole.blend, shape)?.parts,
+            Some(ModelKind::Popularity) => return Err(Error::no_kernel("--model popularity")),
+            Some(_) => vec![Resolved::new(given, &Settings::default(), shape)?],
+            None => choice.starts()?,
+        };
+        let Some(mut reasons) = candidates.iter().map(lacking).collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
+        // An option says more than the name of a scorer that the user may never have asked for.
+        reasons.sort_by_key(|reason| reason.starts_with("--model"));
+        Err(Error::no_kernel(&reasons[0]))
+    }
+}
