@@ -88,7 +88,7 @@ impl Prices {
                     Encoding::Identity => 1.0,
                     Encoding::Recency { .. } => 1.0 + (positives / rows).min(30.0) / 3.0,
                     Encoding::Recurrent { .. } => {
-                        (positives / rows).min(30.0) * embedding.factors as f64 / 6.0
+                        (positives / rows).clamp(6.0, 30.0) * embedding.factors as f64 / 36.0
                     }
                     Encoding::Graph { layers } => 1.0 + 2.0 * layers as f64,
                 } * if embedding.attributes { 3.0 } else { 1.0 };

@@ -23,6 +23,8 @@ pub(crate) struct Gru {
 pub(crate) struct Pass {
     /// The sequences under way at each step.
     active: Vec<usize>,
+    /// The first row of each step.
+    starts: Vec<usize>,
     /// Step after step, a row for each sequence under way; then their gradients.
     inputs: Vec<f32>,
     earlier: Vec<f32>,
@@ -30,8 +32,10 @@ pub(crate) struct Pass {
     gates: Vec<f32>,
     /// `hU`; then its gradients.
     recurrent: Vec<f32>,
-    /// Each sequence's last state; for the backward pass, its gradient.
-    pub states: Vec<f32>,
+    /// Each sequence's state as it runs; then its gradient.
+    states: Vec<f32>,
+    /// The state after each input; for the backward pass, the loss's own slope in it.
+    pub outputs: Vec<f32>,
 }
 
 impl Pass {
@@ -44,6 +48,11 @@ impl Pass {
                 .enumerate()
                 .map_while(move |(at, length)| Some((at, length.checked_sub(left)?)))
         })
+    }
+
+    /// The row of the input that is followed by `left` more in its sequence.
+    pub fn row(&self, sequence: usize, left: usize) -> usize {
+        self.starts[self.starts.len() - 1 - left] + sequence
     }
 
     /// After the backward pass, the inputs' gradients in [`Self::order`].
@@ -79,7 +88,7 @@ impl Gru {
         pass: &mut Pass,
     ) {
         let (size, wide) = (self.size, 3 * self.size);
-        let Pass { active, inputs, earlier, gates, recurrent, states } = pass;
+        let Pass { active, starts, inputs, earlier, gates, recurrent, states, outputs } = pass;
         let steps = (1..=lengths.first().copied().unwrap_or(0)).rev();
         *active = steps.map(|left| lengths.partition_point(|&length| length >= left)).collect();
         inputs.clear();
@@ -88,7 +97,9 @@ impl Gru {
         let total = inputs.len() / size;
         gates.resize(total * wide, 0.0);
         recurrent.resize(total * wide, 0.0);
+        starts.clear();
         earlier.clear();
+        outputs.clear();
         states.clear();
         states.resize(lengths.len() * size, 0.0);
         product(
@@ -100,6 +111,7 @@ impl Gru {
         );
 
         for &count in active.iter() {
+            starts.push(earlier.len() / size);
             let start = earlier.len() / size * wide;
             earlier.extend(&states[..count * size]);
             let recurrent = &mut recurrent[start..][..count * wide];
@@ -132,17 +144,18 @@ impl Gru {
                     *state += update * (*candidate - *state);
                 }
             }
+            outputs.extend(&states[..count * size]);
         }
     }
 
-    /// From the gradients in `pass.states`, finds those of the inputs and of the parameters.
+    /// From the gradients in `pass.outputs`, finds those of the inputs and of the parameters.
     pub fn backward(&self, pass: &mut Pass, gradient: &mut Vec<f32>) {
         let (size, wide) = (self.size, 3 * self.size);
-        let Pass { active, inputs, earlier, gates, recurrent, states } = pass;
+        let Pass { active, starts, inputs, earlier, gates, recurrent, states, outputs } = pass;
         let total = inputs.len() / size;
-        let mut start = total;
-        for &count in active.iter().rev() {
-            start -= count;
+        states.fill(0.0);
+        for (&count, &start) in active.iter().zip(starts.iter()).rev() {
+            rows::add_scaled(states, 1.0, &outputs[start * size..][..count * size]);
             let recurrent = &mut recurrent[start * wide..][..count * wide];
             let rows = gates[start * wide..].chunks_mut(wide).zip(recurrent.chunks_mut(wide));
             for ((gates, recurrent), (slopes, earlier)) in
@@ -217,7 +230,7 @@ mod tests {
             .for_each(|parameter| *parameter += stream.random_range(-0.3..0.3));
         let mut noise =
             |count| (0..count).map(|_| stream.random_range(-1.0..1.0)).collect::<Vec<f32>>();
-        let (inputs, slopes) = (noise(4 * 3 * 16), noise(4 * 16));
+        let (inputs, slopes) = (noise(4 * 3 * 16), noise(8 * 16));
         let run = |gru: &Gru, inputs: &[f32]| {
             let mut pass = Pass::default();
             gru.forward(
@@ -227,9 +240,9 @@ mod tests {
             );
             pass
         };
-        let loss = |gru: &Gru, inputs: &[f32]| rows::dot(&run(gru, inputs).states, &slopes);
+        let loss = |gru: &Gru, inputs: &[f32]| rows::dot(&run(gru, inputs).outputs, &slopes);
         let (mut pass, mut gradient) = (run(&gru, &inputs), Vec::new());
-        pass.states.copy_from_slice(&slopes);
+        pass.outputs.copy_from_slice(&slopes);
         gru.backward(&mut pass, &mut gradient);
 
         let check = |found: f32, nudged: &dyn Fn(f32) -> f32| {

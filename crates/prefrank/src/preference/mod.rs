@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 pub(crate) use graded::Graded;
 pub(crate) use popularity::Popularity;
-pub(crate) use sequence::{Moment, Sequences, recent};
+pub(crate) use sequence::{MAX_RECENT, Moment, Sequences, recent};
 pub(crate) use weight_sum::{Scale, WeightSum};
 
 use crate::index::{Item, User};

@@ -5,7 +5,7 @@ use crate::index::{Item, User};
 use crate::math::Jagged;
 
 /// Older items than this many weigh next to nothing.
-const MAX_RECENT: usize = 30;
+pub(crate) const MAX_RECENT: usize = 30;
 
 /// A positive at the last time that it happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

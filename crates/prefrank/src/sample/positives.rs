@@ -1,5 +1,6 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use crate::evidence::Evidence;
 use crate::feature::Term;
@@ -16,6 +17,15 @@ pub(crate) struct Example<'a> {
     /// The items of a lower grade in its session.
     pub beaten: &'a [Item],
     pub context: &'a [Term],
+}
+
+impl Example<'_> {
+    /// When the user last liked the item; 0 in a log without times.
+    #[inline]
+    pub fn time(&self) -> i64 {
+        let History { liked, times, .. } = self.history;
+        times.zip(liked.binary_search(&self.item).ok()).map_or(0, |(times, place)| times[place])
+    }
 }
 
 /// Names an [`Example`] in eight bytes.
@@ -59,6 +69,17 @@ impl<'a> Positives<'a> {
         let mut tickets = self.deal(stream);
         tickets.shuffle(stream);
         tickets
+    }
+
+    /// [`Self::deal`], in runs of a user's successive positives that come in random order.
+    pub fn in_runs(&self, length: usize, stream: &mut Stream) -> Vec<Ticket> {
+        let mut tickets = self.deal(stream);
+        let users = tickets.par_chunk_by_mut(|a, b| a.user == b.user);
+        users.for_each(|own| own.sort_by_cached_key(|&ticket| self.example(ticket).time()));
+        let (first, rest) = tickets.split_at(stream.random_range(0..length).min(tickets.len()));
+        let mut runs: Vec<&[Ticket]> = rest.chunks(length).chain([first]).collect();
+        runs.shuffle(stream);
+        runs.concat()
     }
 
     #[inline]

@@ -141,8 +141,10 @@ impl Factors {
             |_, place| self.queries.row(latest[latest.len() - 1 - place].0.at()),
             &mut pass,
         );
-        pass.states[self.width()..].fill(0.0);
-        pass.states
+        let last = pass.outputs.rchunks(self.items.stride()).next();
+        let mut state = last.map_or_else(|| vec![0.0; self.items.stride()], <[_]>::to_vec);
+        state[self.width()..].fill(0.0);
+        state
     }
 
     pub fn copy(&self) -> Result<Self> {

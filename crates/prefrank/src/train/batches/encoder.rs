@@ -10,7 +10,7 @@ use crate::evidence::Evidence;
 use crate::feature::{Term, sum_rows};
 use crate::index::Item;
 use crate::math::{Gru, Jagged, Table, rows};
-use crate::preference::{Sequences, recent};
+use crate::preference::{Moment, Sequences, recent};
 use crate::random::{self, Stream};
 use crate::sample::Example;
 use crate::scorer::{Described, Factors, Form, Memory};
@@ -90,15 +90,14 @@ impl<'a> Encoder<'a> {
             && !(self.is_cosine() && matches!(self.embedding.encoding, Encoding::Graph { .. }))
     }
 
-    /// Adds a row to `summed` and to `sequences` for an example's query. A history holds only what
-    /// came strictly before the positive.
+    /// Adds the terms of an example's query to `summed`, and returns what a recurrent unit is to read for
+    /// it. A history holds only what came strictly before the positive.
     pub fn query_terms(
         &self,
         example: &Example,
         stream: &mut Stream,
-        summed: &mut Jagged<Term>,
-        sequences: &mut Jagged<Term>,
-    ) {
+        summed: &mut Vec<Term>,
+    ) -> &[Moment] {
         let (mut attributes, mut context, mut named) = (&[][..], &[][..], true);
         if self.embedding.attributes {
             attributes = self.evidence.corpus.user_terms(example.user);
@@ -111,25 +110,24 @@ impl<'a> Encoder<'a> {
             .chain(context)
             .map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term });
         let earlier = self.sequences.as_ref().filter(|_| named).map_or(&[][..], |sequences| {
-            let place = example.history.liked.binary_search(&example.item).ok();
-            let now = example.history.times.zip(place).map_or(0, |(times, place)| times[place]);
+            let now = example.time();
             let moments = sequences.row(example.user.at());
             &moments[..moments.partition_point(|moment| moment.time < now)]
         });
         let term = |(item, weight)| Term { row: self.row(item), weight };
-        let mut inputs = Vec::new();
         match self.embedding.encoding {
             Encoding::Recency { decay, .. } => {
-                summed.push(described.chain(recent(earlier, decay).map(term)))
+                summed.extend(described.chain(recent(earlier, decay).map(term)))
             }
             Encoding::Recurrent { .. } => {
-                summed.push(described);
-                inputs.extend(recent(earlier, 1.0).map(|(item, _)| term((item, 1.0))));
+                summed.extend(described);
+                return earlier;
             }
-            _ => summed
-                .push(described.chain(named.then_some(Term { row: example.user.0, weight: 1.0 }))),
+            _ => summed.extend(
+                described.chain(named.then_some(Term { row: example.user.0, weight: 1.0 })),
+            ),
         }
-        sequences.push(inputs.into_iter().rev());
+        &[]
     }
 
     /// The terms of an item. During a `step`, some described items go without their id.

@@ -4,10 +4,12 @@
 //! in parallel, each summing its gradients in the groups' order.
 
 mod dealer;
+mod dropout;
 mod encoder;
 mod graph;
 mod group;
 mod queries;
+mod recurrent;
 mod tape;
 #[cfg(test)]
 mod tests;
@@ -118,7 +120,11 @@ impl<'a> BatchLearner<'a> {
     }
 
     fn tickets(&self, epoch: u32) -> Vec<Ticket> {
-        self.positives.shuffled(&mut random::stream(self.seed, "positives", &[epoch.into()]))
+        let stream = &mut random::stream(self.seed, "positives", &[epoch.into()]);
+        match self.recurrence {
+            Some(_) => self.positives.in_runs(recurrent::RUN, stream),
+            None => self.positives.shuffled(stream),
+        }
     }
 
     /// Leaves the gradient of `tickets` in the groups, and returns how many it used.

@@ -34,7 +34,7 @@ fn the_gradient_of_every_row_agrees_with_finite_differences() {
         let mut learner = BatchLearner::new(&evidence, embedding, &objective, 1).unwrap();
         let (count, width) = (learner.table.len(), learner.table.width());
         learner.table = Table::random(count, width, 0.6, 2, "test").unwrap();
-        let tickets = learner.positives.deal(&mut random::stream(1, "test", &[]));
+        let tickets = learner.positives.in_runs(3, &mut random::stream(1, "test", &[]));
         let loss_of = |learner: &mut BatchLearner| {
             learner.gradient(&tickets, 7);
             learner.groups[0].loss.sum as f32
