@@ -57,7 +57,8 @@ impl Model {
     /// Orders the items of every shown list in `log`, each from the events strictly before it.
     ///
     /// In a log without grades, the rows of lists count as shown and any others as clicked. A model
-    /// that was fitted without shown lists orders by the scores of [`Self::recommend`].
+    /// that was fitted without shown lists orders by the scores of [`Self::recommend`], with the
+    /// earlier clicks as its history.
     ///
     /// ```
     /// use prefrank::Fit;
@@ -151,7 +152,9 @@ impl Model {
         let score = |(scratch, activations): &mut (SparseSum, Activations),
                      visitor: &Visitor|
          -> Vec<T> {
-            let retrieved = retrieval.personal(&visitor.lists.iter().collect::<Vec<_>>(), scratch);
+            // A ranker reads the session by inputs of its own.
+            let likings = retrieval.likings(if ranker.is_some() { &[] } else { visitor.rows });
+            let retrieved = retrieval.personal(&Vec::from_iter(&visitor.lists), &likings, scratch);
             let Some((ranker, sheet)) = &ranker else {
                 let scored = |(list, retrieved): (&List, Option<_>)| {
                     let scores = retrieved.map_or_else(|| retrieval.popularity(list), unknown_last);

@@ -3,8 +3,12 @@
 use super::lists::List;
 use crate::feature::ContextReader;
 use crate::index::Item;
-use crate::scorer::SparseSum;
+use crate::preference::Moment;
+use crate::scorer::{SparseSum, Subject};
 use crate::{Log, Model};
+
+/// A list is scored from at most this many of the likings before it, so that the work stays linear.
+const LATEST_LIKINGS: usize = 100;
 
 /// A score for each item of a list that the model knows.
 pub(super) type Scores = Vec<Option<f32>>;
@@ -31,22 +35,42 @@ impl<'a> Retrieval<'a> {
         list.items.iter().map(|item| self.items[item.item as usize].map(Item))
     }
 
-    /// For each list, its items' scores as `recommend` has them; `None` for an item outside the
-    /// catalogue, and for a list that would go by mere popularity.
+    /// The positives among `rows` whose items the model knows.
+    pub fn likings(&self, rows: &[u32]) -> Vec<Moment> {
+        let positives =
+            rows.iter().map(|&row| row as usize).filter(|&row| self.log.is_positive(row));
+        let moment = |row: usize| {
+            let item = Item(self.items[self.log.items.codes()[row] as usize]?);
+            Some(Moment { time: self.log.time(row), item, weight: 1.0 })
+        };
+        positives.filter_map(moment).collect()
+    }
+
+    /// For each list, its items' scores as `recommend` has them after the earlier of `likings`, which
+    /// are in order of time; `None` for an item outside the catalogue, and for a list that would go by
+    /// mere popularity.
     ///
-    /// A query costs time in its user's history, so lists of one user and context share one.
-    pub fn personal(&self, lists: &[&List], scratch: &mut SparseSum) -> Vec<Option<Scores>> {
+    /// A query costs time in its user's history, so lists of one user, past and context share one.
+    pub fn personal(
+        &self,
+        lists: &[&List],
+        likings: &[Moment],
+        scratch: &mut SparseSum,
+    ) -> Vec<Option<Scores>> {
         let request = |(at, list): (usize, &&List)| {
             let context = self.log.context.iter().map(|column| list.context(&column.values));
-            ((list.user, context.collect::<Vec<u32>>()), at)
+            let earlier = likings.partition_point(|liking| liking.time < list.time);
+            ((list.user, earlier, context.collect::<Vec<u32>>()), at)
         };
         let mut requests: Vec<_> = lists.iter().enumerate().map(request).collect();
         requests.sort_unstable();
         let (retriever, mut answers) = (&self.model.retriever, vec![None; lists.len()]);
         for alike in requests.chunk_by(|a, b| a.0 == b.0) {
-            let (user, context) = &alike[0].0;
+            let (user, earlier, context) = &alike[0].0;
+            let added = &likings[earlier.saturating_sub(LATEST_LIKINGS)..*earlier];
             let context: Vec<_> = self.context.terms(context.iter().copied()).collect();
-            let subject = self.model.subject(self.log.users.ids().text(*user), &context);
+            let subject =
+                Subject { added, ..self.model.subject(self.log.users.ids().text(*user), &context) };
             if !retriever.is_personal(&subject) {
                 continue;
             }

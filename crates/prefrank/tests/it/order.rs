@@ -51,3 +51,21 @@ fn order_needs_times() {
     let error = Fit::new(&log).settings(scorer("recency")).run().unwrap_err();
     assert!(error.to_string().contains("--time-col"));
 }
+
+#[test]
+fn a_model_without_a_ranker_orders_a_list_by_the_clicks_strictly_before_it() {
+    let model = fit(&camps(320).0, scorer("als"));
+    let first_after = |clicks: [(&str, i64); 2]| {
+        let items = ["2-5", "6-5", clicks[0].0, clicks[1].0];
+        let pages = prefrank::Log::new(prefrank::log::Columns {
+            users: ["a stranger"; 4].into_iter().collect(),
+            items: items.into_iter().collect(),
+            lists: Some(["page", "page", "", ""].into_iter().collect()),
+            times: Some(vec![10, 10, clicks[0].1, clicks[1].1]),
+            ..Default::default()
+        });
+        model.rank(&pages.unwrap()).unwrap().lists[0].entries[0].id.to_owned()
+    };
+    assert_eq!(first_after([("2-1", 9), ("6-1", 10)]), "2-5");
+    assert_eq!(first_after([("2-1", 10), ("6-1", 9)]), "6-5");
+}

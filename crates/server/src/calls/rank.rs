@@ -38,14 +38,9 @@ impl Call for Rank {
             let cause = format!("the model has no context {column:?}; it has {columns:?}");
             return Err(Refusal::wrong(cause));
         }
-        let (shown, mut notices) = (items.len(), Vec::new());
+        let shown = items.len();
         if shown == 0 {
-            return listing(model, std::iter::empty(), &show, &notices);
-        }
-        if !history.is_empty() && !model.is_calibrated() {
-            notices.push(
-                "the model was fitted without shown lists, so history changes no rank".into(),
-            );
+            return listing(model, std::iter::empty(), &show, &[]);
         }
 
         let mut rows: Vec<Cells> = history.into_iter().map(Event::into_cells).collect();
@@ -67,7 +62,6 @@ impl Call for Rank {
         let log = events::read(model, rows, shown, context)?;
 
         let ranked = model.rank_with(&log, &Variety { diversity, cap })?;
-        notices.extend(ranked.notices);
         let entries = ranked.lists.iter().filter(|it| it.list == LIST).flat_map(|it| &it.entries);
         let places = entries.map(|&Ranked { id, score, probability }| Place {
             item: id,
@@ -75,6 +69,6 @@ impl Call for Rank {
             probability,
             ..Place::default()
         });
-        listing(model, places, &show, &notices)
+        listing(model, places, &show, &ranked.notices)
     }
 }

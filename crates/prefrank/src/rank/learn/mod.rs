@@ -142,7 +142,7 @@ impl Course<'_> {
                 |scratch, own| {
                     let lists: Vec<&List> = own.iter().map(|&(_, list)| list).collect();
                     for ((scores, _), retrieved) in
-                        own.iter_mut().zip(retrieval.personal(&lists, scratch))
+                        own.iter_mut().zip(retrieval.personal(&lists, &[], scratch))
                     {
                         **scores = retrieved;
                     }
