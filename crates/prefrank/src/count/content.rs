@@ -9,8 +9,10 @@ use crate::preference::Preferences;
 use crate::scorer::{Links, SparseSum};
 use crate::{Observer, Result, random};
 
-/// Of a commoner token's items only a sample this large is counted, which keeps the work linear.
+/// Of a common token's items only a sample is counted, which keeps the work linear...
 const MAX_HOLDERS: usize = 2000;
+/// ...and past this many items the sample shrinks, down to a quarter.
+const LARGE_CATALOGUE: usize = 100_000;
 
 /// `tokens` holds each item's categories, tags and words.
 pub(super) fn links(
@@ -35,6 +37,7 @@ pub(super) fn links(
     });
     let holders = Jagged::group(vocabulary, held);
 
+    let sample = (MAX_HOLDERS * LARGE_CATALOGUE / items).clamp(MAX_HOLDERS / 4, MAX_HOLDERS);
     let popularity = preferences.popularity();
     let links = Jagged::build(
         items,
@@ -48,7 +51,7 @@ pub(super) fn links(
                     holders.len(),
                 );
                 let (before, after) = holders.split_at(start as usize);
-                sum.add_all(after.iter().chain(before).take(MAX_HOLDERS).copied(), term.weight);
+                sum.add_all(after.iter().chain(before).take(sample).copied(), term.weight);
             }
             // New items get places of their own, or the many old ones would crowd them out.
             let others = sum.take().into_iter().filter(|link| link.0.at() != source);

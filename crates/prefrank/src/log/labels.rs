@@ -1,6 +1,6 @@
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::ids::{Ids, hash};
@@ -92,7 +92,7 @@ fn renumber(codes: &mut [u32], renumbered: &[u32]) {
 /// One row a text; an empty text is a missing cell.
 impl<T: AsRef<str>> FromIterator<T> for Labels {
     fn from_iter<I: IntoIterator<Item = T>>(cells: I) -> Self {
-        let mut known = HashMap::<String, u32>::new();
+        let mut known = HashMap::<String, u32>::default();
         let mut texts = Vec::new();
         let mut code_of = |text: &str| {
             known.get(text).copied().unwrap_or_else(|| {

@@ -6,6 +6,7 @@ use super::Change;
 use crate::Result;
 use crate::feature::sum_rows;
 use crate::index::{Item, User};
+use crate::log::Ids;
 use crate::math::{Ridge, Table, rows};
 use crate::scorer::{Described, Factors, Form, Memory, Subject};
 
@@ -71,13 +72,16 @@ fn subject<'a>(change: &'a Change, user: usize) -> Subject<'a> {
 /// Makes the vectors of the items that the update's table describes from their attributes.
 fn describe(factors: &mut Factors, change: &Change, items: &[Item]) {
     let (width, Some(described)) = (factors.width(), &factors.described) else { return };
-    let (terms, mut sum) =
-        (change.features.item_terms(&change.items.ids), vec![0.0; described.items.stride()]);
-    for item in items
-        .iter()
-        .filter(|item| change.update.items.ids().code(change.items.ids.text(item.0)).is_some())
-    {
-        sum_rows(&described.items, terms.row(item.at()).iter().copied(), &mut sum);
+    let id = |item: &Item| change.items.ids.text(item.0);
+    let renewed = items.iter().filter(|item| change.update.items.ids().code(id(item)).is_some());
+    let renewed: Vec<Item> = renewed.copied().collect();
+    if renewed.is_empty() {
+        return;
+    }
+    let terms = change.features.item_terms(&Ids::from_distinct(renewed.iter().map(id)));
+    let mut sum = vec![0.0; described.items.stride()];
+    for (item, terms) in renewed.iter().zip(terms.rows()) {
+        sum_rows(&described.items, terms.iter().copied(), &mut sum);
         if factors.form == Form::Dot {
             factors.bias[item.at()] = sum[width];
         } else {
