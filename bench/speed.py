@@ -67,7 +67,7 @@ def gowalla(options: Namespace) -> Iterator[Line]:
         yield *line, "", "", ""
         return
     for peer in timed.TRAINERS:
-        yield *line, peer, f"{apart(timed.recall, peer, split, FACTORS, ours):.4f}", ""
+        yield *line, peer, f"{apart(timed.learnt, peer, split, FACTORS, ours)[1]:.4f}", ""
 
 
 def large(threads: int, options: Namespace) -> Iterator[Line]:

@@ -63,15 +63,18 @@ def epoch(peer: str, saved: Path, factors: int, threads: int, epochs: int) -> fl
     return (seconds(lambda: train(epochs)) - setup) / epochs
 
 
-def recall(peer: str, split: Split, factors: int, epochs: int) -> float:
+def learnt(peer: str, split: Split, factors: int, epochs: int) -> tuple[float, float]:
+    """The seconds of a whole fit of BPR, and its Recall@20."""
     train, test = split.matrices()
-    model = TRAINERS[peer](train, factors, THREADS)(epochs)
+    trainer, start = TRAINERS[peer](train, factors, THREADS), time.perf_counter()
+    model = trainer(epochs)
+    took = time.perf_counter() - start
     if peer == "cornac":
         # Its own ranking takes one user at a time, so implicit's serves its vectors.
-        learnt, model = model, BayesianPersonalizedRanking(factors, num_threads=THREADS)
-        model.user_factors = np.c_[learnt.u_factors, np.ones(train.shape[0], np.float32)]
-        model.item_factors = np.c_[learnt.i_factors, learnt.i_biases]
-    return score(of_factors(model, train)(20), test)["recall"]
+        theirs, model = model, BayesianPersonalizedRanking(factors, num_threads=THREADS)
+        model.user_factors = np.c_[theirs.u_factors, np.ones(train.shape[0], np.float32)]
+        model.item_factors = np.c_[theirs.i_factors, theirs.i_biases]
+    return took, score(of_factors(model, train)(20), test)["recall"]
 
 
 def answer(job: Literal["recommend", "evaluate"], split: Split, factors: int) -> float:
