@@ -1,14 +1,15 @@
 //! Asking a model, in the user's own ids.
 
 mod filter;
+mod list;
 mod on_device;
 mod postings;
 mod request;
 
+pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
 pub(crate) use postings::Lookups;
 pub use request::Request;
-use serde::Serialize;
 
 use crate::explain::Ledger;
 use crate::feature::{NamedTerms, Term};
@@ -19,50 +20,6 @@ use crate::scorer::Subject;
 use crate::slate::Slate;
 use crate::{Error, Explanation, Model, Result};
 use filter::Condition;
-
-/// What a list was made from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Source {
-    /// What the model learnt of this user.
-    Personal,
-    /// The request's history, for someone whom the model has no positive of.
-    History,
-    /// The user's attributes and the request's context alone.
-    Attributes,
-    /// Popularity alone; a score is the item's number of users.
-    Popular,
-}
-
-impl Source {
-    /// The name in results.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Personal => "personal",
-            Self::History => "history",
-            Self::Attributes => "attributes",
-            Self::Popular => "popular",
-        }
-    }
-}
-
-/// One place in a list.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry<'m> {
-    /// The item, or in an audience the user.
-    pub id: &'m str,
-    /// Higher is better. It is no probability.
-    pub score: f32,
-}
-
-/// One user's recommendations.
-#[derive(Clone, Debug, PartialEq)]
-pub struct List<'m> {
-    /// What the list was made from.
-    pub source: Source,
-    /// The best first.
-    pub entries: Vec<Entry<'m>>,
-}
 
 /// A [`Request`] that has been checked against a model, to be used for any number of lists.
 pub struct Ask<'m> {

@@ -4,14 +4,12 @@ use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 use rayon::prelude::*;
 
+use super::pool::Pool;
 use super::search::Trial;
-use super::validator::{DEPTH, Validator};
-use crate::fit::Plan;
+use super::validator::Validator;
 use crate::index::Item;
-use crate::loss::bpr;
 use crate::preference::Preferences;
 use crate::scorer::SparseSum;
-use crate::settings::Resolved;
 
 /// Newton steps. Each looks at the top of the lists as the last one left them.
 const STEPS: usize = 6;
@@ -23,38 +21,6 @@ pub(super) struct Blend {
     /// A column is a trial, or one past the last trial for log popularity.
     weights: Vec<(usize, f32)>,
     figures: Vec<f64>,
-}
-
-/// Each trial's weight for items with events and for those without.
-pub(super) struct Weights {
-    pub old: Vec<f32>,
-    pub new: Vec<f32>,
-    pub popularity: f32,
-    pub new_bias: Option<f32>,
-}
-
-impl Weights {
-    /// The trials that have any weight, with it in their settings.
-    pub fn members<'t>(&self, trials: &'t [Trial]) -> impl Iterator<Item = (Resolved, &'t Trial)> {
-        let weighted = trials
-            .iter()
-            .zip(self.old.iter().zip(&self.new))
-            .filter(|(_, (old, new))| **old + **new > 0.0);
-        weighted.map(|(trial, (&old, &new))| {
-            let mut resolved = trial.resolved.clone().weighing(old);
-            resolved.settings.new_weight =
-                resolved.settings.new_weight.or((new != old).then_some(new));
-            (resolved, trial)
-        })
-    }
-
-    pub fn plan(&self, trials: &[Trial]) -> Plan {
-        Plan {
-            parts: self.members(trials).map(|(resolved, _)| resolved).collect(),
-            popularity: self.popularity,
-            new_bias: self.new_bias,
-        }
-    }
 }
 
 impl Blend {
@@ -83,12 +49,6 @@ impl Blend {
 /// Three digits are all that validation can tell, and they read well as settings.
 pub(super) fn rounded(weight: f32) -> f32 {
     format!("{weight:.2e}").parse().unwrap_or(weight)
-}
-
-/// One case's candidates: the union of every trial's list, each scored by every trial.
-struct Pool {
-    items: Vec<Item>,
-    columns: Vec<Vec<f32>>,
 }
 
 pub(super) struct Blender<'a> {
@@ -202,50 +162,5 @@ impl<'a> Blender<'a> {
             self.validator.ndcg(case, pool.top(&weights).iter().map(|&(at, _)| pool.items[at]))
         };
         Blend { figures: self.pools.par_iter().enumerate().map(figure).collect(), weights }
-    }
-}
-
-impl Pool {
-    /// The places and scores of the best candidates, in order.
-    fn top(&self, weights: &[(usize, f32)]) -> Vec<(usize, f32)> {
-        let score = |at: usize| {
-            weights.iter().map(|&(column, weight)| weight * self.columns[column][at]).sum()
-        };
-        let mut scored: Vec<(usize, f32)> =
-            (0..self.items.len()).map(|at| (at, score(at))).collect();
-        let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        if scored.len() > DEPTH {
-            scored.select_nth_unstable_by(DEPTH, order);
-            scored.truncate(DEPTH);
-        }
-        scored.sort_unstable_by(order);
-        scored
-    }
-
-    /// Adds the loss's curvature, and in the last column its descent, over the pairs of a hit and a
-    /// miss at the top. The top is picked by scores alone, so the picking biases nothing.
-    fn add_pairs(&self, weights: &[(usize, f32)], targets: &[Item], sums: &mut Mat<f64>) {
-        let is_hit = |at: usize| targets.binary_search(&self.items[at]).is_ok();
-        if !targets.iter().any(|target| self.items.binary_search(target).is_ok()) {
-            return;
-        }
-        let (hits, misses): (Vec<_>, Vec<_>) =
-            self.top(weights).into_iter().partition(|&(at, _)| is_hit(at));
-        let share = 1.0 / targets.len().min(DEPTH) as f64;
-        let mut differences = vec![0.0; weights.len()];
-        for (&(hit, high), &(miss, low)) in
-            hits.iter().flat_map(|hit| misses.iter().map(move |miss| (hit, miss)))
-        {
-            let pull = f64::from(bpr::pull_of(high - low));
-            for (difference, &(column, _)) in differences.iter_mut().zip(weights) {
-                *difference = f64::from(self.columns[column][hit] - self.columns[column][miss]);
-            }
-            for (row, &a) in differences.iter().enumerate() {
-                sums[(row, weights.len())] += share * pull * a;
-                for (column, &b) in differences[..=row].iter().enumerate() {
-                    sums[(row, column)] += share * pull * (1.0 - pull) * a * b;
-                }
-            }
-        }
     }
 }

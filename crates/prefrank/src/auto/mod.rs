@@ -4,8 +4,10 @@ mod blend;
 mod budget;
 mod families;
 mod newcomers;
+mod pool;
 mod search;
 mod validator;
+mod weights;
 
 use std::sync::Arc;
 
@@ -17,10 +19,11 @@ use crate::fit::{Kitchen, Plan};
 use crate::retrieve::Retriever;
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Shape, Validation};
 use crate::{Error, Observer, Result, Settings, Split};
-use blend::{Blender, Weights};
+use blend::Blender;
 use families::{Family, families};
 use search::{Search, Trial};
 use validator::{DEPTH, Validator};
+use weights::Weights;
 
 /// Validation takes about this many positives, within the shares below.
 const HELD_OUT: f64 = 30_000.0;

@@ -5,9 +5,10 @@
 
 use rayon::prelude::*;
 
-use super::blend::{Blender, Weights};
+use super::blend::Blender;
 use super::search::Trial;
 use super::validator::{DEPTH, Validator};
+use super::weights::Weights;
 use crate::Result;
 use crate::evidence::{Corpus, Evidence};
 use crate::fit::Kitchen;

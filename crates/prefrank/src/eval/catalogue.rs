@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::bootstrap::{self, Estimate};
-use super::metrics::{Hits, coverage_and_gini};
+use super::bootstrap;
+use super::metrics::Hits;
 use super::places::Places;
 use super::popular::PopularOrder;
 use super::{Evaluate, Figure};
@@ -16,11 +16,11 @@ use crate::{Error, Result};
 
 /// The test users with a positive, in the model's numbers.
 pub(super) struct TestSet<'a> {
-    options: &'a Evaluate,
-    trained: &'a Preferences,
+    pub options: &'a Evaluate,
+    pub trained: &'a Preferences,
     barred: Option<&'a Barred>,
-    subjects: Vec<Subject<'a>>,
-    wishes: Vec<Wish>,
+    pub subjects: Vec<Subject<'a>>,
+    pub wishes: Vec<Wish>,
 }
 
 /// One user's test items.
@@ -32,11 +32,11 @@ pub(super) struct Wish {
 }
 
 /// How one user's list did.
-struct Outcome {
-    list: Vec<Item>,
-    hits: Hits,
-    auc: Option<f64>,
-    reciprocal_rank: f64,
+pub(super) struct Outcome {
+    pub list: Vec<Item>,
+    pub hits: Hits,
+    pub auc: Option<f64>,
+    pub reciprocal_rank: f64,
 }
 
 impl<'a> TestSet<'a> {
@@ -95,72 +95,6 @@ impl<'a> TestSet<'a> {
         [figures(varied, &outcomes), before].concat()
     }
 
-    fn figures(&self, name: &str, outcomes: &[Outcome]) -> Vec<Figure> {
-        let mean = |of: fn(&Hits) -> f64| {
-            bootstrap::mean(outcomes.iter().map(|outcome| of(&outcome.hits)))
-        };
-        let [coverage, gini] = self.exposure(outcomes);
-        let popularity = self.trained.popularity();
-        let is_head = |item: Item| popularity.of(item) >= popularity.head;
-        let is_new = |item: Item| popularity.of(item) == 0;
-        let of_users = |new: bool| {
-            let users = outcomes.iter().zip(&self.subjects);
-            let those = users.filter(|(_, subject)| subject.history.liked.is_empty() == new);
-            bootstrap::mean(those.map(|(outcome, _)| outcome.hits.recall()))
-        };
-        let new_users = of_users(true);
-
-        let figures = [
-            ("auc", bootstrap::mean(outcomes.iter().filter_map(|outcome| outcome.auc))),
-            ("recall@", mean(Hits::recall)),
-            ("precision@", mean(Hits::precision)),
-            ("hit_rate@", mean(Hits::hit_rate)),
-            ("ndcg@", mean(Hits::ndcg)),
-            ("map@", mean(Hits::average_precision)),
-            ("mrr", bootstrap::mean(outcomes.iter().map(|outcome| outcome.reciprocal_rank))),
-            ("coverage@", Some(coverage)),
-            ("gini@", Some(gini)),
-            ("novelty@", self.novelty(outcomes)),
-            ("head_recall@", self.recall_among(outcomes, is_head, false)),
-            ("tail_recall@", self.recall_among(outcomes, |item| !is_head(item), true)),
-            ("known_user_recall@", new_users.and_then(|_| of_users(false))),
-            ("new_user_recall@", new_users),
-            ("new_item_recall@", self.recall_among(outcomes, is_new, true)),
-        ];
-        let named = |(metric, estimate): (&str, Option<Estimate>)| {
-            Some(Figure::new(name, metric.replace('@', &format!("@{}", self.options.k)), estimate?))
-        };
-        figures.into_iter().filter_map(named).collect()
-    }
-
-    /// What the test events are like, whatever the model.
-    pub fn describe(&self, name: &str) -> Vec<Figure> {
-        let share = |count: &dyn Fn(&Subject, &Wish) -> usize| {
-            let users = self.subjects.iter().zip(&self.wishes);
-            bootstrap::ratio(
-                users.map(|(subject, wish)| (count(subject, wish) as f64, wish.wanted as f64)),
-            )
-        };
-        let repeats = share(&|subject, wish| {
-            subject.with_history(|history| {
-                wish.known.iter().filter(|&&item| history.has_seen(item)).count()
-            })
-        });
-        let was_liked = |item: &&Item| self.trained.popularity().of(**item) > 0;
-        let new_items = share(&|_, wish| wish.wanted - wish.known.iter().filter(was_liked).count());
-        let new_users =
-            share(&|subject, wish| if subject.history.liked.is_empty() { wish.wanted } else { 0 });
-        let shares = [
-            ("repeat_share", repeats),
-            ("new_user_share", new_users),
-            ("new_item_share", new_items),
-        ];
-        shares
-            .into_iter()
-            .filter_map(|(metric, share)| Some(Figure::new(name, metric, share?)))
-            .collect()
-    }
-
     fn outcomes(&self, retriever: &Retriever) -> Vec<Outcome> {
         let Evaluate { k, include_seen, .. } = *self.options;
         let allowed = |item: &Item| self.barred.is_none_or(|barred| barred.allows(*item));
@@ -205,43 +139,5 @@ impl<'a> TestSet<'a> {
                 )
             },
         )
-    }
-
-    /// Recall of the test items that `counts` accepts, with those unknown to the model or without.
-    fn recall_among(
-        &self,
-        outcomes: &[Outcome],
-        counts: impl Fn(Item) -> bool,
-        unknown: bool,
-    ) -> Option<Estimate> {
-        bootstrap::mean(outcomes.iter().zip(&self.wishes).filter_map(|(outcome, wish)| {
-            let unknown = if unknown { wish.wanted - wish.known.len() } else { 0 };
-            let wanted = unknown + wish.known.iter().filter(|&&item| counts(item)).count();
-            let hits =
-                outcome.hits.places.iter().filter(|&&place| counts(outcome.list[place])).count();
-            (wanted > 0).then(|| hits as f64 / wanted as f64)
-        }))
-    }
-
-    /// The mean surprise of a listed item, in bits: `−log2` of the share of users who liked it.
-    fn novelty(&self, outcomes: &[Outcome]) -> Option<Estimate> {
-        let users = self.trained.liked.rows().filter(|liked| !liked.is_empty()).count() as f64;
-        let counts = self.trained.popularity().counts.iter();
-        let bits: Vec<f64> =
-            counts.map(|&count| (users / f64::from(count.max(1))).log2()).collect();
-        let of = |list: &[Item]| (list.iter().map(|item| bits[item.at()]).sum(), list.len() as f64);
-        bootstrap::ratio(outcomes.iter().map(|outcome| of(&outcome.list)))
-    }
-
-    fn exposure(&self, outcomes: &[Outcome]) -> [Estimate; 2] {
-        bootstrap::shares(outcomes.len(), |taken| {
-            let mut exposures = vec![0; self.trained.items];
-            for (at, outcome) in outcomes.iter().enumerate() {
-                if let times @ 1.. = taken(at) {
-                    outcome.list.iter().for_each(|item| exposures[item.at()] += times);
-                }
-            }
-            coverage_and_gini(&exposures)
-        })
     }
 }

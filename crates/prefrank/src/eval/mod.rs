@@ -3,6 +3,7 @@
 pub(crate) mod bootstrap;
 pub(crate) mod cases;
 mod catalogue;
+mod figures;
 pub(crate) mod metrics;
 mod next;
 mod places;

@@ -1,19 +1,24 @@
 //! Attributes and context as terms: the rows that a factor scorer adds to a vector.
 
+mod context;
 mod naming;
+mod term;
 mod vectors;
 
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::attribute::{Cell, Encoded, Vocabulary};
+use crate::attribute::Vocabulary;
 use crate::log::Ids;
-use crate::math::{Jagged, Table, rows};
+use crate::math::Jagged;
 use crate::rank::Tables;
 use crate::store::{Reader, Writer};
-use crate::{AttributeTable, Error, Log, Observer, Result, Update};
+use crate::{AttributeTable, Log, Observer, Result, Update};
+pub(crate) use context::ContextReader;
 pub(crate) use naming::NamedTerms;
+pub(crate) use term::{Term, sum_rows};
+use term::{cell_terms, table_terms};
 use vectors::Projection;
 
 /// A value in one row says no more than that row's id does.
@@ -21,24 +26,6 @@ const MIN_ROWS: u64 = 2;
 
 /// A long text is learnt by this many of its rarest words, since each is a row to sum.
 const MAX_TERMS: usize = 48;
-
-/// A row and how much of it to add.
-#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(crate) struct Term {
-    pub row: u32,
-    pub weight: f32,
-}
-
-/// Writes the weighted sum of some rows over `vector`.
-#[inline]
-pub(crate) fn sum_rows(table: &Table, mut terms: impl Iterator<Item = Term>, vector: &mut [f32]) {
-    match terms.next() {
-        Some(first) => rows::set_scaled(vector, first.weight, table.row(first.row as usize)),
-        None => vector.fill(0.0),
-    }
-    terms.for_each(|term| rows::add_scaled(vector, term.weight, table.row(term.row as usize)));
-}
 
 /// The attribute tables of a model, and how their values and the context are numbered. Items' terms
 /// count from 0; users' terms count from 0 too, and the context's follow them.
@@ -170,81 +157,8 @@ impl Features {
         let Some(row) = self.users.ids().code(id) else { return &[] };
         self.user_terms.get_or_init(|| table_terms(&self.users, &self.user_words)).row(row as usize)
     }
-
-    /// Reads the context columns of a log.
-    pub fn context_of<'a>(&'a self, log: &Log) -> ContextReader<'a> {
-        let encode = |column: &crate::log::Attribute| {
-            let at = self.context_words.column(&column.name)?;
-            Some((at, self.context_words.encode(at, &column.values)))
-        };
-        ContextReader { features: self, columns: log.context.iter().map(encode).collect() }
-    }
-
-    /// The terms of a request's value in a context column, and whether the log ever had that value.
-    pub fn context_terms(&self, column: &str, value: &str) -> Result<(Vec<Term>, bool)> {
-        let words = &self.context_words;
-        let at =
-            words.names().position(|name| name.eq_ignore_ascii_case(column)).ok_or_else(|| {
-                let known = words.names().collect::<Vec<_>>().join(", ");
-                let known = if known.is_empty() {
-                    "it was fitted without --context".into()
-                } else {
-                    format!("it has {known}")
-                };
-                Error::Usage(format!("the model has no context {column:?}; {known}"))
-            })?;
-        let cell = words.cell(at, value);
-        Ok((self.in_context(at, &cell).collect(), !cell.unseen))
-    }
-
-    fn in_context(&self, column: usize, cell: &Cell) -> impl Iterator<Item = Term> {
-        let first = self.user_words.len() as u32;
-        cell_terms(&self.context_words, column, cell)
-            .map(move |term| Term { row: first + term.row, ..term })
-    }
-}
-
-/// Turns the codes of a log's context columns into terms.
-pub(crate) struct ContextReader<'a> {
-    features: &'a Features,
-    /// Beside the log's columns; absent for one that the model lacks.
-    columns: Vec<Option<(usize, Encoded)>>,
-}
-
-impl ContextReader<'_> {
-    pub fn terms(&self, codes: impl Iterator<Item = u32>) -> impl Iterator<Item = Term> {
-        let cells = self
-            .columns
-            .iter()
-            .zip(codes)
-            .filter_map(|(column, code)| Some((column.as_ref()?, code)));
-        cells.flat_map(|((at, encoded), code)| self.features.in_context(*at, encoded.get(code)))
-    }
 }
 
 fn row_of<'a>(id: &str, ids: &Ids, terms: &'a Jagged<Term>) -> &'a [Term] {
     ids.code(id).map_or(&[], |row| terms.row(row as usize))
-}
-
-fn table_terms(table: &AttributeTable, words: &Vocabulary) -> Jagged<Term> {
-    let columns = table
-        .learnt()
-        .enumerate()
-        .map(|(at, column)| (column.values.codes(), words.encode(at, &column.values)));
-    let columns: Vec<_> = columns.collect();
-    let terms = |row: usize| {
-        let cells = columns.iter().enumerate();
-        cells.flat_map(move |(at, (codes, encoded))| cell_terms(words, at, encoded.get(codes[row])))
-    };
-    (0..table.ids().len()).map(terms).collect()
-}
-
-/// A cell's tokens, scaled so that all of an id's cells together weigh about as much as the id. An
-/// empty cell adds nothing, so its row is free to carry a number's level, which orders the bins.
-fn cell_terms(words: &Vocabulary, column: usize, cell: &Cell) -> impl Iterator<Item = Term> {
-    let empty = words.tokens(column).start;
-    let weight = ((words.names().len() * cell.tokens.len().max(1)) as f32).sqrt().recip();
-    let tokens =
-        cell.tokens.iter().filter(move |&&row| row != empty).map(move |&row| Term { row, weight });
-    tokens.chain(cell.number.map(|_| Term { row: empty, weight: weight * cell.level }))
 }

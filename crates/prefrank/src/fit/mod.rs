@@ -88,7 +88,10 @@ impl<'a> Fit<'a> {
         let last = |evidence: &Evidence| self.model(evidence, &plan, "on all events");
         let mut model =
             match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
-                Some(debiased) => last(&self.corpus(&debiased)?.evidence(|_| true)?)?,
+                Some(debiased) => {
+                    drop(evidence);
+                    last(&self.corpus(&debiased)?.evidence(|_| true)?)?
+                }
                 None => last(&evidence)?,
             };
         model.settings.position_bias =

@@ -3,6 +3,8 @@
 mod barred;
 mod index;
 mod panels;
+mod part;
+mod saving;
 mod scan;
 mod search;
 mod similar;
@@ -16,53 +18,15 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use barred::Barred;
 pub use index::IndexReport;
 pub(crate) use panels::Panels;
+pub(crate) use part::{Biases, Part};
 use rayon::prelude::*;
 pub(crate) use scan::{Query, Sink, batch_size, scan};
 pub(crate) use top::Top;
 
-use crate::Result;
 use crate::index::{Item, User};
 use crate::math::{made_once, rows};
 use crate::preference::Preferences;
-use crate::scorer::{Factors, Scorer, Sizes, SparseSum, Subject};
-use crate::store::{Reader, Writer};
-
-/// A scorer and its weight in the sum.
-#[derive(Clone, Debug)]
-pub(crate) struct Part {
-    pub weight: f32,
-    /// The weight for an item that nobody has liked yet.
-    pub new_weight: f32,
-    pub scorer: Arc<Scorer>,
-}
-
-impl Part {
-    pub fn new(settings: &crate::Settings, scorer: Arc<Scorer>) -> Self {
-        let weight = settings.weight.unwrap_or(1.0);
-        Self { weight, new_weight: settings.new_weight.unwrap_or(weight), scorer }
-    }
-
-    /// The weight for an item with this many users.
-    #[inline]
-    pub fn weight_at(&self, users: u32) -> f32 {
-        if users == 0 { self.new_weight } else { self.weight }
-    }
-}
-
-/// What is added to an item's score for everyone.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Biases {
-    /// Times the item's log popularity.
-    pub popularity: f32,
-    /// For an item that is known only by its attributes.
-    pub new: f32,
-}
-
-impl Biases {
-    pub fn of(popularity: f32) -> Self {
-        Self { popularity, new: 0.0 }
-    }
-}
+use crate::scorer::{Factors, Scorer, SparseSum, Subject};
 
 /// Scores every item for any subject. Without parts, or for a subject that the parts know nothing
 /// of, the score is the item's number of users.
@@ -262,29 +226,5 @@ impl Retriever {
             _ if self.describes(item) => self.biases.new,
             _ => 0.0,
         }
-    }
-
-    pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
-        self.preferences.write(out);
-        out.value(
-            "weights",
-            &self.parts.iter().map(|part| (part.weight, part.new_weight)).collect::<Vec<_>>(),
-        );
-        out.value("biases", &self.biases);
-        for (at, part) in self.parts.iter().enumerate() {
-            part.scorer.write(out, &format!("part{at}"));
-        }
-    }
-
-    pub fn read(file: &mut Reader, sizes: Sizes) -> Result<Self> {
-        let preferences = Arc::new(Preferences::read(file, sizes.users, sizes.items)?);
-        let weights: Vec<(f32, f32)> = file.value("weights")?;
-        let part = |(at, (weight, new_weight))| {
-            let scorer = Scorer::read(file, &format!("part{at}"), sizes)?;
-            Ok(Part { weight, new_weight, scorer: Arc::new(scorer) })
-        };
-        let parts = weights.into_iter().enumerate().map(part).collect::<Result<_>>()?;
-        let retriever = Self::new(preferences, parts, file.value("biases")?);
-        Ok(Self { checksum: Some(file.checksum), ..retriever })
     }
 }

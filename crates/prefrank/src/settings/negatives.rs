@@ -31,7 +31,7 @@ pub struct Negatives(Vec<Sampler>);
 
 impl Negatives {
     /// The members of the mix; there is at least one.
-    pub fn samplers(&self) -> &[Sampler] {
+    pub(crate) fn samplers(&self) -> &[Sampler] {
         &self.0
     }
 

@@ -23,7 +23,7 @@ use crate::log::{Attribute, Columns, Labels};
 use crate::{AttributeTable, Log, Result};
 
 /// A pause of more than these three days ends a simulated journey.
-pub const SESSION_GAP: u64 = 3 * 24 * 3600;
+const SESSION_GAP: u64 = 3 * 24 * 3600;
 
 /// The size of a simulated site.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +74,7 @@ impl Simulation {
     }
 
     /// The events as a log with the context `party`, the feature `price`, and sessions built from
-    /// `city`, `check_in` and [`SESSION_GAP`].
+    /// `city`, `check_in` and a gap of three days.
     pub fn log(&self) -> Result<Log> {
         let events = &self.events[..];
         let mut columns = Columns {
