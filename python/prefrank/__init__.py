@@ -6,6 +6,9 @@
 Verbs are the commands of `prefrank`, and options are its long flags with underscores.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._command import demo, serve
 from ._errors import (
     DeviceError,
@@ -44,3 +47,11 @@ __all__ = [
     "split",
     "tune",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """`prefrank.dask` is imported at its first use, since it needs Dask."""
+        if name != "dask":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(".dask", __name__)

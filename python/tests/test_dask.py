@@ -3,7 +3,9 @@
 import logging
 import os
 import signal
+from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -11,7 +13,6 @@ import pytest
 from distributed import Client, LocalCluster
 
 import prefrank
-import prefrank.dask
 from prefrank import InputError, UsageError
 
 ONE_MACHINE = {"model": "mf", "negatives": "uniform", "validation": "none"}
@@ -22,7 +23,9 @@ BRIEF = {"factors": 20, "epochs": 4}
 def _client():
     local = {"processes": True, "host": "127.0.0.1", "dashboard_address": None}
     quiet = {"n_workers": 1, "threads_per_worker": 1, "silence_logs": logging.CRITICAL}
-    with LocalCluster(**local, **quiet) as cluster, Client(cluster) as client:
+    # Otherwise a worker is given up if it happens to be restarting 15 s after an earlier kill.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patient, LocalCluster(**local, **quiet) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -97,6 +100,15 @@ def test_the_model_is_that_of_one_machine(_client, files, workers):
     assert model.history["epoch"] == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("negatives", ["popular", "hardest:8"])
+def test_other_negatives_take_plain_steps(client, files, negatives):
+    options = BRIEF | {"negatives": negatives}
+    with pytest.raises(UsageError, match="`optimizer` sgd"):
+        prefrank.dask.fit(client, files, **options)
+    options["optimizer"] = "sgd"
+    assert_as_on_one_machine(prefrank.dask.fit(client, files, **options), files, **options)
+
+
 def test_a_frame_gives_the_lists_of_pandas_in_its_types(client, log):
     frame = dd.from_pandas(log, npartitions=11).query("time % 7 > 0")
     model = prefrank.dask.fit(client, frame, **BRIEF)
@@ -105,19 +117,20 @@ def test_a_frame_gives_the_lists_of_pandas_in_its_types(client, log):
     assert model.recommend([5, 6]) == expected.recommend([5, 6])
 
 
-@pytest.mark.parametrize("checkpoint", [None, "kept"])
-def test_a_killed_worker_changes_nothing(client, files, tmp_path, checkpoint):
+@pytest.mark.parametrize(("killed", "checkpoint"), [(1, None), (1, "kept"), (2, "kept")])
+def test_killed_workers_change_nothing(client, files, tmp_path, killed, checkpoint):
     before = set(client.run(os.getpid).values())
+    doomed = sorted(before)[:killed]
 
     def kill(state):
-        if state.epoch == 3:
-            os.kill(min(before), signal.SIGKILL)
+        while state.epoch == 3 and doomed:
+            os.kill(doomed.pop(), signal.SIGKILL)
 
     options, folder = BRIEF | {"epochs": 8}, checkpoint and tmp_path / checkpoint
     model = prefrank.dask.fit(client, files, progress=kill, checkpoint=folder, **options)
     assert_as_on_one_machine(model, files, **options)
     client.wait_for_workers(2, timeout=60)
-    assert len(before & set(client.run(os.getpid).values())) == 1
+    assert len(before & set(client.run(os.getpid).values())) == 2 - killed
 
 
 def test_checkpoints_resume_only_their_own_fit(client, files, tmp_path, caplog):
@@ -233,6 +246,13 @@ def test_recommend_loses_no_file(client, model, tmp_path):
     written(tmp_path, "user,item\n")
     with pytest.raises(UsageError, match="folder of its own"):
         prefrank.dask.recommend(client, model, tmp_path)
+
+
+def test_the_manual_runs(script, events, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "dask.md").read_text()
+    events.to_parquet(tmp_path / "events", partition_cols=["event"])
+    script(page.split("```python\n")[1].split("```")[0])
+    assert len(pd.read_parquet(tmp_path / "lists")) == 120 * 20
 
 
 def test_without_dask_the_import_says_what_to_install(script):

@@ -19,7 +19,7 @@ SETTINGS = """
     --learning-rate 0.03 | --reg 0.2 | --reg-user 0.2 | --reg-positive 0.2 | --reg-negative 0.2
     --attributes false | --activity 0.7 | --temperature 0.7 | --positive-in-sum true
     --positive-weight 2 | --correct-draws true | --reg-scores 0.7 | --layers 1 | --decay 0.2
-    --dropout 0.6 | --neighbours 2 | --damping 1.5 | --shrink 70 | --confidence 70
+    --dropout 0.6 | --neighbours 2 | --damping 1.5 | --shrink 70 | --confidence 70 | --optimizer sgd
 """
 # A run says how it read the log, so for these a change in what it says counts too.
 READING = """

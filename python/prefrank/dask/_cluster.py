@@ -1,19 +1,33 @@
 """Tasks that are sent in batches, each to the worker where its data is meant to stay."""
 
+import asyncio
 import itertools
 import os
 import tempfile
 import uuid
 import weakref
-from collections.abc import Callable, Iterable
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future as Fetch
+from concurrent.futures import wait
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
-from distributed import Client, Future
+from distributed import Client, Future, LocalCluster
+from distributed.client import FutureCancelledError
 
-from .._errors import UsageError
+from .._errors import Error, UsageError
 from .._inputs import FilePath
+
+ATTEMPTS = 3
+POLL_SECONDS = 1.0
+
+T = TypeVar("T")
+
+
+class WorkersLost(Error, RuntimeError):
+    """No worker is left of those that were there a moment ago."""
 
 
 class Cluster:
@@ -28,7 +42,9 @@ class Cluster:
                 "the first argument is a `distributed.Client`, not an asynchronous one"
             )
         self.client = client
-        self._seats = sorted(self._workers())
+        while not (workers := client.nthreads()):
+            client.wait_for_workers(1)
+        self._seats, self._known = sorted(workers), set(workers)
         self._name, self._numbers = uuid.uuid4().hex, itertools.count()
         self._tasks: dict[Any, Task] = {}
         self._notes: dict[str, dict[Any, object]] = {"workers": {}, "priority": {}}
@@ -50,7 +66,10 @@ class Cluster:
 
     def reseat(self) -> None:
         """Give the seats of workers that have left to those with the fewest."""
-        workers = self._workers()
+        workers = sorted(self.client.nthreads())
+        if self._known.isdisjoint(workers):
+            raise WorkersLost("the cluster has lost all of its workers, time and again")
+        self._known = set(workers)
         for seat, worker in enumerate(self._seats):
             if worker not in workers:
                 self._seats[seat] = min(workers, key=self._seats.count)
@@ -89,7 +108,26 @@ class Cluster:
         return self.gather(*self.send(tasks))
 
     def gather(self, futures: list[Future]) -> list[Any]:
-        return list(self.client.gather(futures))
+        return list(self._awaited(self._fetch(futures)))
+
+    def one_by_one(self, futures: list[Future]) -> Iterator[Any]:
+        """Large results in order. Each is fetched while the one before it is being used."""
+        # A local scheduler lives in this process, and would hold a copy of all that it passes on.
+        direct = isinstance(self.client.cluster, LocalCluster) or None
+        fetches = (self._fetch(future, direct) for future in futures)
+        coming = next(fetches, None)
+        while coming is not None:
+            result, coming = self._awaited(coming), next(fetches, None)
+            yield result
+
+    def _fetch(self, futures: object, direct: bool | None = None) -> Fetch[Any]:
+        fetching = self.client.gather(futures, direct=direct, asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(fetching, self.client.loop.asyncio_loop)
+
+    def _awaited(self, fetch: Fetch[Any]) -> Any:
+        while not wait([fetch], POLL_SECONDS).done:
+            self.reseat()
+        return fetch.result()
 
     def shared_folder(self, path: FilePath, name: str) -> str:
         """Make the folder that the argument `name` gives, and check that every worker sees it."""
@@ -101,10 +139,15 @@ class Cluster:
             raise UsageError(f"`{name}` must be a folder that all share; {worker} lacks {folder}")
         return folder
 
-    def _workers(self) -> list[str]:
-        while not (workers := self.client.nthreads()):
-            self.client.wait_for_workers(1)
-        return list(workers)
+
+def on_cluster(client: Client, work: Callable[[Cluster], T]) -> T:
+    """Run `work`, and begin it again after a loss that Dask does not make good: of data that came
+    from the client, or of all workers at once, when tasks that were meant for them wait for ever."""
+    for _ in range(ATTEMPTS - 1):
+        with suppress(WorkersLost, FutureCancelledError), Cluster(client) as cluster:
+            return work(cluster)
+    with Cluster(client) as cluster:
+        return work(cluster)
 
 
 def pick(whole: Any, *path: int | str) -> Any:

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from dask.task_spec import TaskRef
-from distributed import Client, Future, wait
+from distributed import Client, Future
 
 from .._caller import Caller, Progress
 from .._errors import ModelFileError, UsageError
@@ -15,7 +15,7 @@ from .._model import Model
 from .._options import encoded, over_settings
 from .._training import Settings
 from . import _steps, _tasks
-from ._cluster import Cluster
+from ._cluster import Cluster, on_cluster
 from ._reading import Sharded, sharded
 
 STAGE = "mf on all events"
@@ -56,7 +56,9 @@ def fit(
     if "threads" in options:
         raise UsageError("`threads` does not apply: tasks use as many as their workers have")
     _steps.check_options(encoded(options))
-    with Cluster(client) as cluster, Caller(None, progress) as caller:
+
+    def work(cluster: Cluster) -> Model:
+        caller.history.clear()
         folder = None if checkpoint is None else cluster.shared_folder(checkpoint, "checkpoint")
         data = sharded(cluster, log, options, caller)
         training = Training(cluster, data, caller)
@@ -65,6 +67,9 @@ def fit(
         if folder is not None:
             _steps.keep_checkpoint(data.job, folder, None)
         return model
+
+    with Caller(None, progress) as caller:
+        return on_cluster(client, work)
 
 
 class Training:
@@ -108,10 +113,10 @@ class Training:
             for lot in range(self.lots)
         ]
         items, users = cluster.send(parcels, lots)
-        for future in items:
-            assembly.add(future.result(), None)
-        for future in users:
-            assembly.add(*future.result())
+        for parcel in cluster.one_by_one(items):
+            assembly.add(parcel, None)
+        for parcel, histories in cluster.one_by_one(users):
+            assembly.add(parcel, histories)
         return assembly
 
     def _begin(self, folder: str | None) -> int:
@@ -138,7 +143,7 @@ class Training:
 
     def _save(self, folder: str, done: int) -> float:
         """Write a checkpoint, and return the seconds that it took."""
-        wait(self.states)
+        self.cluster.gather(self.losses[-1][1])
         start, checkpoint = time.monotonic(), (folder, done)
         self.cluster.results(
             self.cluster.add(seat, _tasks.save, shard, checkpoint, state, *self._hand(number))
@@ -148,8 +153,11 @@ class Training:
         )
         # Rows that come from the files have no earlier tasks, so a lost worker costs no more.
         self._load(checkpoint)
+        writing = time.monotonic() - start
+        # A loss that is lost with its worker would be found again from the older checkpoint.
+        self._report(but=0)
         _steps.keep_checkpoint(self.data.job, folder, done)
-        return time.monotonic() - start
+        return writing
 
     def _hand(self, shard: int) -> list[TaskRef]:
         """The parcels of items that a shard begins the next epoch with."""

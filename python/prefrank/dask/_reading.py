@@ -46,8 +46,8 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
         return cluster.add(seat, _tasks.bucket, catalogue, agreement["rated"], *pieces)
 
     planned = [bucket(seat) for seat in seats]
-    counts = [cluster.pick(seat, planned[seat], 1) for seat in seats]
-    (items,), buckets, tallies = cluster.send([catalogue], planned, counts)
+    counted = [cluster.pick(seat, planned[seat], 1) for seat in seats]
+    (items,), buckets, tallies = cluster.send([catalogue], planned, counted)
     # Dask frees each part as soon as it is dealt.
     for _, part in parts:
         part.release()
@@ -55,13 +55,20 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
     (users, item_count, positives), _, _, sources = _steps.outline(job)
     caller.inform(f"read {positives} positives: {users} users, {item_count} items")
 
+    cluster.reseat()
+    counts = None
+    if _steps.needs_counts(job):
+        each = (cluster.add(seat, _tasks.count, buckets[seat]) for seat in seats)
+        counts = cluster.add(0, _tasks.total, *each)
+
     def shard(number: int) -> TaskRef:
         shares = (
             cluster.add(at, _tasks.share, job, number, at, buckets[at]) for at in sources[number]
         )
-        return cluster.add(cluster.seat(number, len(sources)), _tasks.shard, job, number, *shares)
+        return cluster.add(
+            cluster.seat(number, len(sources)), _tasks.shard, job, number, counts, *shares
+        )
 
-    cluster.reseat()
     (shards,) = cluster.send([shard(number) for number in range(len(sources))])
     return Sharded(job, shards, items, json.dumps(agreement["roles"]), types)
 

@@ -1,12 +1,12 @@
 """`recommend`: every user's list, written by the workers."""
 
+import itertools
 import math
 import operator
 import os
 import re
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,10 @@ from .._errors import UsageError
 from .._inputs import FilePath
 from .._model import Model, load
 from . import _steps
-from ._cluster import Cluster, absolute
+from ._cluster import Cluster, absolute, on_cluster
 from ._tasks import threads
 
 ROWS_A_FILE = 2_000_000
-# Dask cannot remake a model that came from the client, so this module sends it again.
-SENDINGS = 3
 FILE_NAME = re.compile(r"lists-\d+\.parquet")
 
 
@@ -48,16 +46,20 @@ def recommend(
         raise UsageError(f"`model` is a prefrank.Model or a path, not a {type(model).__name__}")
     options = {name: _sendable(value) for name, value in options.items()} | {"k": k}
 
-    with Cluster(client) as cluster:
+    def work(cluster: Cluster) -> list[Path]:
         folder = Path(cluster.shared_folder(out_dir, "out_dir"))
         older = _older_lists(folder)
-        with tempfile.TemporaryDirectory(prefix=".prefrank-", dir=folder) as draft:
+        with tempfile.TemporaryDirectory(
+            prefix=".prefrank-", dir=folder, ignore_cleanup_errors=True
+        ) as draft:
             # Workers may run as other users.
             os.chmod(draft, folder.stat().st_mode)
             written = _write_all(cluster, model, draft, options)
             for path in older:
                 path.unlink()
             return [Path(draft, name).replace(folder / name) for name in written]
+
+    return on_cluster(client, work)
 
 
 def _sendable(value: object) -> object:
@@ -77,28 +79,18 @@ def _older_lists(folder: Path) -> list[Path]:
 def _write_all(
     cluster: Cluster, model: Model | FilePath, folder: str, options: dict[str, Any]
 ) -> list[str]:
-    sendings = 0
-    while True:
-        sendings += 1
-        cluster.reseat()
-        if isinstance(model, Model):
-            held = cluster.own(cluster.client.scatter([model], broadcast=True, hash=False))
-            held *= len(cluster)
-        else:
-            (held,) = cluster.send(
-                cluster.add(at, load, absolute(model)) for at in range(len(cluster))
-            )
-        try:
-            ((users, types),) = cluster.results([cluster.add(0, survey, held[0], options)])
-            files = math.ceil(users * operator.index(options["k"]) / ROWS_A_FILE / len(cluster))
-            parts = min(max(files, 1) * len(cluster), users)
-            return cluster.results(
-                cluster.add(seat, write, held[seat], types, folder, part, parts, options)
-                for part, seat in ((part, part % len(cluster)) for part in range(parts))
-            )
-        except CancelledError:
-            if sendings == SENDINGS:
-                raise
+    seats = range(len(cluster))
+    if isinstance(model, Model):
+        held = cluster.own(cluster.client.scatter([model], broadcast=True, hash=False)) * len(seats)
+    else:
+        (held,) = cluster.send(cluster.add(seat, load, absolute(model)) for seat in seats)
+    ((users, types),) = cluster.results([cluster.add(0, survey, held[0], options)])
+    files = math.ceil(users * operator.index(options["k"]) / ROWS_A_FILE / len(seats))
+    parts = min(max(files, 1) * len(seats), users)
+    return cluster.results(
+        cluster.add(seat, write, held[seat], types, folder, part, parts, options)
+        for part, seat in zip(range(parts), itertools.cycle(seats))
+    )
 
 
 def survey(model: Model, options: dict[str, Any]) -> tuple[int, dict[str, str]]:

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from distributed import get_worker
 
 from .. import _native
@@ -50,8 +51,17 @@ def share(job: Job, shard: int, number: int, bucket: tuple[Histories, str]) -> H
     return _steps.share(job, shard, number, bucket[0])
 
 
-def shard(job: Job, number: int, *shares: Histories) -> Shard:
-    return _steps.shard(job, number, shares, threads())
+def count(bucket: tuple[Histories, str]) -> bytearray:
+    return _steps.counts(bucket[0])
+
+
+def total(*counts: bytearray) -> bytearray:
+    return bytearray(sum(np.frombuffer(each, np.uint32) for each in counts))
+
+
+def shard(job: Job, number: int, counts: bytearray | None, *shares: Histories) -> Shard:
+    aligned = None if counts is None else np.frombuffer(counts, np.uint32).copy()
+    return _steps.shard(job, number, shares, aligned, threads())
 
 
 def start(shard: Shard, checkpoint: tuple[str, int] | None) -> State:

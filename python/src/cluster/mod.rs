@@ -13,8 +13,8 @@ pub mod steps {
         Catalogue, Events, Histories, Job, Shard,
         reading::{agree, bucket, catalogue_of, check_options, cut_log, deal, merge, read_part},
         training::{
-            Assembly, active_users, begin_checkpoints, keep_checkpoint, lot, outline, pause_after,
-            plan, save, shard, share, start, train,
+            Assembly, active_users, begin_checkpoints, counts, keep_checkpoint, lot, needs_counts,
+            outline, pause_after, plan, save, shard, share, start, train,
         },
     };
 }

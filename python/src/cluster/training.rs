@@ -7,6 +7,7 @@ use prefrank::cluster::{self, Learnt, Tally};
 use prefrank::{Error, Result};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
 
 use super::held::Bytes;
 use super::reading::{parsed, wishes};
@@ -48,6 +49,16 @@ pub fn outline(job: &Job) -> ([usize; 3], u32, usize, Vec<Vec<usize>>) {
 }
 
 #[pyfunction]
+pub fn needs_counts(job: &Job) -> bool {
+    job.0.needs_counts()
+}
+
+#[pyfunction]
+pub fn counts(py: Python, bucket: &Histories) -> Py<PyByteArray> {
+    buffer::bytes(py, &py.detach(|| bucket.0.counts()))
+}
+
+#[pyfunction]
 pub fn share(
     py: Python,
     job: &Job,
@@ -64,10 +75,14 @@ pub fn shard(
     job: &Job,
     number: usize,
     shares: Vec<Py<Histories>>,
+    counts: Option<PyBuffer<u32>>,
     threads: usize,
 ) -> PyResult<Shard> {
     let shares: Vec<_> = shares.iter().map(|share| &share.get().0).collect();
-    run_briefly(py, Some(threads), || cluster::Shard::new(&job.0, number, &shares).map(Shard))
+    let counts = buffer::optional(&counts)?.unwrap_or_default();
+    run_briefly(py, Some(threads), || {
+        cluster::Shard::new(&job.0, number, &shares, counts).map(Shard)
+    })
 }
 
 /// The rows at the start, or those of a checkpoint.

@@ -76,8 +76,9 @@ impl Prices {
             4.0 * pairs + 2e3 * items + cases * (1e4 + positives / rows * neighbours as f64)
         };
         let nanoseconds = match recipe {
-            Recipe::Blocks { factors, schedule, .. } => {
-                f64::from(schedule.epochs) * positives * *factors as f64 * 0.15 + judging(*factors)
+            Recipe::Blocks { factors, draws, schedule, .. } => {
+                let each = *factors as f64 * (0.15 + (draws.candidates() - 1) as f64 / 30.0);
+                f64::from(schedule.epochs) * positives * each + judging(*factors)
             }
             Recipe::Batches { embedding, objective, schedule } => {
                 let draws = |sampler: &Sampler| {

@@ -62,7 +62,7 @@ impl Assembly {
         }
         let scorer = Scorer::Factors(factors);
         if !scorer.is_sound() {
-            return Err(Error::Diverged { learning_rate: job.lesson().1.learning_rate });
+            return Err(Error::Diverged { learning_rate: job.lesson().schedule.learning_rate });
         }
         let settings = job.settings();
         let mut plan = Plan::of(resolved(settings)?);

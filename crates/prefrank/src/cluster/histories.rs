@@ -11,8 +11,8 @@ use super::{Catalogue, Events, Portable, packed, unpacked};
 use crate::Result;
 use crate::index::User;
 use crate::log::{Ids, hash};
-use crate::preference::{Preferences, WeightSum};
-use crate::store::Writer;
+use crate::preference::{Popularity, Preferences, WeightSum};
+use crate::store::{Reader, Writer};
 
 /// Users in the order of their numbers, and their preferences.
 #[derive(Debug, Default)]
@@ -105,6 +105,11 @@ impl Histories {
         }
     }
 
+    /// For a whole bucket, each item's number of users.
+    pub fn counts(&self) -> Vec<u32> {
+        Popularity::new(&self.roll.preferences).counts
+    }
+
     pub(super) fn len(&self) -> usize {
         self.users.len()
     }
@@ -114,22 +119,22 @@ impl Histories {
         Self { users: self.users.start + start..self.users.start + end, ..self.clone() }
     }
 
-    pub(super) fn packed_with(&self, note: &impl Serialize) -> Vec<u8> {
+    pub(super) fn packed_with(&self, note: &impl Serialize, counts: &[u32]) -> Vec<u8> {
         let copy = (self.len() < self.roll.users.len()).then(|| Roll::of(&[self]));
         let roll = copy.as_ref().unwrap_or(&self.roll);
         let mut file = Writer::default();
         file.value("note", note);
+        file.array("counts", counts);
         file.value("shape", &(roll.preferences.items, self.fingerprints));
         file.ids("users", &roll.users);
         roll.preferences.write(&mut file);
         packed(file, self.size() * 9 / 8)
     }
 
-    pub(super) fn unpacked_with<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<(Self, T)> {
-        let mut file = unpacked(bytes)?;
+    pub(super) fn read(file: &mut Reader) -> Result<Self> {
         let (users, (items, fingerprints)) = (file.ids("users")?, file.value("shape")?);
-        let preferences = Preferences::read(&mut file, users.len(), items)?;
-        Ok((Self { fingerprints, ..Roll { users, preferences }.into() }, file.value("note")?))
+        let preferences = Preferences::read(file, users.len(), items)?;
+        Ok(Self { fingerprints, ..Roll { users, preferences }.into() })
     }
 }
 
@@ -148,10 +153,10 @@ impl Portable for Histories {
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        self.packed_with(&())
+        self.packed_with(&(), &[])
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::unpacked_with(bytes).map(|(histories, ())| histories)
+        Self::read(&mut unpacked(bytes)?)
     }
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::wishes::{distributable, resolved};
+use super::wishes::{Lesson, distributable};
 use super::{Histories, Portable, Tally, changed};
 use crate::checkpoint::Fingerprint;
 use crate::preference::{Scale, WeightSum};
-use crate::settings::{DEFAULT_SEED, Lambdas, Recipe, Schedule};
+use crate::settings::{DEFAULT_SEED, Draws};
 use crate::train::{Cut, Layout};
 use crate::{Error, Result, Settings};
 
@@ -55,7 +55,8 @@ impl Job {
                 "the log has {users} users, which is over the limit"
             )));
         }
-        let layout = Layout::new(users, tallies[0].items, positives, recipe(&settings)?.0);
+        let Lesson { factors, draws, .. } = Lesson::of(&settings)?;
+        let layout = Layout::new([users, tallies[0].items, positives], factors, draws);
         let time = |doublings: &u32| {
             let shards = 1usize << doublings;
             let busiest = shards.div_ceil(workers.max(1)) as f64 / shards as f64;
@@ -83,7 +84,12 @@ impl Job {
 
     /// The number of epochs.
     pub fn epochs(&self) -> u32 {
-        self.lesson().1.epochs
+        self.lesson().schedule.epochs
+    }
+
+    /// Whether shards need the sum of the buckets' [counts](Histories::counts).
+    pub fn needs_counts(&self) -> bool {
+        matches!(self.lesson().draws, Draws::Popular(_))
     }
 
     /// The buckets that hold a shard's users.
@@ -120,9 +126,8 @@ impl Job {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
-    pub(super) fn lesson(&self) -> (Lambdas, Schedule) {
-        let (_, lambdas, schedule) = recipe(&self.settings).expect("the job was made from them");
-        (lambdas, schedule)
+    pub(super) fn lesson(&self) -> Lesson {
+        Lesson::of(&self.settings).expect("the job was made from them")
     }
 
     pub(super) fn catalogue_fingerprint(&self) -> u64 {
@@ -134,13 +139,6 @@ impl Job {
         let users = self.buckets.iter().map(|bucket| bucket.1[0]).fold(0, u64::wrapping_add);
         let data = (users, self.catalogue_fingerprint(), self.layout);
         Fingerprint::default().value(&(data, &self.settings)).finish()
-    }
-}
-
-fn recipe(settings: &Settings) -> Result<(usize, Lambdas, Schedule)> {
-    match resolved(settings)?.recipe {
-        Recipe::Blocks { factors, lambdas, schedule } => Ok((factors, lambdas, schedule)),
-        _ => Err(Error::Usage("these settings cannot be distributed together".into())),
     }
 }
 

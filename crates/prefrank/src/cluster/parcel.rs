@@ -1,6 +1,7 @@
 //! Rows in the form that they travel in, which is also the form that they are trained in.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
 
 use rayon::prelude::*;
 
@@ -13,11 +14,28 @@ const WORD: usize = size_of::<u32>();
 /// Some bands of users or blocks of items: their count and numbers, and then each one's rows and
 /// biases. Every part starts a cache line.
 #[derive(Debug)]
-pub struct Parcel(Pages);
+pub struct Parcel {
+    /// Absent only once it is dropped.
+    pages: Option<Pages>,
+    spares: Weak<Spares>,
+}
+
+/// The memory of dropped parcels, which costs less to use again than new memory does to clear.
+pub(super) type Spares = Mutex<Vec<Pages>>;
+
+impl Drop for Parcel {
+    fn drop(&mut self) {
+        if let Some(spares) = self.spares.upgrade()
+            && let Ok(mut spares) = spares.lock()
+        {
+            spares.extend(self.pages.take());
+        }
+    }
+}
 
 impl AsRef<[u8]> for Parcel {
     fn as_ref(&self) -> &[u8] {
-        self.0.bytes()
+        self.pages.as_ref().map_or(&[], Pages::bytes)
     }
 }
 
@@ -39,26 +57,29 @@ impl Side<'_> {
         }
     }
 
-    /// A parcel of zeros for each list of numbers.
-    pub fn zeros(self, lists: &[Vec<usize>]) -> Result<Vec<Parcel>> {
+    /// A parcel for each list of numbers. It holds zeros, unless it is made of one of the `spares`.
+    pub fn parcels(self, lists: &[Vec<usize>], spares: &Arc<Spares>) -> Result<Vec<Parcel>> {
         let parcel = |numbers: &Vec<usize>| {
             let lengths = numbers.iter().flat_map(|&number| self.lengths(number));
             let words: usize = lengths.chain([1 + numbers.len()]).map(padded).sum();
-            let mut pages = Pages::new(words * WORD)?;
+            let spare = spares.lock().ok().and_then(|mut spares| {
+                spares.extract_if(.., |pages| pages.bytes().len() == words * WORD).next()
+            });
+            let mut pages = spare.map_or_else(|| Pages::new(words * WORD), Ok)?;
             let head = bytemuck::cast_slice_mut::<u8, u32>(pages.bytes_mut()).iter_mut();
             head.zip([&numbers.len()].into_iter().chain(numbers))
                 .for_each(|(word, &number)| *word = number as u32);
-            Ok(Parcel(pages))
+            Ok(Parcel { pages: Some(pages), spares: Arc::downgrade(spares) })
         };
         lists.iter().map(parcel).collect()
     }
 
-    /// The blocks of parcels that [`Self::zeros`] made.
+    /// The blocks of parcels that [`Self::parcels`] made.
     pub fn rows(self, parcels: &mut [Parcel]) -> Vec<Rows<'_>> {
         let mut all = Vec::new();
-        for parcel in parcels {
-            let numbers = numbers(parcel.as_ref()).expect("it was made here");
-            let mut rest: &mut [f32] = bytemuck::cast_slice_mut(parcel.0.bytes_mut());
+        for pages in parcels.iter_mut().flat_map(|parcel| &mut parcel.pages) {
+            let numbers = numbers(pages.bytes()).expect("it was made here");
+            let mut rest: &mut [f32] = bytemuck::cast_slice_mut(pages.bytes_mut());
             let mut take = |length: usize| {
                 &mut rest.split_off_mut(..padded(length)).expect("it was made here")[..length]
             };

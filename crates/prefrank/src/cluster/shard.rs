@@ -1,22 +1,27 @@
 //! The users that one machine keeps, and its steps of training.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::histories::Roll;
-use super::parcel::Side;
-use super::{Histories, Job, Parcel, Portable, changed};
+use super::parcel::{Side, Spares};
+use super::wishes::Lesson;
+use super::{Histories, Job, Parcel, Portable, changed, unpacked};
 use crate::train::{Epoch, Grid, Rows, Sweep};
 use crate::{Error, Result, Silent};
 
 /// Users' rows lie in lots of about this size, which an assembly takes one at a time.
-const LOT_BYTES: usize = 32 << 20;
+const LOT_BYTES: usize = 16 << 20;
 
 /// A run of users, with their events ready to be drawn.
 pub struct Shard {
     pub(super) job: Job,
     pub(super) number: usize,
     histories: Histories,
+    counts: Vec<u32>,
     grid: Grid,
+    /// For users' rows. Parcels of items differ in size from epoch to epoch.
+    spares: Arc<Spares>,
 }
 
 /// A shard's rows between two steps.
@@ -30,19 +35,24 @@ pub struct Learnt {
 }
 
 impl Shard {
-    /// From its [share](Job::share) of each of its [sources](Job::sources), in order.
-    pub fn new(job: &Job, number: usize, shares: &[&Histories]) -> Result<Self> {
+    /// From its [share](Job::share) of each of its [sources](Job::sources), in order. `counts`
+    /// are empty unless the job [needs](Job::needs_counts) them.
+    pub fn new(job: &Job, number: usize, shares: &[&Histories], counts: &[u32]) -> Result<Self> {
         let mut roll = Roll::of(shares);
         roll.preferences.scale(job.scale);
-        Self::of_scaled(job.clone(), number, roll.into())
+        Self::of_scaled(job.clone(), number, roll.into(), counts.into())
     }
 
-    fn of_scaled(job: Job, number: usize, histories: Histories) -> Result<Self> {
-        if histories.len() != job.layout.users.spans(job.bands(number)).len() {
+    fn of_scaled(job: Job, number: usize, histories: Histories, counts: Vec<u32>) -> Result<Self> {
+        let items = if job.needs_counts() { job.layout.items.total } else { 0 };
+        if histories.len() != job.layout.users.spans(job.bands(number)).len()
+            || counts.len() != items
+        {
             return Err(changed());
         }
-        let grid = Grid::new(&histories.roll.preferences, job.layout, job.bands(number));
-        Ok(Self { job, number, histories, grid })
+        let grid = Grid::new(&histories.roll.preferences, job.layout, job.bands(number))
+            .drawing(job.lesson().draws, || &counts);
+        Ok(Self { job, number, histories, counts, grid, spares: Arc::default() })
     }
 
     /// The rows that the first epoch begins with.
@@ -70,7 +80,7 @@ impl Shard {
             lists = job.hands(number + 1);
             lists.iter_mut().for_each(|list| list.retain(|at| hand.binary_search(at).is_ok()));
         }
-        let ((lambdas, schedule), mut loss) = (job.lesson(), 0.0);
+        let (Lesson { lambdas, schedule, .. }, mut loss) = (job.lesson(), 0.0);
         let learnt = self.filled(&lists, |mut bands, mut blocks| {
             Side::Users(&job.layout).copy(users, &mut bands)?;
             Side::Items(&job.layout).copy(items, &mut blocks)?;
@@ -101,7 +111,10 @@ impl Shard {
         let (users, items) = (Side::Users(&self.job.layout), Side::Items(&self.job.layout));
         let lots: Vec<_> =
             self.job.lot_bands(self.number).into_iter().map(Vec::from_iter).collect();
-        let mut learnt = Learnt { users: users.zeros(&lots)?, items: items.zeros(lists)? };
+        let mut learnt = Learnt {
+            users: users.parcels(&lots, &self.spares)?,
+            items: items.parcels(lists, &Arc::default())?,
+        };
         fill(users.rows(&mut learnt.users), items.rows(&mut learnt.items))?;
         Ok(learnt)
     }
@@ -126,11 +139,12 @@ impl Portable for Shard {
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        self.histories.packed_with(&(&self.job, self.number))
+        self.histories.packed_with(&(&self.job, self.number), &self.counts)
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (histories, (job, number)) = Histories::unpacked_with(bytes)?;
-        Self::of_scaled(job, number, histories)
+        let file = &mut unpacked(bytes)?;
+        let (job, number) = file.value("note")?;
+        Self::of_scaled(job, number, Histories::read(file)?, file.array("counts")?)
     }
 }

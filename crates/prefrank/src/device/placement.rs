@@ -2,12 +2,13 @@
 
 use super::Device;
 use crate::loss::Loss;
-use crate::settings::{Recipe, Resolved, Sampler};
+use crate::settings::{Draws, Recipe, Resolved, Sampler};
 
 /// The setting, as flags, that keeps a scorer off a device; `None` if it has kernels.
 pub(crate) fn lacking(Resolved { recipe, settings }: &Resolved) -> Option<String> {
     match recipe {
-        Recipe::Blocks { .. } => None,
+        Recipe::Blocks { draws: Draws::Uniform, .. } => None,
+        Recipe::Blocks { .. } => Some("--optimizer sgd with other negatives than uniform".into()),
         Recipe::Batches { embedding, objective, .. } if !embedding.encoding.reads_history() => {
             if !matches!(objective.loss, Loss::Bpr | Loss::Softmax { .. }) {
                 settings.loss.map(|loss| format!("--loss {loss}"))

@@ -93,7 +93,7 @@ impl<'a> Kitchen<'a> {
         let preferences = &*evidence.preferences;
         observer.check()?;
         Ok(match resolved.recipe {
-            Recipe::Blocks { factors, lambdas, schedule }
+            Recipe::Blocks { factors, lambdas, schedule, .. }
                 if let Some(device) = self.device_for(resolved) =>
             {
                 Begun::Learning(
@@ -116,8 +116,8 @@ impl<'a> Kitchen<'a> {
                 neighbours,
                 observer,
             )?)),
-            Recipe::Blocks { factors, lambdas, schedule } => Begun::Learning(
-                Box::new(BlockLearner::new(preferences, factors, lambdas, seed)?),
+            Recipe::Blocks { factors, draws, lambdas, schedule } => Begun::Learning(
+                Box::new(BlockLearner::new(preferences, factors, draws, lambdas, seed)?),
                 schedule,
             ),
             Recipe::Batches { embedding, ref objective, schedule } => Begun::Learning(

@@ -79,6 +79,7 @@ impl Table {
             for (value, number) in row[..width].iter_mut().zip(&mut numbers) {
                 *value = (2.0 * number - 1.0) * spread;
             }
+            row[width..].fill(0.0);
         }
     }
 

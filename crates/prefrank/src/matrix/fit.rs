@@ -9,7 +9,7 @@ use crate::index::{Item, User};
 use crate::math::{Jagged, Table, rows};
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Scorer};
-use crate::settings::{Lambdas, Schedule};
+use crate::settings::{Draws, Lambdas, Schedule};
 use crate::train::{BlockLearner, Epoch, Learner, Run};
 use crate::{Error, Observer, Result, Settings, Vectors, random};
 
@@ -66,7 +66,7 @@ impl MatrixFit<'_> {
             return Ok(layout.blank());
         }
         let lambdas = Lambdas { user: reg, positive: reg, negative: reg };
-        let mut learner = BlockLearner::new(&preferences, width, lambdas, seed)?;
+        let mut learner = BlockLearner::new(&preferences, width, Draws::Uniform, lambdas, seed)?;
         layout.load(learner.factors_mut());
         let watched = Watched { learner, layout: &layout, preferences: &preferences, after_epoch };
         let schedule = Schedule { epochs, learning_rate };

@@ -183,11 +183,13 @@ fn pick<'a, T>(from: &'a [T], stream: &mut Stream) -> &'a T {
     &from[below(stream.next_u32(), from.len()) as usize]
 }
 
+/// What `popular` draws items by, from their numbers of users.
+pub(crate) fn popular_weights(counts: &[u32], power: f32) -> Vec<f32> {
+    counts.iter().map(|&count| if count == 0 { 0.0 } else { (count as f32).powf(power) }).collect()
+}
+
 fn popular(counts: &[u32], power: f32) -> Source {
-    let weights: Vec<f32> = counts
-        .iter()
-        .map(|&count| if count == 0 { 0.0 } else { (count as f32).powf(power) })
-        .collect();
+    let weights = popular_weights(counts, power);
     let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
     let chances = weights.iter().map(|weight| weight / total as f32).collect();
     random::by_weight(&weights)

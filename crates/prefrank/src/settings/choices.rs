@@ -76,6 +76,16 @@ choices! {
 }
 
 choices! {
+    /// How factors follow their gradients.
+    Optimizer {
+        /// Plain steps, on blocks of rows that stay in cache; a cluster can share them
+        Sgd,
+        /// Steps that shrink for busy rows, on mini-batches
+        Adagrad,
+    }
+}
+
+choices! {
     /// Which events are held out.
     Validation {
         /// The latest events of the log

@@ -6,9 +6,11 @@ mod negatives;
 mod recipe;
 mod resolve;
 
-pub use choices::{Effort, Loss, ModelKind, Validation};
+pub use choices::{Effort, Loss, ModelKind, Optimizer, Validation};
 pub use negatives::{Negatives, Sampler};
-pub(crate) use recipe::{Counting, Embedding, Encoding, Lambdas, Objective, Recipe, Schedule};
+pub(crate) use recipe::{
+    Counting, Draws, Embedding, Encoding, Lambdas, Objective, Recipe, Schedule,
+};
 pub(crate) use resolve::{Resolved, Shape};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -71,6 +73,10 @@ pub struct Settings {
     /// λ of the other item's row
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub reg_negative: Option<f32>,
+    /// How factors follow their gradients [default: sgd for mf with bpr and uniform negatives,
+    /// else adagrad]
+    #[cfg_attr(feature = "clap", arg(long, hide_short_help = true))]
+    pub optimizer: Option<Optimizer>,
     /// Whether factors learn from attributes and context, where there are any
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub attributes: Option<bool>,

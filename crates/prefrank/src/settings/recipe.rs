@@ -1,13 +1,14 @@
 //! Settings with nothing left open, in the shape that each trainer takes.
 
-use super::Negatives;
+use super::{Negatives, Sampler};
 use crate::loss::Loss;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Recipe {
-    /// BPR-MF with uniform negatives, which runs on blocks.
+    /// BPR-MF by plain gradient steps, which runs on blocks.
     Blocks {
         factors: usize,
+        draws: Draws,
         lambdas: Lambdas,
         schedule: Schedule,
     },
@@ -34,6 +35,30 @@ pub(crate) enum Recipe {
         neighbours: usize,
         counting: Counting,
     },
+}
+
+/// The samplers that can draw within any block of items.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Draws {
+    Uniform,
+    Popular(f32),
+    Hardest(usize),
+}
+
+impl Draws {
+    pub fn of(negatives: &Negatives) -> Option<Self> {
+        match *negatives.samplers() {
+            [Sampler::Uniform] => Some(Self::Uniform),
+            [Sampler::Popular(power)] => Some(Self::Popular(power)),
+            [Sampler::Hardest(draws)] => Some(Self::Hardest(draws)),
+            _ => None,
+        }
+    }
+
+    /// The items that are drawn for one negative.
+    pub fn candidates(self) -> usize {
+        if let Self::Hardest(draws) = self { draws } else { 1 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

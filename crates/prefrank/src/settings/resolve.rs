@@ -3,7 +3,7 @@
 use super::{
     Counting, Embedding, Encoding, Lambdas, Loss, ModelKind, Negatives, Objective, Recipe,
 };
-use super::{Sampler, Schedule, Settings, flag};
+use super::{Draws, Optimizer, Sampler, Schedule, Settings, flag};
 use crate::{Error, Result, loss};
 
 /// What defaults may depend on.
@@ -161,16 +161,11 @@ impl Resolver<'_> {
             self.factors,
             if cosine && matches!(model, ModelKind::Mf | ModelKind::Lightgcn) { 128 } else { 64 }
         );
-        let easy = objective.negatives.samplers() == [Sampler::Uniform];
-        if plain
-            && loss == Loss::Bpr
-            && easy
-            && objective.samples == 1
-            && objective.activity == 0.0
-            && !attributes
-        {
-            let schedule = self.schedule(300, 0.1);
-            return Ok(Recipe::Blocks { factors, lambdas: self.lambdas(0.005), schedule });
+        let is_simple =
+            plain && loss == Loss::Bpr && objective.samples == 1 && objective.activity == 0.0;
+        let draws = Draws::of(&objective.negatives).filter(|_| is_simple && !attributes);
+        if let Some(recipe) = self.blocks(factors, draws)? {
+            return Ok(recipe);
         }
 
         let encoding = match model {
@@ -204,6 +199,27 @@ impl Resolver<'_> {
         };
         let embedding = Embedding { factors, encoding, attributes, temperature, lambdas };
         Ok(Recipe::Batches { embedding, objective, schedule })
+    }
+
+    /// `draws` is absent where the other settings rule blocks out.
+    fn blocks(&mut self, factors: usize, draws: Option<Draws>) -> Result<Option<Recipe>> {
+        self.used.optimizer = self.left.optimizer.take().or(self.suggested.optimizer);
+        let draws = match (draws, self.used.optimizer) {
+            (Some(draws @ Draws::Uniform), None) | (Some(draws), Some(Optimizer::Sgd)) => draws,
+            (None, Some(Optimizer::Sgd)) => {
+                return Err(Error::Usage(
+                    "--optimizer sgd applies to --model mf with --loss bpr, one negative from \
+                     --negatives uniform, popular or hardest:N, and no --attributes or --activity"
+                        .into(),
+                ));
+            }
+            _ => return Ok(None),
+        };
+        // Harder negatives teach more at each step, and so need fewer steps and more λ.
+        let candidates = draws.candidates();
+        let schedule = self.schedule((300 / candidates.isqrt() as u32).max(40), 0.1);
+        let lambdas = self.lambdas((5 + 5 * candidates.ilog2()).min(30) as f32 / 1000.0);
+        Ok(Some(Recipe::Blocks { factors, draws, lambdas, schedule }))
     }
 
     fn knn(&mut self) -> Result<Recipe> {

@@ -47,10 +47,13 @@ fn job(settings: &Settings, buckets: &[Histories]) -> Job {
 fn distributed(parts: &[&[Event]], settings: &Settings, workers: usize) -> (Model, usize) {
     let (buckets, catalogue) = buckets(parts, workers);
     let job = job(settings, &buckets);
+    let counts = buckets.iter().filter(|_| job.needs_counts()).map(Histories::counts);
+    let add = |sum: Vec<u32>, more: Vec<u32>| sum.iter().zip(more).map(|(a, b)| a + b).collect();
+    let counts = counts.reduce(add).unwrap_or_default();
     let shard = |number| {
         let share = |at: usize| sent(&job.share(number, at, &buckets[at]).unwrap());
         let shares: Vec<_> = job.sources(number).into_iter().map(share).collect();
-        sent(&Shard::new(&job, number, &Vec::from_iter(&shares)).unwrap())
+        sent(&Shard::new(&job, number, &Vec::from_iter(&shares), &counts).unwrap())
     };
     let shards: Vec<Shard> = (0..job.shards()).map(shard).collect();
     let mut rows: Vec<Learnt> = shards.iter().map(|shard| shard.start().unwrap()).collect();
@@ -88,6 +91,20 @@ fn any_number_of_shards_gives_the_bytes_of_one_machine() {
 }
 
 #[test]
+fn so_does_each_sampler_that_works_within_blocks() {
+    let events = events();
+    let mut models = Vec::new();
+    for negatives in ["uniform", "popular", "hardest:20"] {
+        let given = settings(json!({"optimizer": "sgd", "negatives": negatives, "epochs": 2}));
+        let (model, shards) = distributed(&[&events[..999], &events[999..]], &given, 4);
+        let expected = fit(&events, distributable(&given).unwrap());
+        assert!(model.to_bytes() == expected.to_bytes() && shards == 4, "{negatives}");
+        assert!(!models.contains(&model.vectors()), "{negatives} changes nothing");
+        models.push(model.vectors());
+    }
+}
+
+#[test]
 fn buckets_may_be_empty() {
     let events = [event("a", "x", 1), event("a", "y", 2), event("b", "y", 3)];
     let given = settings(json!({"epochs": 2}));
@@ -107,7 +124,7 @@ fn a_part_that_reads_differently_the_second_time_is_noticed() {
 #[test]
 fn what_cannot_be_distributed_is_refused_by_name() {
     let refused = json!({
-        "model": "als", "loss": "softmax", "negatives": "shown", "samples": 2, "activity": 0.5,
+        "model": "als", "loss": "softmax", "negatives": "hardest:4", "optimizer": "adagrad", "samples": 2, "activity": 0.5,
         "validation": "time", "effort": "best", "attributes": true, "temperature": 0.1,
         "position_bias": "term", "blend": [{"model": "mf"}],
     });

@@ -58,6 +58,19 @@ fn a_scorer_that_learns_by_gradient_learns_under_every_pairing() {
 }
 
 #[test]
+fn plain_steps_learn_from_each_sampler_that_works_within_blocks() {
+    let (train, test) = camps(240);
+    for negatives in SAMPLERS {
+        let given = json!({"model": "mf", "validation": "none", "factors": 20, "optimizer": "sgd", "negatives": negatives});
+        let fitted = Fit::new(&log(&train)).settings(settings(given)).run();
+        match fitted.map(|model| recall(&model, &test)) {
+            Ok(recall) => assert!(recall > 0.8, "{negatives}: {recall}"),
+            Err(_) => assert!(["same:shelf", "shown", "adaptive"].contains(&negatives)),
+        }
+    }
+}
+
+#[test]
 fn the_others_refuse_every_pairing() {
     for model in ["transitions", "content", "cosine", "rp3beta", "als", "ease", "popularity"] {
         for (name, outcome) in pairings(model) {
@@ -83,6 +96,7 @@ fn what_cannot_apply_is_refused_by_name() {
         (json!({"model": "popularity", "debias": 1}), "--debias"),
         (json!({"layers": 2, "shrink": 1}), "no model takes"),
         (json!({"blend": [{"model": "als", "seed": 3}]}), "seed"),
+        (json!({"model": "mf", "optimizer": "sgd", "loss": "warp"}), "--optimizer"),
         (json!({"factors": 0}), "--factors"),
         (json!({"negatives": (["uniform"; 33].join(","))}), "the limit is 32"),
         (json!({"blend": vec![json!({"model": "mf"}); 33]}), "the limit is 32"),

@@ -18,7 +18,7 @@ pub(super) fn draw<'a>(
     cell: &Cell,
     (others, items): (&Cell, usize),
     stream: &mut Stream,
-) -> &'a [Triple] {
+) -> &'a mut [Triple] {
     // Two plain passes, so that the cache misses of each overlap.
     for triple in triples.iter_mut() {
         let bits = stream.next_u64();
@@ -28,6 +28,9 @@ pub(super) fn draw<'a>(
         };
         let Edge { user, item } = cell.positives[at];
         *triple = Triple { user, positive: item, negative: below((bits >> 32) as u32, items) };
+    }
+    if let Some(by_weight) = others.by_popularity() {
+        triples.iter_mut().for_each(|triple| triple.negative = by_weight.sample(stream) as u32);
     }
     let mut kept = triples.len();
     for at in (0..triples.len()).rev() {
@@ -42,12 +45,15 @@ pub(super) fn draw<'a>(
             }
         }
     }
-    &triples[..kept]
+    &mut triples[..kept]
 }
 
 #[cold]
 fn redraw(user: u32, others: &Cell, items: usize, stream: &mut Stream) -> Option<u32> {
-    let mut draws = (0..MAX_REDRAWS).map(|_| below(stream.next_u32(), items));
+    let mut draws = (0..MAX_REDRAWS).map(|_| match others.by_popularity() {
+        Some(by_weight) => by_weight.sample(stream) as u32,
+        None => below(stream.next_u32(), items),
+    });
     draws.find(|&item| !others.has_seen(Edge { user, item }))
 }
 
@@ -57,6 +63,7 @@ mod tests {
     use super::*;
     use crate::index::Item;
     use crate::preference::Preferences;
+    use crate::settings::Draws;
 
     #[test]
     fn positives_follow_their_weights_and_negatives_are_unseen_and_even() {
@@ -70,7 +77,7 @@ mod tests {
             rejected: items([&[6], &[]]),
             ..Preferences::default()
         };
-        let grid = Grid::new(&preferences, Layout::new(2, 8, 8, 16), 0..1);
+        let grid = Grid::new(&preferences, Layout::new([2, 8, 8], 16, Draws::Uniform), 0..1);
         let [own, other] = [0, 1].map(|block| grid.cell(&preferences, 0, block));
         let mut triples = vec![Triple::default(); 40_000];
         let stream = &mut crate::random::stream(1, "test", &[]);

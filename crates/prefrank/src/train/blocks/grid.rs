@@ -4,9 +4,11 @@ use rand_distr::weighted::WeightedAliasIndex;
 use rayon::prelude::*;
 
 use super::Layout;
+use super::popular::{Urn, urns};
 use crate::index::{Item, User};
 use crate::math::Jagged;
 use crate::preference::Preferences;
+use crate::settings::Draws;
 
 /// A user and an item, each counted from the start of its block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +36,8 @@ pub(super) struct Cell<'a> {
     pub by_weight: Option<&'a WeightedAliasIndex<f32>>,
     /// The positives to draw from this cell in an epoch.
     pub draws: f64,
+    /// Draws negatives by popularity; absent where they are uniform.
+    pub urn: Option<&'a Urn>,
     filter: &'a [u32],
     first_user: u32,
     first_item: u32,
@@ -41,6 +45,11 @@ pub(super) struct Cell<'a> {
 }
 
 impl Cell<'_> {
+    #[inline(always)]
+    pub fn by_popularity(&self) -> Option<&WeightedAliasIndex<f32>> {
+        self.urn?.by_weight.as_ref()
+    }
+
     /// Whether the user acted on the item. The filter settles nearly all cases in one word.
     #[inline(always)]
     pub fn has_seen(&self, edge: Edge) -> bool {
@@ -67,6 +76,8 @@ struct Band {
 /// The positives of a run of bands, sorted into cells by band and item block.
 pub(crate) struct Grid {
     pub layout: Layout,
+    pub(super) candidates: usize,
+    urns: Vec<Urn>,
     first_band: usize,
     bands: Vec<Band>,
 }
@@ -83,7 +94,18 @@ impl Grid {
             let Range { start, end } = users.span(band);
             Band::new(preferences, start - first_user..end - first_user, items.blocks, &places)
         };
-        Self { layout, first_band, bands: bands.into_par_iter().map(band).collect() }
+        let bands = bands.into_par_iter().map(band).collect();
+        Self { layout, candidates: 1, urns: Vec::new(), first_band, bands }
+    }
+
+    /// Draws negatives otherwise than uniformly. `counts` gives each item's users in the whole log.
+    pub fn drawing<'c>(self, draws: Draws, counts: impl FnOnce() -> &'c [u32]) -> Self {
+        match draws {
+            Draws::Popular(power) => {
+                Self { urns: urns(self.layout.items, counts(), power), ..self }
+            }
+            _ => Self { candidates: draws.candidates(), ..self },
+        }
     }
 
     /// About how much memory it takes.
@@ -108,6 +130,7 @@ impl Grid {
             by_weight: band.by_weight[block].as_ref(),
             // Weights have a mean of 1.
             draws: band.masses[block],
+            urn: self.urns.get(block),
             filter: band.filters.row(block),
             first_user: band.first_user,
             first_item: self.layout.items.span(block).start as u32,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::math::Lane;
 use crate::random;
+use crate::settings::Draws;
 
 /// Bands, and so the threads that can work, where the log is large enough.
 const MIN_BANDS: usize = 16;
@@ -19,6 +20,7 @@ const MIN_TASK_DRAWS: usize = 3000;
 const PAIR_BYTES: usize = 512 << 10;
 /// A block is a fair sample of the catalogue to draw negatives from.
 const MIN_BLOCK_ITEMS: usize = 32;
+const ITEMS_A_CANDIDATE: usize = 8;
 /// Every round reads the users' rows again, so only a large log has more rounds than this.
 const MIN_ROUNDS: usize = 4;
 const MAX_ROUNDS: usize = 64;
@@ -63,7 +65,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new(users: usize, items: usize, positives: usize, width: usize) -> Self {
+    pub fn new([users, items, positives]: [usize; 3], width: usize, draws: Draws) -> Self {
         let row_bytes = (width * size_of::<f32>()).next_multiple_of(size_of::<Lane>());
         let tasks = positives / MIN_TASK_DRAWS;
         let rounds = (positives / ZONE_DRAWS).isqrt().clamp(MIN_ROUNDS, MAX_ROUNDS);
@@ -71,7 +73,8 @@ impl Layout {
         let bands = (positives / items).clamp(MIN_BANDS, MAX_BANDS.max(users / BAND_USERS));
         let bands = bands.max(rounds).min(tasks.isqrt()).clamp(1, users);
         let pairs = (items * row_bytes / PAIR_BYTES).max(bands).min(tasks / bands);
-        let pairs = pairs.min(items / (2 * MIN_BLOCK_ITEMS)).max(1);
+        let block_items = MIN_BLOCK_ITEMS.max(ITEMS_A_CANDIDATE * draws.candidates());
+        let pairs = pairs.min(items / (2 * block_items)).max(1);
         let rounds = 1 << rounds.min(bands).min(pairs).ilog2();
         Self {
             users: Cut { total: users, blocks: bands - bands % rounds },
@@ -112,7 +115,7 @@ mod tests {
             (users, items, more) in (0..27u32, 1..24u32, 0..8u32), odd in 0..100usize
         ) {
             let (users, items) = ((1 << users) + odd, (1 << items) + odd);
-            let layout = Layout::new(users, items, users.max(items) << more, 64);
+            let layout = Layout::new([users, items, users.max(items) << more], 64, Draws::Uniform);
             prop_assert!(layout.rounds.is_power_of_two());
             prop_assert_eq!(layout.users.blocks % layout.rounds, 0);
             prop_assert_eq!(layout.items.blocks % (2 * layout.rounds), 0);
@@ -124,10 +127,10 @@ mod tests {
     #[test]
     fn the_layouts_that_the_manual_works_with() {
         let shape = |users, items, positives| {
-            let layout = Layout::new(users, items, positives, 64);
+            let layout = Layout::new([users, items, positives], 64, Draws::Uniform);
             (layout.rounds, layout.users.blocks, layout.items.blocks)
         };
         assert_eq!(shape(1_000_000, 400_000, 48_000_000), (4, 64, 384));
-        assert_eq!(shape(100_000_000, 10_000_000, 10_000_000_000), (64, 960, 9728));
+        assert_eq!(shape(100_000_000, 10_000_000, 10_000_000_000), (64, 960, 6656));
     }
 }

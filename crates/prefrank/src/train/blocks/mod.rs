@@ -11,7 +11,9 @@
 
 mod draw;
 mod grid;
+mod hardest;
 mod layout;
+mod popular;
 mod step;
 mod sweep;
 
@@ -22,7 +24,7 @@ use crate::Result;
 use crate::math::Table;
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Form, Scorer};
-use crate::settings::Lambdas;
+use crate::settings::{Draws, Lambdas};
 pub(crate) use grid::Grid;
 pub(crate) use layout::{Cut, Layout};
 pub(crate) use sweep::Sweep;
@@ -51,12 +53,15 @@ impl<'a> BlockLearner<'a> {
     pub fn new(
         preferences: &'a Preferences,
         width: usize,
+        draws: Draws,
         lambdas: Lambdas,
         seed: u64,
     ) -> Result<Self> {
-        let layout = Layout::new(preferences.users(), preferences.items, preferences.len(), width);
+        let layout =
+            Layout::new([preferences.users(), preferences.items, preferences.len()], width, draws);
         let factors = initial_factors(preferences, width, seed)?;
-        let grid = Grid::new(preferences, layout, 0..layout.users.blocks);
+        let grid = Grid::new(preferences, layout, 0..layout.users.blocks)
+            .drawing(draws, || &preferences.popularity().counts);
         Ok(Self { preferences, grid, factors, lambdas, seed })
     }
 

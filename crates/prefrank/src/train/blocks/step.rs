@@ -83,6 +83,29 @@ impl<'a> Step<'a> {
         last
     }
 
+    /// A user's scores of up to sixteen negatives.
+    #[inline(always)]
+    pub fn scores<S: Simd>(self, simd: S, user: u32, items: &[u32]) -> f32x16<S> {
+        match self.lanes {
+            4 => Self { lanes: 4, ..self }.scores_of_any_width(simd, user, items),
+            _ => self.scores_of_any_width(simd, user, items),
+        }
+    }
+
+    #[inline(always)]
+    fn scores_of_any_width<S: Simd>(self, simd: S, user: u32, items: &[u32]) -> f32x16<S> {
+        let row = |block: Block<'a>, at: u32| &block.rows[at as usize * self.lanes..][..self.lanes];
+        let mut products = [f32x16::splat(simd, 0.0); LANES];
+        let mut biases = [0.0; LANES];
+        for ((&item, product), bias) in items.iter().zip(&mut products).zip(&mut biases) {
+            for (user, item) in row(self.users, user).iter().zip(row(self.negatives, item)) {
+                *product = load(simd, user).mul_add(load(simd, item), *product);
+            }
+            *bias = self.negatives.bias[item as usize].get();
+        }
+        sums(products) + f32x16::load_array(simd, biases)
+    }
+
     #[inline(always)]
     fn rows(self, triple: Triple) -> [&'a [Cell<Lane>]; 3] {
         let lanes = self.lanes;

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use rand::RngExt;
 
 use super::step::{Block, Rates, Step, Triple};
-use super::{Grid, Rows, draw};
+use super::{Grid, Rows, draw, hardest, popular};
 use crate::loss::bpr;
 use crate::math::LANES;
 use crate::math::simd::{Simd, vectorized};
@@ -119,7 +119,12 @@ impl Sweep<'_> {
         let cells = pair.each_ref().map(|block| grid.cell(preferences, band.number, block.number));
         let users = Block::new(band.values, &mut []);
         let blocks = pair.each_mut().map(|block| Block::new(block.values, block.bias));
-        let mut left = cells.each_ref().map(|cell| (cell.draws + stream.random::<f64>()) as usize);
+        let shares =
+            [0, 1].map(|own| popular::shares(cells[own].urn, cells[1 - own].urn, all_blocks));
+        let mut left = [0, 1].map(|own| {
+            let draws = cells[own].draws * shares[own].map_or(1.0, |[own, other]| own + other);
+            (draws + stream.random::<f64>()) as usize
+        });
         // With one pair of blocks, short runs keep both kinds of negative in every epoch.
         let run = if all_blocks == 2 { LANES } else { RUN };
         let mut triples = [Triple::default(); RUN];
@@ -129,12 +134,19 @@ impl Sweep<'_> {
                 let count = left[own].min(run);
                 left[own] -= count;
                 // The positive's own block gets its fair share of the negatives.
-                let other =
-                    if stream.random_range(0..all_blocks as u32) == 0 { own } else { 1 - own };
+                let stays = match shares[own] {
+                    None => stream.random_range(0..all_blocks as u32) == 0,
+                    Some([own, other]) => stream.random::<f64>() * (own + other) < own,
+                };
+                let other = if stays { own } else { 1 - own };
                 let others = (&cells[other], blocks[other].bias.len());
                 let drawn = draw::draw(&mut triples[..count], &cells[own], others, &mut stream);
                 let step =
                     Step { users, positives: blocks[own], negatives: blocks[other], lanes, rates };
+                if grid.candidates > 1 {
+                    let more = grid.candidates - 1;
+                    hardest::harden(simd, drawn, (step, &cells[other]), more, &mut stream);
+                }
                 let (margins, count) = step.learn(simd, drawn);
                 margins[..count].iter().for_each(|&margin| loss.add(bpr::loss(margin)));
             }
