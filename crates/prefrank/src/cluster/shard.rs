@@ -72,7 +72,7 @@ impl Shard {
         users: &[&[u8]],
         items: &[&[u8]],
     ) -> Result<(Learnt, f32)> {
-        let Self { job, histories, grid, .. } = self;
+        let Self { job, grid, .. } = self;
         let mut hand = job.hands(number).swap_remove(self.number ^ step);
         let mut lists = vec![hand.clone()];
         if step + 1 == job.shards() {
@@ -85,8 +85,7 @@ impl Shard {
             Side::Users(&job.layout).copy(users, &mut bands)?;
             Side::Items(&job.layout).copy(items, &mut blocks)?;
             let epoch = &Epoch { number, schedule, observer: &Silent };
-            let preferences = &histories.roll.preferences;
-            let sweep = Sweep { grid, preferences, epoch, lambdas, seed: job.seed() };
+            let sweep = Sweep { grid, epoch, lambdas, seed: job.seed() };
             loss = sweep.run(bands, blocks)?.value();
             Ok(())
         })?;

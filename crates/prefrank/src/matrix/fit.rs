@@ -156,7 +156,7 @@ impl<'a> Layout<'a> {
 
 /// A learner that shows its vectors after each epoch.
 struct Watched<'a, 'f> {
-    learner: BlockLearner<'a>,
+    learner: BlockLearner,
     layout: &'a Layout<'a>,
     preferences: &'a Preferences,
     after_epoch: Option<AfterEpoch<'f>>,

@@ -78,7 +78,7 @@ mod tests {
             ..Preferences::default()
         };
         let grid = Grid::new(&preferences, Layout::new([2, 8, 8], 16, Draws::Uniform), 0..1);
-        let [own, other] = [0, 1].map(|block| grid.cell(&preferences, 0, block));
+        let [own, other] = [0, 1].map(|block| grid.cell(0, block));
         let mut triples = vec![Triple::default(); 40_000];
         let stream = &mut crate::random::stream(1, "test", &[]);
         let drawn = draw(&mut triples, &own, (&other, 4), stream);

@@ -5,13 +5,13 @@ use rayon::prelude::*;
 
 use super::Layout;
 use super::popular::{Urn, urns};
-use crate::index::{Item, User};
-use crate::math::Jagged;
+use crate::index::Item;
+use crate::math::{Jagged, rows};
 use crate::preference::Preferences;
 use crate::settings::Draws;
 
 /// A user and an item, each counted from the start of its block.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Edge {
     pub user: u32,
     pub item: u32,
@@ -39,9 +39,8 @@ pub(super) struct Cell<'a> {
     /// Draws negatives by popularity; absent where they are uniform.
     pub urn: Option<&'a Urn>,
     filter: &'a [u32],
-    first_user: u32,
-    first_item: u32,
-    preferences: &'a Preferences,
+    /// Acted on, yet no positives. They are in order, as those are.
+    rejected: &'a [Edge],
 }
 
 impl Cell<'_> {
@@ -54,20 +53,26 @@ impl Cell<'_> {
     #[inline(always)]
     pub fn has_seen(&self, edge: Edge) -> bool {
         let (word, bits) = edge.bloom(self.filter.len());
-        self.filter[word] & bits == bits && self.is_in_history(edge)
+        self.filter[word] & bits == bits && self.holds(edge)
     }
 
     #[cold]
-    fn is_in_history(&self, edge: Edge) -> bool {
-        let history = self.preferences.history(User(self.first_user + edge.user));
-        history.has_seen(Item(self.first_item + edge.item))
+    fn holds(&self, edge: Edge) -> bool {
+        [self.positives, self.rejected].iter().any(|edges| edges.binary_search(&edge).is_ok())
+    }
+
+    /// Asks for what the draws will read. In order, that is several times quicker than as drawn.
+    #[inline(always)]
+    pub fn fetch(&self) {
+        rows::fetch(self.positives);
+        rows::fetch(self.filter);
     }
 }
 
 /// The cells of one block of users.
 struct Band {
-    first_user: u32,
     positives: Jagged<Edge>,
+    rejected: Jagged<Edge>,
     filters: Jagged<u32>,
     by_weight: Vec<Option<WeightedAliasIndex<f32>>>,
     masses: Vec<f64>,
@@ -113,17 +118,14 @@ impl Grid {
         let band = |band: &Band| {
             let positives = band.positives.values().len();
             let weighted = band.by_weight.iter().any(Option::is_some);
-            positives * if weighted { 16 } else { 8 } + size_of_val(band.filters.values())
+            positives * if weighted { 16 } else { 8 }
+                + size_of_val(band.filters.values())
+                + size_of_val(band.rejected.values())
         };
         self.bands.iter().map(band).sum()
     }
 
-    pub(super) fn cell<'a>(
-        &'a self,
-        preferences: &'a Preferences,
-        band: usize,
-        block: usize,
-    ) -> Cell<'a> {
+    pub(super) fn cell(&self, band: usize, block: usize) -> Cell<'_> {
         let band = &self.bands[band - self.first_band];
         Cell {
             positives: band.positives.row(block),
@@ -132,9 +134,7 @@ impl Grid {
             draws: band.masses[block],
             urn: self.urns.get(block),
             filter: band.filters.row(block),
-            first_user: band.first_user,
-            first_item: self.layout.items.span(block).start as u32,
-            preferences,
+            rejected: band.rejected.row(block),
         }
     }
 }
@@ -168,10 +168,9 @@ impl Band {
         };
         let filters = positives.rows().zip(rejected.rows()).map(filter).collect();
 
-        let first_user = users.start as u32;
         let Some(weights) = &preferences.weights else {
             let masses = positives.rows().map(|cell| cell.len() as f64).collect();
-            return Self { first_user, positives, filters, by_weight: vec![None; blocks], masses };
+            return Self { positives, rejected, filters, by_weight: vec![None; blocks], masses };
         };
         let liked = &preferences.liked;
         let span = liked.span(users.start).start..liked.span(users.end - 1).end;
@@ -179,6 +178,6 @@ impl Band {
         let weights = Jagged::group(blocks, by_block);
         let masses = weights.rows().map(|cell| cell.iter().map(|&w| f64::from(w)).sum()).collect();
         let by_weight = weights.rows().map(crate::random::by_weight).collect();
-        Self { first_user, positives, filters, by_weight, masses }
+        Self { positives, rejected, filters, by_weight, masses }
     }
 }

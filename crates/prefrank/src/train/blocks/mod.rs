@@ -41,17 +41,16 @@ pub(crate) struct Rows<'a> {
     pub bias: &'a mut [f32],
 }
 
-pub(crate) struct BlockLearner<'a> {
-    preferences: &'a Preferences,
+pub(crate) struct BlockLearner {
     grid: Grid,
     factors: Factors,
     lambdas: Lambdas,
     seed: u64,
 }
 
-impl<'a> BlockLearner<'a> {
+impl BlockLearner {
     pub fn new(
-        preferences: &'a Preferences,
+        preferences: &Preferences,
         width: usize,
         draws: Draws,
         lambdas: Lambdas,
@@ -62,7 +61,7 @@ impl<'a> BlockLearner<'a> {
         let factors = initial_factors(preferences, width, seed)?;
         let grid = Grid::new(preferences, layout, 0..layout.users.blocks)
             .drawing(draws, || &preferences.popularity().counts);
-        Ok(Self { preferences, grid, factors, lambdas, seed })
+        Ok(Self { grid, factors, lambdas, seed })
     }
 
     pub fn factors_mut(&mut self) -> &mut Factors {
@@ -112,11 +111,11 @@ impl Layout {
     }
 }
 
-impl Learner for BlockLearner<'_> {
+impl Learner for BlockLearner {
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
-        let Self { preferences, ref grid, ref mut factors, lambdas, seed } = *self;
+        let Self { ref grid, ref mut factors, lambdas, seed } = *self;
         let (bands, blocks) = grid.layout.rows_of(factors);
-        let loss = Sweep { grid, preferences, epoch, lambdas, seed }.run(bands, blocks)?;
+        let loss = Sweep { grid, epoch, lambdas, seed }.run(bands, blocks)?;
         Ok(loss.value())
     }
 

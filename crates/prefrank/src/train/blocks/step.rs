@@ -65,11 +65,14 @@ impl<'a> Step<'a> {
     #[inline(always)]
     fn learn_in_sixteens<S: Simd>(self, simd: S, triples: &[Triple]) -> ([f32; LANES], usize) {
         let mut last = ([0.0; LANES], 0);
-        for &triple in triples.iter().take(LANES) {
+        // As far ahead as the first-level cache has room for.
+        let ahead = if self.lanes <= 8 { 2 * LANES } else { LANES };
+        for &triple in triples.iter().take(ahead) {
             self.prefetch(triple);
         }
         for start in (0..triples.len()).step_by(LANES) {
-            let (now, later) = triples[start..].split_at(LANES.min(triples.len() - start));
+            let now = &triples[start..triples.len().min(start + LANES)];
+            let later = triples.get(start + ahead..).unwrap_or_default();
             let margins = self.margins(simd, now);
             let pulls = (bpr::pull(simd, margins) * self.rates.rate).to_array();
             for (at, (&triple, &pull)) in now.iter().zip(&pulls).enumerate() {

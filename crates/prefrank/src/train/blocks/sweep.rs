@@ -5,12 +5,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rand::RngExt;
 
+use super::grid::Cell;
 use super::step::{Block, Rates, Step, Triple};
 use super::{Grid, Rows, draw, hardest, popular};
 use crate::loss::bpr;
 use crate::math::LANES;
 use crate::math::simd::{Simd, vectorized};
-use crate::preference::Preferences;
 use crate::settings::Lambdas;
 use crate::train::{Epoch, MeanLoss};
 use crate::{Result, random};
@@ -23,8 +23,6 @@ type Pair<'a> = [Rows<'a>; 2];
 /// What all tasks of an epoch share.
 pub(crate) struct Sweep<'a> {
     pub grid: &'a Grid,
-    /// Those that the grid was made from.
-    pub preferences: &'a Preferences,
     pub epoch: &'a Epoch<'a>,
     pub lambdas: Lambdas,
     pub seed: u64,
@@ -105,7 +103,7 @@ impl Sweep<'_> {
 
     #[inline(always)]
     fn task<S: Simd>(&self, simd: S, band: &mut Rows, pair: &mut Pair, loss: &mut MeanLoss) {
-        let Self { grid, preferences, epoch, lambdas, seed } = *self;
+        let Self { grid, epoch, lambdas, seed } = *self;
         let (lanes, all_blocks) = (grid.layout.stride() / LANES, grid.layout.items.blocks);
         let rate = epoch.rate(0.5);
         let rates = Rates {
@@ -116,7 +114,8 @@ impl Sweep<'_> {
         };
         let place = [epoch.number.into(), band.number as u64, pair[0].number as u64];
         let mut stream = random::stream(seed, "task", &place);
-        let cells = pair.each_ref().map(|block| grid.cell(preferences, band.number, block.number));
+        let cells = pair.each_ref().map(|block| grid.cell(band.number, block.number));
+        cells.iter().for_each(Cell::fetch);
         let users = Block::new(band.values, &mut []);
         let blocks = pair.each_mut().map(|block| Block::new(block.values, block.bias));
         let shares =
