@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::checkpoint::Checkpoints;
 use crate::feature::{Features, Term};
-use crate::index::{Item, User};
 use crate::log::{Ids, Labels};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::preference::{Graded, Preferences};
 use crate::settings::Shape;
 use crate::{AttributeTable, Log, Result};

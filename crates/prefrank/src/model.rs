@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::ask::Lookups;
 use crate::feature::{Features, Term};
-use crate::index::{Item, User};
 use crate::log::{Ids, Roles};
+use crate::number::{Item, User};
 use crate::rank::Ranker;
 use crate::retrieve::Retriever;
 use crate::scorer::{Sizes, Subject};

@@ -96,8 +96,8 @@ fn ends_in_a_year(text: &str) -> bool {
 mod tests {
     use super::*;
     use crate::AttributeTable;
-    use crate::index::Item;
     use crate::log::{Attribute, Labels};
+    use crate::number::Item;
 
     fn passing(condition: &str) -> Result<String> {
         let keys: Labels = ["a", "b", "c"].into_iter().collect();

@@ -13,7 +13,7 @@ pub use request::Request;
 
 use crate::explain::Ledger;
 use crate::feature::{NamedTerms, Term};
-use crate::index::{Item, User};
+use crate::number::{Item, User};
 use crate::preference::Moment;
 use crate::retrieve::{Barred, Scope};
 use crate::scorer::Subject;

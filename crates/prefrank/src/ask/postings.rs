@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use crate::attribute::quantity;
-use crate::index::Item;
 use crate::log::{Ids, Labels};
 use crate::math::{Jagged, made_once};
+use crate::number::Item;
 use crate::{AttributeTable, Model, Result};
 
 /// Numbers come before texts, and are equal however they are spelt. Text, such as a date, compares

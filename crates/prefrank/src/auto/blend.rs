@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::pool::Pool;
 use super::search::Trial;
 use super::validator::Validator;
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::scorer::SparseSum;
 

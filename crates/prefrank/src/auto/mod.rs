@@ -15,7 +15,7 @@ pub(crate) use budget::Budget;
 
 use crate::device::Device;
 use crate::evidence::{Corpus, Evidence};
-use crate::fit::{Kitchen, Plan};
+use crate::fit::{Fitter, Plan};
 use crate::retrieve::Retriever;
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Shape, Validation};
 use crate::{Error, Observer, Result, Settings, Split};
@@ -46,28 +46,28 @@ impl Choice<'_> {
     pub fn search(&self, budget: Budget) -> Result<Plan> {
         let fixed = self.fixed_recipe(budget.effort)?;
         let hides_items = self.given.model.is_none() && self.corpus.features.item_rows() > 0;
-        let chosen = self.with_validation(hides_items, |kitchen, validator, held_out| {
-            let Ok(families) = self.applicable(kitchen.evidence.shape) else {
+        let chosen = self.with_validation(hides_items, |fitter, validator, held_out| {
+            let Ok(families) = self.applicable(fitter.evidence.shape) else {
                 return Ok(None);
             };
-            let trials = Search::new(kitchen, validator, self.given, budget).run(families)?;
+            let trials = Search::new(fitter, validator, self.given, budget).run(families)?;
             if self.given.model.is_some() {
                 let best = trials.into_iter().max_by(|a, b| a.figure.total_cmp(&b.figure));
                 return Ok(best.map(|best| Plan::of(best.resolved)));
             }
-            let Some(mut weights) = self.blend(kitchen, validator, &trials) else {
+            let Some(mut weights) = self.blend(fitter, validator, &trials) else {
                 return Ok(None);
             };
             if hides_items {
-                newcomers::weigh(kitchen, (validator, held_out), &trials, &mut weights)?;
+                newcomers::weigh(fitter, (validator, held_out), &trials, &mut weights)?;
             }
             Ok(Some(weights.plan(&trials)))
         })?;
         Ok(chosen.flatten().unwrap_or(fixed))
     }
 
-    fn blend(&self, kitchen: Kitchen, validator: &Validator, trials: &[Trial]) -> Option<Weights> {
-        let preferences = &kitchen.evidence.preferences;
+    fn blend(&self, fitter: Fitter, validator: &Validator, trials: &[Trial]) -> Option<Weights> {
+        let preferences = &fitter.evidence.preferences;
         let popular = validator.lists(&Retriever::popular(preferences.clone()));
         let blend = Blender::new(validator, preferences, trials, Some(&popular))
             .choose(self.shape.situated)?;
@@ -87,8 +87,8 @@ impl Choice<'_> {
     /// One scorer that learns by gradient. Its weightiest settings are chosen if trials are cheap,
     /// its epochs are cut to where validation peaks, and popularity is weighed beside it there.
     pub fn stop_early(&self, start: Resolved, budget: Budget) -> Result<Plan> {
-        let chosen = self.with_validation(false, |kitchen, validator, _| {
-            let search = Search::new(kitchen, validator, self.given, budget);
+        let chosen = self.with_validation(false, |fitter, validator, _| {
+            let search = Search::new(fitter, validator, self.given, budget);
             let mut family = families::named(&start.settings, self.attributes_are_optional());
             let (given, used) = (self.given.given(), start.settings.given());
             family.knobs.retain(|(name, _)| used.contains_key(*name) && !given.contains_key(*name));
@@ -97,15 +97,15 @@ impl Choice<'_> {
                 best = search.run(vec![(family, best)])?.remove(0).resolved;
             }
             let mut peak: Option<Trial> = None;
-            let epochs = kitchen.epochs_to_peak(&best, |scorer| {
-                let trial = Trial::judged(kitchen, validator, best.clone(), Arc::new(scorer))?;
+            let epochs = fitter.epochs_to_peak(&best, |scorer| {
+                let trial = Trial::judged(fitter, validator, best.clone(), Arc::new(scorer))?;
                 let figure = trial.figure;
                 peak = peak.take().filter(|peak| peak.figure > figure).or(Some(trial));
                 Ok(figure as f32)
             })?;
             let settings = Settings { epochs: Some(epochs), ..best.settings };
             let mut plan = Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?);
-            if let Some(weights) = self.blend(kitchen, validator, peak.as_slice()) {
+            if let Some(weights) = self.blend(fitter, validator, peak.as_slice()) {
                 plan.popularity = blend::rounded(weights.popularity / weights.old[0]);
             }
             Ok(plan)
@@ -123,7 +123,7 @@ impl Choice<'_> {
     fn with_validation<T>(
         &self,
         hides_items: bool,
-        choose: impl FnOnce(Kitchen, &Validator, &[bool]) -> Result<T>,
+        choose: impl FnOnce(Fitter, &Validator, &[bool]) -> Result<T>,
     ) -> Result<Option<T>> {
         let (by, seed) = (self.whole.validation, self.whole.seed.unwrap_or(DEFAULT_SEED));
         if by == Some(Validation::None) {
@@ -158,14 +158,14 @@ impl Choice<'_> {
         };
         self.observer
             .notice(&format!("choosing settings by {by} validation, on {} lists", validator.len()));
-        let kitchen = Kitchen {
+        let fitter = Fitter {
             evidence: &evidence,
             seed,
             observer: self.observer,
             device: self.device,
             purpose: "for validation",
         };
-        choose(kitchen, &validator, &held_out).map(Some)
+        choose(fitter, &validator, &held_out).map(Some)
     }
 
     /// Where a search would start in each family.

@@ -11,8 +11,8 @@ use super::validator::{DEPTH, Validator};
 use super::weights::Weights;
 use crate::Result;
 use crate::evidence::{Corpus, Evidence};
-use crate::fit::Kitchen;
-use crate::index::Item;
+use crate::fit::Fitter;
+use crate::number::Item;
 use crate::retrieve::{Barred, Biases, Part, Retriever, Scope};
 use crate::{log, random};
 
@@ -46,12 +46,12 @@ fn newcomers(evidence: &Evidence) -> Vec<bool> {
 
 /// Sets the weights and the bias of new items. `old` judges the items that have events.
 pub(super) fn weigh(
-    kitchen: Kitchen,
+    fitter: Fitter,
     (old, held_out): (&Validator, &[bool]),
     trials: &[Trial],
     weights: &mut Weights,
 ) -> Result<()> {
-    let (evidence, preferences) = (kitchen.evidence, &kitchen.evidence.preferences);
+    let (evidence, preferences) = (fitter.evidence, &fitter.evidence.preferences);
     let able: Vec<usize> =
         (0..trials.len()).filter(|&at| trials[at].resolved.recipe.scores_new_items()).collect();
     let Some(&first) = able.first() else { return Ok(()) };
@@ -59,7 +59,7 @@ pub(super) fn weigh(
     let mut judged = None;
     if let Some(new) = Validator::new(evidence, |_| true, Some(&newcomers(evidence))) {
         let again = |&at: &usize| {
-            Trial::judged(kitchen, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
+            Trial::judged(fitter, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
         };
         let trials = able.iter().map(again).collect::<Result<Vec<_>>>()?;
         judged = Blender::new(&new, preferences, &trials, None).choose(false);
@@ -69,7 +69,7 @@ pub(super) fn weigh(
         weights.new[first] = trials[first].scorer.span().recip();
         return Ok(());
     };
-    kitchen.observer.notice(&format!(
+    fitter.observer.notice(&format!(
         "NDCG@{DEPTH} among the items that validation hid: {:.4}",
         blend.figure()
     ));

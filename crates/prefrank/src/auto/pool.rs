@@ -1,8 +1,8 @@
 use faer::Mat;
 
 use super::validator::DEPTH;
-use crate::index::Item;
 use crate::loss::bpr;
+use crate::number::Item;
 
 /// One case's candidates: the union of every trial's list, each scored by every trial.
 pub(super) struct Pool {

@@ -8,8 +8,8 @@ use super::budget::{Budget, Prices};
 use super::families::{Family, Knob};
 use super::validator::Validator;
 use crate::count::EASE_ITEMS;
-use crate::fit::Kitchen;
-use crate::index::Item;
+use crate::fit::Fitter;
+use crate::number::Item;
 use crate::scorer::Scorer;
 use crate::settings::{ModelKind, Resolved};
 use crate::{Error, Result, Settings};
@@ -31,13 +31,13 @@ pub(super) struct Trial {
 
 impl Trial {
     pub fn judged(
-        kitchen: Kitchen,
+        fitter: Fitter,
         validator: &Validator,
         resolved: Resolved,
         scorer: Arc<Scorer>,
     ) -> Result<Self> {
-        let retriever = kitchen.alone(scorer.clone(), resolved.recipe.popularity());
-        let lists = match kitchen.device.filter(|_| retriever.width() > 0) {
+        let retriever = fitter.alone(scorer.clone(), resolved.recipe.popularity());
+        let lists = match fitter.device.filter(|_| retriever.width() > 0) {
             Some(device) => validator.lists_on(device, &retriever)?,
             None => validator.lists(&retriever),
         };
@@ -46,7 +46,7 @@ impl Trial {
 }
 
 pub(super) struct Search<'a> {
-    kitchen: Kitchen<'a>,
+    fitter: Fitter<'a>,
     validator: &'a Validator<'a>,
     /// What the user fixed.
     given: &'a Settings,
@@ -57,13 +57,13 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(
-        kitchen: Kitchen<'a>,
+        fitter: Fitter<'a>,
         validator: &'a Validator,
         given: &'a Settings,
         budget: Budget,
     ) -> Self {
-        let prices = Prices::new(kitchen.evidence, validator.len());
-        Self { kitchen, validator, given, budget, prices, tried: Vec::new() }
+        let prices = Prices::new(fitter.evidence, validator.len());
+        Self { fitter, validator, given, budget, prices, tried: Vec::new() }
     }
 
     /// Whether the work left is several times that of one trial.
@@ -112,11 +112,11 @@ impl<'a> Search<'a> {
     /// EASE links only the most liked items, so it needs them to hold most positives.
     fn suits(&self, start: &Resolved) -> bool {
         start.settings.model != Some(ModelKind::Ease) || {
-            let mut counts = self.kitchen.evidence.preferences.popularity().counts.clone();
+            let mut counts = self.fitter.evidence.preferences.popularity().counts.clone();
             counts.sort_unstable();
             let covered: usize =
                 counts.iter().rev().take(EASE_ITEMS).map(|&count| count as usize).sum();
-            2 * covered >= self.kitchen.evidence.shape.positives
+            2 * covered >= self.fitter.evidence.shape.positives
         }
     }
 
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
             let before = leader.figure;
             for value in steps {
                 let suggested = leader.resolved.settings.with(name, value.clone());
-                let next = Resolved::new(self.given, &suggested, self.kitchen.evidence.shape)?;
+                let next = Resolved::new(self.given, &suggested, self.fitter.evidence.shape)?;
                 if self.tried.contains(&next.settings)
                     || self.prices.of(&next.recipe) > self.budget.left()
                 {
@@ -173,15 +173,15 @@ impl<'a> Search<'a> {
         };
         let settings =
             Settings { epochs: resolved.settings.epochs.map(halved), ..resolved.settings.clone() };
-        Resolved::new(&settings, &Settings::default(), self.kitchen.evidence.shape)
+        Resolved::new(&settings, &Settings::default(), self.fitter.evidence.shape)
     }
 
     fn trial(&mut self, resolved: Resolved) -> Result<Trial> {
         self.tried.push(resolved.settings.clone());
         self.budget.spend(self.prices.of(&resolved.recipe));
-        let scorer = Arc::new(self.kitchen.scorer(&self.rehearsal(&resolved)?)?);
-        let trial = Trial::judged(self.kitchen, self.validator, resolved, scorer)?;
-        self.kitchen.judged(&trial.resolved, trial.figure);
+        let scorer = Arc::new(self.fitter.scorer(&self.rehearsal(&resolved)?)?);
+        let trial = Trial::judged(self.fitter, self.validator, resolved, scorer)?;
+        self.fitter.judged(&trial.resolved, trial.figure);
         Ok(trial)
     }
 }

@@ -3,7 +3,7 @@ use crate::device::{Device, Shelf};
 use crate::eval::cases::{Case, cases};
 use crate::eval::metrics::Hits;
 use crate::evidence::Evidence;
-use crate::index::{Item, User};
+use crate::number::{Item, User};
 use crate::retrieve::{Barred, Retriever, Scope};
 use crate::scorer::Subject;
 

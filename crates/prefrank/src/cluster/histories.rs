@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Catalogue, Events, Portable, packed, unpacked};
 use crate::Result;
-use crate::index::User;
 use crate::log::{Ids, hash};
+use crate::number::User;
 use crate::preference::{Popularity, Preferences, WeightSum};
 use crate::store::{Reader, Writer};
 

@@ -3,8 +3,8 @@
 
 use super::keep_strongest;
 use crate::feature::Term;
-use crate::index::Item;
 use crate::math::Jagged;
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::scorer::{Links, SparseSum};
 use crate::{Observer, Result, random};

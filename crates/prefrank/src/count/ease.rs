@@ -8,9 +8,9 @@ use faer::{Mat, Par};
 use rayon::prelude::*;
 
 use super::keep_strongest;
-use crate::index::{Item, User};
 use crate::math::Jagged;
 use crate::math::rows::matrix_mut;
+use crate::number::{Item, User};
 use crate::preference::Preferences;
 use crate::scorer::Links;
 use crate::{Error, Observer, Result};

@@ -8,8 +8,8 @@ mod walk;
 pub(crate) use ease::MAX_ITEMS as EASE_ITEMS;
 pub(crate) use walk::{MAX_HISTORY, Walk};
 
-use crate::index::Item;
 use crate::math::Jagged;
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::scorer::{Links, SparseSum};
 use crate::settings::Counting;

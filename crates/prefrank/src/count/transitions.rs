@@ -1,8 +1,8 @@
 //! Links from an item to those that followed it.
 
 use super::strongest;
-use crate::index::Item;
 use crate::math::Jagged;
+use crate::number::Item;
 use crate::preference::{Moment, Preferences};
 use crate::scorer::{Links, SparseSum};
 use crate::{Observer, Result};

@@ -1,8 +1,8 @@
 //! Links from the users that two items share.
 
 use super::strongest;
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::preference::Preferences;
 use crate::scorer::{Links, SparseSum};
 use crate::{Observer, Result, random};

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{Device, Rows};
 use crate::Result;
-use crate::index::{Item, User};
 use crate::math::{Jagged, Table, rows};
+use crate::number::{Item, User};
 use crate::retrieve::{Query, Retriever, Scope};
 use crate::scorer::Subject;
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::Rows;
 use crate::Result;
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::preference::Preferences;
 
 /// In place of a row's number: no row.

@@ -2,7 +2,7 @@ use rayon::prelude::*;
 
 use crate::Log;
 use crate::feature::{Features, Term};
-use crate::index::Item;
+use crate::number::Item;
 
 /// One list to be judged: a user, in one context, and what they went on to like.
 #[derive(Clone, Debug)]

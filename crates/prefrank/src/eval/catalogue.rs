@@ -7,7 +7,7 @@ use super::metrics::Hits;
 use super::places::Places;
 use super::popular::PopularOrder;
 use super::{Evaluate, Figure};
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::retrieve::{Barred, Retriever, Scope, Top};
 use crate::scorer::Subject;

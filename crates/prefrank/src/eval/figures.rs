@@ -4,7 +4,7 @@ use super::Figure;
 use super::bootstrap::{self, Estimate};
 use super::catalogue::{Outcome, TestSet, Wish};
 use super::metrics::{Hits, coverage_and_gini};
-use crate::index::Item;
+use crate::number::Item;
 use crate::scorer::Subject;
 
 impl TestSet<'_> {

@@ -13,7 +13,7 @@ mod split;
 use serde::{Deserialize, Serialize};
 pub use split::Split;
 
-use crate::index::Item;
+use crate::number::Item;
 use crate::retrieve::Retriever;
 use crate::slate::Slate;
 use crate::{Error, Log, Model, Request, Result};

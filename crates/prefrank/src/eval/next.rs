@@ -1,7 +1,7 @@
 //! Next-event evaluation: each positive is predicted from the earlier ones of its session.
 
 use crate::feature::Term;
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::Moment;
 use crate::scorer::Subject;
 use crate::session::Sessions;

@@ -1,8 +1,8 @@
 use std::cell::Cell;
 
-use crate::index::Item;
 use crate::math::simd::{Select, Simd, SimdBase, SimdMask, f32x16, i32x16};
 use crate::math::{LANES, Lane};
+use crate::number::Item;
 use crate::retrieve::Sink;
 
 /// Counts, for each of a user's test items, the items that score above it and level with it.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::places::Places;
-use crate::index::Item;
+use crate::number::Item;
 
 pub(super) struct PopularOrder<'a> {
     counts: &'a [u32],

@@ -2,9 +2,9 @@
 
 use super::{Cause, Ledger};
 use crate::feature::{Term, sum_rows};
-use crate::index::Item;
 use crate::math::rows::{add_scaled, dot, scale};
 use crate::math::{Table, made_once};
+use crate::number::Item;
 use crate::preference::{History, Moment, recent};
 use crate::scorer::{Factors, Fold, Form, Memory, Subject};
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::feature::NamedTerms;
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::{History, recent};
 use crate::scorer::{Links, Scorer, Subject};
 use crate::{Model, Source};

@@ -2,24 +2,25 @@
 //! every event.
 
 mod device;
-mod kitchen;
+mod fitter;
 mod plan;
+mod planning;
 mod resume;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use kitchen::Kitchen;
+pub(crate) use fitter::Fitter;
 pub(crate) use plan::Plan;
 
-use crate::auto::{Budget, Choice};
+use crate::auto::Budget;
 use crate::checkpoint::Checkpoints;
 use crate::device::{Device, placed};
 use crate::evidence::{Corpus, Evidence};
 use crate::log::Columns;
 use crate::rank::{Course, PositionBias, Ranker};
-use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Resolved, Validation, flag};
+use crate::settings::{DEFAULT_SEED, ModelKind, Validation};
 use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silent};
 
 /// A fit that is ready to [`run`](Self::run).
@@ -133,62 +134,10 @@ impl<'a> Fit<'a> {
         Ok(corpus)
     }
 
-    pub(crate) fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
-        let (whole, mut given) = self.settings.split();
-        given.model = given.model.filter(|&model| model != ModelKind::Auto);
-        let (shape, observer) = (evidence.shape, self.observer);
-        if shape.positives == 0 {
-            return Err(Error::Input("the log has no positive event to learn from".into()));
-        }
-        let choice = Choice {
-            corpus: evidence.corpus,
-            shape,
-            whole: &whole,
-            given: &given,
-            observer,
-            device: self.device,
-        };
-        self.check_device(&choice)?;
-        let validation = whole.validation.filter(|&by| by != Validation::None);
-        let search = Settings { effort: whole.effort, validation, ..Settings::default() };
-
-        let mut plan = if !whole.blend.is_empty() {
-            refuse(&[&given, &search], "a blend, whose members hold their own settings")?;
-            Plan::of_blend(&whole.blend, shape)?
-        } else if given.model == Some(ModelKind::Popularity) {
-            let (scorer, whole) = (
-                Settings { model: None, ..given.clone() },
-                Settings { validation, seed: None, position_bias: None, ..whole.clone() },
-            );
-            refuse(&[&scorer, &whole], "--model popularity")?;
-            Plan::default()
-        } else {
-            let named = given
-                .model
-                .map(|_| Resolved::new(&given, &Settings::default(), shape))
-                .transpose()?;
-            if validation != whole.validation && named.is_some() {
-                refuse(&[&search], "one model without validation, which leaves nothing to search")?;
-            }
-            let budget = clock.unwrap_or(Budget::of(whole.effort.unwrap_or(Effort::Normal)));
-            match named.filter(|named| named.recipe.learns_by_gradient() && clock.is_none()) {
-                Some(named) => choice.stop_early(named, budget)?,
-                None => choice.search(budget)?,
-            }
-        };
-        if !plan.parts.is_empty() && !evidence.preferences.has_pair() {
-            observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
-            plan = Plan::default();
-        }
-        plan.popularity = whole.popularity.unwrap_or(plan.popularity);
-        plan.new_bias = whole.new_bias.or(plan.new_bias);
-        Ok(plan)
-    }
-
     /// The model without its list ranker.
     fn model(&self, evidence: &Evidence, plan: &Plan, purpose: &str) -> Result<Model> {
         let Corpus { log, features, catalogue, .. } = evidence.corpus;
-        let kitchen = Kitchen {
+        let fitter = Fitter {
             evidence,
             seed: self.seed(),
             observer: self.observer,
@@ -201,17 +150,9 @@ impl<'a> Fit<'a> {
             roles: log.roles.clone(),
             settings: plan.settings(&self.settings),
             features: features.clone(),
-            retriever: plan.retriever(kitchen, self.settings.debias.unwrap_or(0.0))?,
+            retriever: plan.retriever(fitter, self.settings.debias.unwrap_or(0.0))?,
             ranker: None,
             lookups: Default::default(),
         })
-    }
-}
-
-/// An error that names the first setting given in `unusable`, if there is one.
-fn refuse(unusable: &[&Settings], what: &str) -> Result<()> {
-    match unusable.iter().find_map(|settings| settings.given().into_iter().next()) {
-        Some((name, _)) => Err(Error::Usage(format!("{} does not apply to {what}", flag(&name)))),
-        None => Ok(()),
     }
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::Kitchen;
+use super::Fitter;
 use crate::preference::Preferences;
 use crate::retrieve::{Biases, Part, Retriever};
 use crate::scorer::LOG_ODDS_SPAN;
@@ -84,9 +84,9 @@ impl Plan {
     }
 
     /// Fits every part, and [sums](Self::sum) them.
-    pub fn retriever(&self, kitchen: Kitchen, debias: f32) -> Result<Retriever> {
-        let preferences = kitchen.evidence.preferences.clone();
-        let fit = |part: &Resolved| Ok(Part::new(&part.settings, Arc::new(kitchen.scorer(part)?)));
+    pub fn retriever(&self, fitter: Fitter, debias: f32) -> Result<Retriever> {
+        let preferences = fitter.evidence.preferences.clone();
+        let fit = |part: &Resolved| Ok(Part::new(&part.settings, Arc::new(fitter.scorer(part)?)));
         let parts = self
             .parts
             .iter()

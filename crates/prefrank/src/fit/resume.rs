@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Fit, Kitchen, Plan};
+use super::{Fit, Fitter, Plan};
 use crate::checkpoint::{Checkpoints, Fingerprint};
 use crate::evidence::Evidence;
 use crate::settings::Recipe;
@@ -46,7 +46,7 @@ impl Fit<'_> {
     }
 }
 
-impl<'a> Kitchen<'a> {
+impl<'a> Fitter<'a> {
     /// Where a run of `recipe` to some `end` keeps its checkpoint, if the fit keeps any.
     pub(super) fn slot(&self, recipe: &Recipe, end: &str) -> Option<Slot<'a>> {
         let Evidence { corpus, preferences, .. } = self.evidence;

@@ -5,8 +5,8 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Pattern;
-use crate::index::{Item, User};
 use crate::math::{Jagged, Table, rows};
+use crate::number::{Item, User};
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Scorer};
 use crate::settings::{Draws, Lambdas, Schedule};

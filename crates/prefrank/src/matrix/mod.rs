@@ -27,8 +27,8 @@ pub use prepared::Prepared;
 use rayon::prelude::*;
 pub use search::Search;
 
-use crate::index::Item;
 use crate::math::Table;
+use crate::number::Item;
 use crate::preference::History;
 use crate::scorer::{Factors, Fold, Form};
 use crate::{Error, Result, Vectors};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::table;
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::retrieve::{Biases, Part, Query, Retriever};
 use crate::scorer::{Factors, Form, Scorer};

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Pattern, Prepared};
-use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, sums, vectorized};
 use crate::math::{LANES, Lane};
+use crate::number::Item;
 use crate::retrieve::{Panels, Query, Sink, Top, batch_size, scan};
 
 /// Finds that many of the best rows for each query of a batch.

@@ -1,8 +1,8 @@
 use std::ops::Range;
 
 use crate::feature::{Features, Term};
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::session::{Sessions, first_filled, reached};
 use crate::{Log, Result};
 

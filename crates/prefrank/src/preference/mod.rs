@@ -13,8 +13,8 @@ pub(crate) use popularity::Popularity;
 pub(crate) use sequence::{MAX_RECENT, Moment, Sequences, recent};
 pub(crate) use weight_sum::{Scale, WeightSum};
 
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::store::{Reader, Writer};
 use crate::{Log, Result};
 use strength::Strength;

@@ -1,5 +1,5 @@
 use super::Preferences;
-use crate::index::Item;
+use crate::number::Item;
 
 /// How many users liked each item.
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! Histories in order. Events with equal times are a set: none is before another.
 
 use super::{History, Preferences};
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 
 /// Older items than this many weigh next to nothing.
 pub(crate) const MAX_RECENT: usize = 30;

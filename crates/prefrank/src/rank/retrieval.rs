@@ -2,7 +2,7 @@
 
 use super::lists::List;
 use crate::feature::ContextReader;
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::Moment;
 use crate::scorer::{SparseSum, Subject};
 use crate::{Log, Model};

@@ -1,5 +1,5 @@
-use crate::index::Item;
 use crate::math::{LANES, Lane};
+use crate::number::Item;
 
 /// The items that no query of a request may return, a bit each.
 #[derive(Clone, Debug)]

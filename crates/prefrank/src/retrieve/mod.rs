@@ -23,8 +23,8 @@ use rayon::prelude::*;
 pub(crate) use scan::{Query, Sink, batch_size, scan};
 pub(crate) use top::Top;
 
-use crate::index::{Item, User};
 use crate::math::{made_once, rows};
+use crate::number::{Item, User};
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Scorer, SparseSum, Subject};
 

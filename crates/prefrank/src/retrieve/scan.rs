@@ -2,9 +2,9 @@
 
 use super::Barred;
 use super::panels::{Panels, TILE_PANELS};
-use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, vectorized};
 use crate::math::{LANES, Lane};
+use crate::number::Item;
 
 /// Queries a tile: with 4 panels, 24 of 32 vector registers hold sums.
 const TILE_ROWS: usize = 6;

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::sketch::{self, Probe, Sketch};
 use super::{Query, Retriever, Scope, Top, scan};
-use crate::index::Item;
 use crate::math::made_once;
+use crate::number::Item;
 use crate::scorer::{SparseSum, Subject};
 
 /// With fewer items than this for each place of a list, rescoring costs more than bytes save.

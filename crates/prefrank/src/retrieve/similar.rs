@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::scan::{self, Query};
 use super::{Barred, Panels, Part, Retriever, Top};
-use crate::index::{Item, User};
 use crate::math::made_once;
+use crate::number::{Item, User};
 use crate::preference::History;
 use crate::scorer::{Scorer, SparseSum, Subject};
 

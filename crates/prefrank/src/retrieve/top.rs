@@ -1,9 +1,9 @@
 use std::cmp::Reverse;
 
 use super::scan::Sink;
-use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16};
 use crate::math::{LANES, Lane};
+use crate::number::Item;
 
 /// The `k` best of the scores offered. Ties go to the lower number.
 #[derive(Clone, Debug)]

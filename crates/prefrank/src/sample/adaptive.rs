@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::index::Item;
 use crate::math::Table;
+use crate::number::Item;
 use crate::random::Stream;
 
 /// The mean of the geometric rank, as a share of the catalogue.

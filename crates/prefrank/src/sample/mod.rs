@@ -12,9 +12,9 @@ use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;
 
 use crate::evidence::Evidence;
-use crate::index::Item;
 use crate::log::Labels;
 use crate::math::{Jagged, Table};
+use crate::number::Item;
 use crate::random::{self, Stream, below};
 use crate::settings::{Negatives, Sampler};
 use crate::{Error, Result};

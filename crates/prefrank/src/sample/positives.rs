@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::evidence::Evidence;
 use crate::feature::Term;
-use crate::index::{Item, User};
+use crate::number::{Item, User};
 use crate::preference::{Graded, History, Preferences};
 use crate::random::Stream;
 

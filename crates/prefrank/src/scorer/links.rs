@@ -1,7 +1,7 @@
 use super::SparseSum;
 use crate::Result;
-use crate::index::Item;
 use crate::math::{Jagged, rows};
+use crate::number::Item;
 use crate::preference::{History, recent};
 use crate::store::{Reader, Writer};
 

@@ -13,8 +13,8 @@ pub(crate) use sparse::SparseSum;
 pub(crate) use subject::Subject;
 
 use crate::Result;
-use crate::index::Item;
 use crate::math::rows;
+use crate::number::Item;
 use crate::store::{Reader, Writer};
 
 /// The [span](Scorer::span) of scores that are log odds.

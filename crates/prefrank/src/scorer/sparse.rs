@@ -1,6 +1,6 @@
 use std::cell::Cell;
 
-use crate::index::Item;
+use crate::number::Item;
 
 /// The items whose bits fill a cache line.
 const LINE_ITEMS: usize = 512;

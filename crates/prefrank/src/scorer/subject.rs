@@ -1,5 +1,5 @@
 use crate::feature::Term;
-use crate::index::{Item, User};
+use crate::number::{Item, User};
 use crate::preference::{History, Moment};
 
 /// Whom a list is for. Known users, strangers and live sessions differ only in what is filled in.

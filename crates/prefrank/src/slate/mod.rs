@@ -6,8 +6,8 @@ mod caps;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::index::Item;
 use crate::math::rows;
+use crate::number::Item;
 use crate::retrieve::Scope;
 use crate::scorer::{SparseSum, Subject};
 use crate::{Error, Model, Result};

@@ -10,7 +10,7 @@ pub(crate) use reader::Reader;
 use safetensors::Dtype;
 pub(crate) use writer::Writer;
 
-use crate::index::{Item, User};
+use crate::number::{Item, User};
 
 /// The layout that this release writes.
 const FORMAT: u32 = 1;

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{Epoch, Learner};
 use crate::Result;
-use crate::index::User;
 use crate::math::{Jagged, Ridge, Table};
+use crate::number::User;
 use crate::preference::Preferences;
 use crate::scorer::{Factors, Form, Scorer};
 

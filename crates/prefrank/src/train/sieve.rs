@@ -1,4 +1,4 @@
-use crate::index::Item;
+use crate::number::Item;
 use crate::preference::History;
 
 /// Bits for each item of a history. One unseen item in this many must still be looked up.

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::Change;
 use crate::Result;
 use crate::feature::sum_rows;
-use crate::index::{Item, User};
 use crate::log::Ids;
 use crate::math::{Ridge, Table, rows};
+use crate::number::{Item, User};
 use crate::scorer::{Described, Factors, Form, Memory, Subject};
 
 const STEPS: usize = 6;

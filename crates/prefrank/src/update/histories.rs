@@ -1,7 +1,7 @@
 use super::numbering::Numbering;
 use crate::Log;
-use crate::index::{Item, User};
 use crate::math::Jagged;
+use crate::number::{Item, User};
 use crate::preference::{History, Moment, Preferences};
 
 /// What an update does to the users' histories, in the new numbers.

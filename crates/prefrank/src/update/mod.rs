@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::count::{self, Walk};
 use crate::feature::Features;
 use crate::fit::Plan;
-use crate::index::Item;
+use crate::number::Item;
 use crate::retrieve::{Part, Retriever};
 use crate::scorer::{Links, Scorer};
 use crate::settings::Recipe;

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::index::Item;
 use crate::math::Jagged;
+use crate::number::Item;
 use crate::retrieve::sketch::{CELL_ITEMS, Space};
 use crate::retrieve::{Panels, Query, Retriever, Top, scan};
 

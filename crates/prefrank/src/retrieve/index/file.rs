@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Index, PLACES};
-use crate::index::Item;
+use crate::number::Item;
 use crate::retrieve::sketch::{CELL_ITEMS, Space};
 use crate::store::{Reader, Writer};
 use crate::{Error, Model, Result, write_atomically};

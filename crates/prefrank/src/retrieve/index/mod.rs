@@ -11,9 +11,9 @@ pub use file::IndexReport;
 
 use super::sketch::{Probe, Sketch, Space};
 use super::{Panels, Query, Retriever, Scope, Sink, Top, scan};
-use crate::index::{Item, User};
 use crate::math::simd::Simd;
 use crate::math::{Jagged, Lane};
+use crate::number::{Item, User};
 use crate::scorer::Subject;
 
 /// The cells that give a list its first floor.

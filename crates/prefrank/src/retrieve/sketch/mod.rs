@@ -16,9 +16,9 @@ pub(super) use space::Space;
 
 use super::Retriever;
 use super::scan::is_wide;
-use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdFloat, SimdInt, f32x16, i32x16, vectorized};
 use crate::math::{Jagged, LANES, Lane, rows};
+use crate::number::Item;
 
 const CELL_PANELS: usize = 16;
 /// The most items in a cell. Their bytes stay within the first-level cache.

@@ -1,9 +1,9 @@
 //! One query on its way through a sketch.
 
 use super::{CELL_ITEMS, Cell, Sketch, bytes, length};
-use crate::index::Item;
 use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16, vectorized};
 use crate::math::{Jagged, LANES, Lane};
+use crate::number::Item;
 use crate::retrieve::{Barred, Query, Retriever, Top};
 
 pub(crate) struct Probe<'a> {

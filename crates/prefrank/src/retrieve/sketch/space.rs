@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use crate::index::{Item, User};
 use crate::math::{LANES, rows};
+use crate::number::{Item, User};
 use crate::retrieve::Retriever;
 
 const SAMPLE: usize = 128;

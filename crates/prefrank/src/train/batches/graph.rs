@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use crate::feature::Term;
-use crate::index::User;
 use crate::math::{Jagged, Table, rows};
+use crate::number::User;
 use crate::preference::Preferences;
 use crate::{Result, device};
 

@@ -61,7 +61,7 @@ fn redraw(user: u32, others: &Cell, items: usize, stream: &mut Stream) -> Option
 mod tests {
     use super::super::{Grid, Layout};
     use super::*;
-    use crate::index::Item;
+    use crate::number::Item;
     use crate::preference::Preferences;
     use crate::settings::Draws;
 

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::Layout;
 use super::popular::{Urn, urns};
-use crate::index::Item;
 use crate::math::{Jagged, rows};
+use crate::number::Item;
 use crate::preference::Preferences;
 use crate::settings::Draws;
 

@@ -13,7 +13,7 @@ use crate::{Observer, Progress, Result};
 
 /// Turns recipes into scorers, from one body of evidence.
 #[derive(Clone, Copy)]
-pub(crate) struct Kitchen<'a> {
+pub(crate) struct Fitter<'a> {
     pub evidence: &'a Evidence<'a>,
     pub seed: u64,
     pub observer: &'a dyn Observer,
@@ -29,7 +29,7 @@ enum Begun<'a> {
     Learning(Box<dyn Learner + 'a>, Schedule),
 }
 
-impl<'a> Kitchen<'a> {
+impl<'a> Fitter<'a> {
     pub fn scorer(&self, resolved: &Resolved) -> Result<Scorer> {
         match self.begin(resolved)? {
             Begun::Counted(scorer) => Ok(scorer),
