@@ -11,6 +11,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 import peers
 import timed
 from harness import (
@@ -139,7 +141,7 @@ def in_python(path: Path, folder: Path, kinds: int | None = None) -> list[float]
         asked = body(at)
         if verb == "rank":
             page = {"user": [asked["user"]] * 25, "item": asked["items"], "list": ["page"] * 25}
-            return model.rank(page)
+            return model.rank(pa.table(page))
         return model.similar(asked["item"]) if verb == "similar" else getattr(model, verb)(**asked)
 
     chosen = list(requests(folder).values())[:kinds]

@@ -13,6 +13,8 @@ const ITEMS_A_PLACE: usize = 300;
 
 /// Link scores take kilobytes a query, and this many queries stay within the second-level cache.
 const LINKED_BATCH: usize = 32;
+/// But each batch reads all items, so it has a query for this many of their bytes at least.
+const BYTES_A_QUERY: usize = 160 << 10;
 
 type Lists = Vec<Vec<(Item, f32)>>;
 
@@ -85,7 +87,8 @@ impl Retriever {
             search(&mut probes);
             probes.into_iter().map(|probe| probe.finish(self, k)).collect::<Lists>()
         };
-        let most = if self.is_linked() { LINKED_BATCH } else { usize::MAX };
+        let linked = LINKED_BATCH.max(self.preferences.items * self.width() / BYTES_A_QUERY);
+        let most = if self.is_linked() { linked } else { usize::MAX };
         let batches = subjects.par_chunks(scan::batch_size(subjects.len()).min(most));
         batches.map_init(|| self.scratch(), lists).flatten_iter().collect()
     }
