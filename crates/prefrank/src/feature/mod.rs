@@ -45,6 +45,9 @@ pub(crate) struct Features {
     vectors: (Arc<Ids>, Jagged<Term>),
     #[serde(skip)]
     user_terms: OnceLock<Jagged<Term>>,
+    /// How many items have each term.
+    #[serde(skip)]
+    holders: OnceLock<Vec<u32>>,
 }
 
 impl Features {
@@ -73,7 +76,7 @@ impl Features {
         }
         let items = self.items.merged(&items, &update.remove_items)?;
         let users = self.users.merged(&update.user_attributes, &update.remove_users)?;
-        Self { items, users, user_terms: OnceLock::new(), ..self.clone() }
+        Self { items, users, user_terms: OnceLock::new(), holders: OnceLock::new(), ..self.clone() }
             .with_vectors_of(&update.items)
     }
 
@@ -123,19 +126,28 @@ impl Features {
     /// The terms of each item of a catalogue.
     pub fn item_terms(&self, catalogue: &Ids) -> Jagged<Term> {
         let by_row = table_terms(&self.items, &self.item_words);
-        let mut holders = vec![0u32; self.item_words.len()];
-        by_row.values().iter().for_each(|term| holders[term.row as usize] += 1);
         let of = |id| {
-            let mut terms = row_of(id, self.items.ids(), &by_row).to_vec();
-            if terms.len() > MAX_TERMS {
-                terms.sort_by_key(|term| holders[term.row as usize]);
-                let scale = (terms.len() as f32 / MAX_TERMS as f32).sqrt();
-                terms.truncate(MAX_TERMS);
-                terms.iter_mut().for_each(|term| term.weight *= scale);
-            }
+            let terms = self.rarest(row_of(id, self.items.ids(), &by_row).to_vec());
             terms.into_iter().chain(row_of(id, &self.vectors.0, &self.vectors.1).iter().copied())
         };
         catalogue.iter().map(of).collect()
+    }
+
+    /// Those of an item's terms that are learnt from, weighing as much as all did.
+    fn rarest(&self, mut terms: Vec<Term>) -> Vec<Term> {
+        if terms.len() > MAX_TERMS {
+            let holders = self.holders.get_or_init(|| {
+                let mut holders = vec![0; self.item_words.len()];
+                let all = table_terms(&self.items, &self.item_words);
+                all.values().iter().for_each(|term| holders[term.row as usize] += 1);
+                holders
+            });
+            terms.sort_by_key(|term| holders[term.row as usize]);
+            let scale = (terms.len() as f32 / MAX_TERMS as f32).sqrt();
+            terms.truncate(MAX_TERMS);
+            terms.iter_mut().for_each(|term| term.weight *= scale);
+        }
+        terms
     }
 
     /// Every category, tag, word and bin of each item of a catalogue.
