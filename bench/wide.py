@@ -4,6 +4,7 @@ The rows `calls` and `batches` need the installed wheel.
 """
 
 import json
+import logging
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -31,6 +32,8 @@ from harness import (
 )
 from shapes import SAMPLE, SHAPES, SMALL, TENFOLD, USUAL, Shape
 from splits import Split
+
+logging.getLogger("prefrank").setLevel("ERROR")
 
 SCORERS = "mf lightgcn recency gru knn als ease cosine rp3beta transitions content popularity"
 # implicit's scorers with our defaults' amount of work.
