@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
-from ._errors import UsageError, in_python_terms
+from ._errors import UsageError
 from ._native import printable
 
 MAX_THREADS = 1024
@@ -68,7 +68,7 @@ class Caller:
 
     def _say(self, level: int, text: str) -> None:
         self._clear()
-        text = printable(in_python_terms(text))
+        text = printable(text)
         if logger.hasHandlers():
             logger.log(level, "%s", text)
         elif level >= logger.level and sys.stderr:

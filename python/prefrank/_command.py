@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+from collections import deque
 from pathlib import Path
 
-from ._errors import Error, UsageError, in_python_terms
+from ._errors import Error, UsageError, unknown_option
 from ._inputs import FilePath
 from ._model import Model, load
+from ._native import options_of
 
 
 def demo(folder: FilePath = "prefrank-demo") -> Model:
@@ -28,13 +30,15 @@ def serve(path: FilePath, **options: object) -> None:
 
 
 def _run(verb: str, path: FilePath, options: dict[str, object]) -> None:
+    for name in options.keys() - (known := options_of(verb)):
+        raise unknown_option(name, known)
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in options.items()
         if value is not None and value is not False
     ]
     call = [sys.executable, "-m", "prefrank", verb, *flags, "--", os.path.expanduser(path)]
-    problem = "it was stopped"
+    last_lines: deque[str] = deque(maxlen=5)
     # A notebook shows only what goes through Python's own streams.
     with subprocess.Popen(
         call, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
@@ -42,10 +46,10 @@ def _run(verb: str, path: FilePath, options: dict[str, object]) -> None:
         try:
             for line in process.stdout or ():
                 print(line, end="", flush=True)
-                if line.startswith("error: "):
-                    problem = in_python_terms(line.removeprefix("error: ").strip())
+                last_lines.append(line)
         except BaseException:
             process.terminate()
             raise
     if process.returncode:
-        raise (UsageError if process.returncode == 2 else Error)(f"`{verb}` failed: {problem}")
+        kind = UsageError if process.returncode == 2 else Error
+        raise kind(f"`{verb}` failed, and its output ends:\n{''.join(last_lines)}")

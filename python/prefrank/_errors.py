@@ -1,10 +1,6 @@
 """The package's exceptions. A file that cannot be read or written raises `OSError`."""
 
 import difflib
-import re
-
-# Users' own text is quoted in messages, and stays as it is.
-_FLAG = re.compile(r'"(?:[^"\\]|\\.)*"|(?<![\w-])--([a-z][a-z-]*)')
 
 
 class Error(Exception):
@@ -33,16 +29,6 @@ class DeviceError(Error, RuntimeError):
 
 class InternalError(Error, RuntimeError):
     """A fault in prefrank itself."""
-
-
-def in_python_terms(message: str) -> str:
-    """`message` with each `--long-flag` spelt as the keyword that stands for it."""
-    return _FLAG.sub(lambda at: f"`{at[1].replace('-', '_')}`" if at[1] else at[0], message)
-
-
-def translated(kind: str, message: str) -> Error:
-    error: Error = globals()[kind](in_python_terms(message))
-    return error
 
 
 def unknown_option(name: str, known: list[str]) -> UsageError:

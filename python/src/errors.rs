@@ -26,7 +26,7 @@ pub fn raised(py: Python, error: Error) -> PyErr {
         Error::Device(_) => "DeviceError",
         _ => "InputError",
     };
-    made(py, "translated", (class, error.to_string()))
+    made(py, class, (error.to_string(),))
 }
 
 pub fn of_panic(py: Python, panic: Box<dyn Any + Send>) -> PyErr {

@@ -22,14 +22,31 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{
-        logs::{inspect, split_files, split_rows},
-        matrix::{Prepared, fit_matrix, fold_in, top},
-        model::Model,
-        options::read_settings,
-        table::Table,
-        training::{compare, fit, tune},
-    };
+    use crate::logs::inspect;
+    #[pymodule_export]
+    use crate::logs::split_files;
+    #[pymodule_export]
+    use crate::logs::split_rows;
+    #[pymodule_export]
+    use crate::matrix::Prepared;
+    #[pymodule_export]
+    use crate::matrix::fit_matrix;
+    #[pymodule_export]
+    use crate::matrix::fold_in;
+    #[pymodule_export]
+    use crate::matrix::top;
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::options::read_settings;
+    #[pymodule_export]
+    use crate::table::Table;
+    #[pymodule_export]
+    use crate::training::compare;
+    #[pymodule_export]
+    use crate::training::fit;
+    #[pymodule_export]
+    use crate::training::tune;
 
     #[pymodule_export]
     use crate::cluster::steps;
@@ -46,6 +63,11 @@ mod _native {
             let _ = std::io::stdout().flush();
             Ok(status)
         })
+    }
+
+    #[pyfunction]
+    fn options_of(command: &str) -> Vec<String> {
+        prefrank_cli::options_of(command)
     }
 
     #[pyfunction]

@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 
+use prefrank::Observer;
 use prefrank::settings::Validation;
 use prefrank_io::{Report, SplitFiles, SplitOptions, Summary};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 use crate::buffer;
-use crate::input::{Source, Spelling, tell};
+use crate::input::{ReadOptions, Source};
+
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{self, Caller, Watch};
+use crate::worker::{
+    Caller, Watch, {self},
+};
 
 #[pyfunction]
 pub fn inspect(
@@ -20,21 +24,21 @@ pub fn inspect(
     session: Option<String>,
     options: &str,
 ) -> PyResult<Table> {
-    let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
+    let read_options = ReadOptions::finishing(Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
-        let reading = log.read(&spelling.reader(watch))?;
-        Table::of([Ok(Summary::of(&reading, session.as_deref())?.frame())])
+        let reading = log.read(&read_options.reader(watch))?;
+        Table::of([Ok(Summary::spelt_for(&reading, session.as_deref(), watch)?.frame())])
     })
 }
 
-fn parse_split(py: Python, options: &str) -> PyResult<(SplitOptions, Spelling)> {
+fn parse_split(py: Python, options: &str) -> PyResult<(SplitOptions, ReadOptions)> {
     let mut options = Options::parse(py, options)?;
-    Ok((options.take()?, Spelling::finishing(options)?))
+    Ok((options.take()?, ReadOptions::finishing(options)?))
 }
 
 fn tell_split(report: &Report, by: Validation, [train, test]: [usize; 2], watch: &Watch) {
-    tell(report, watch);
-    watch.inform(format!("split by {by}: {train} rows to train on, {test} to test on"));
+    report.tell(watch);
+    watch.inform(&format!("split by {by}: {train} rows to train on, {test} to test on"));
 }
 
 #[pyfunction]
@@ -44,10 +48,10 @@ pub fn split_files(
     folder: PathBuf,
     options: &str,
 ) -> PyResult<[PathBuf; 2]> {
-    let (wish, spelling) = parse_split(caller.py(), options)?;
+    let (split, read_options) = parse_split(caller.py(), options)?;
     worker::run(caller, move |watch| {
         let SplitFiles { report, by, files } =
-            prefrank_io::split_files(&spelling.reader(watch), &log, &wish, &folder)?;
+            prefrank_io::split_files(&read_options.reader(watch), &log, &split, &folder)?;
         tell_split(&report, by, files.each_ref().map(|file| file.1), watch);
         Ok(files.map(|file| file.0))
     })
@@ -56,10 +60,10 @@ pub fn split_files(
 /// The numbers of the training rows and of the test rows, in 64 bits.
 #[pyfunction]
 pub fn split_rows(caller: &Caller, log: Table, options: &str) -> PyResult<[Py<PyByteArray>; 2]> {
-    let (wish, spelling) = parse_split(caller.py(), options)?;
+    let (split, read_options) = parse_split(caller.py(), options)?;
     let sides = worker::run(caller, move |watch| {
         let (report, by, sides) =
-            prefrank_io::split_arrow(&spelling.reader(watch), log.reader(), &wish)?;
+            prefrank_io::split_arrow(&read_options.reader(watch), log.reader(), &split)?;
         tell_split(&report, by, sides.each_ref().map(Vec::len), watch);
         Ok(sides)
     })?;

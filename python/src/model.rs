@@ -4,19 +4,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prefrank::log::Ids;
-use prefrank::{Ask, Error, Evaluate, Observer, Request, Result, Update, Variety};
+use prefrank::{Ask, Error, IndexUse, Observer, Request, Result, Update, Variety, message};
 use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
 use prefrank_io::{Frame, IdReader, check_model_destination, clean_id, results};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::buffer::{self, VectorBytes};
+use crate::buffer::{
+    VectorBytes, {self},
+};
 use crate::cells::is_plain_integer;
-use crate::input::{IdTypes, Source, Spelling, Tables};
+use crate::input::{IdTypes, ReadOptions, Source, Tables};
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{self, Caller, Watch};
+use crate::worker::{
+    Caller, Watch, {self},
+};
 
 #[pyclass(frozen, module = "prefrank._native")]
 pub struct Model(pub Arc<prefrank::Model>);
@@ -79,12 +83,7 @@ impl Model {
     #[staticmethod]
     fn open(caller: &Caller, path: PathBuf) -> PyResult<Self> {
         worker::run(caller, move |watch| {
-            let mut model = prefrank::Model::open(&path)?;
-            match model.open_index(path) {
-                Ok(report) => report.iter().for_each(|report| watch.inform(report.to_string())),
-                Err(error) => watch.notice(&format!("search is exact, since {error}")),
-            }
-            Ok(model.into())
+            prefrank::Model::open_with_index(path, IndexUse::Saved, watch).map(Self::from)
         })
     }
 
@@ -155,9 +154,16 @@ impl Model {
 
     fn vectors(&self, caller: &Caller) -> PyResult<VectorBytes> {
         let vectors = self.run(caller, |model, _| {
-            let none =
-                || format!("a {} model has no vectors; fit one with --model mf", model.name());
-            model.vectors().ok_or_else(|| Error::Usage(none()))
+            let none = || {
+                message!(
+                    "a ",
+                    (model.name()),
+                    " model has no vectors; fit one with ",
+                    [model],
+                    " mf"
+                )
+            };
+            model.vectors().ok_or_else(|| Error::usage(none()))
         })?;
         Ok(buffer::of_vectors(caller.py(), vectors))
     }
@@ -180,7 +186,7 @@ impl Model {
                 None => model.active_users().collect(),
             };
             let named = users.iter().flatten().filter(|id| !id.is_empty());
-            results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
+            watch.notices(results::unknown_users(model, named).as_slice());
             let frames = results::recommendations_on(device.as_deref(), ask, &asked)?;
             Table::of(frames.map(|frame| {
                 if watch.interrupted() {
@@ -227,7 +233,7 @@ impl Model {
         clean(&mut ids);
         self.ask(caller, options, move |model, ask, watch| {
             let named = ids.first().filter(|user| !user.is_empty());
-            results::unknown_users(model, named).inspect(|notice| watch.notice(notice));
+            watch.notices(results::unknown_users(model, named).as_slice());
             let explanation = ask.explain(&ids[0], &ids[1], ids.get(2).map(String::as_str))?;
             Table::of([results::explanation(&explanation, model, &show)])
         })
@@ -235,18 +241,20 @@ impl Model {
 
     fn evaluate(&self, caller: &Caller, test: Source, options: &str) -> PyResult<Table> {
         let mut options = Options::parse(caller.py(), options)?;
-        let (evaluate, spelling): (Evaluate, _) = (options.take()?, Spelling::finishing(options)?);
+        let (evaluate, read_options) = (options.take_evaluate()?, ReadOptions::finishing(options)?);
         self.run(caller, move |model, watch| {
-            let (test, _) = test.log(&spelling.reader(watch).remembering(model.roles()), watch)?;
-            Table::of([Ok(results::figures(&model.evaluate(&test, &evaluate)?))])
+            let (test, _) =
+                test.log(&read_options.reader(watch).remembering(model.roles()), watch)?;
+            Table::of([Ok(results::figures(&model.evaluate_with(&test, &evaluate, watch)?))])
         })
     }
 
     fn rank(&self, caller: &Caller, log: Source, options: &str) -> PyResult<(Table, IdTypes)> {
         let mut options = Options::parse(caller.py(), options)?;
-        let (variety, spelling): (Variety, _) = (options.take()?, Spelling::finishing(options)?);
+        let (variety, read_options): (Variety, _) =
+            (options.take()?, ReadOptions::finishing(options)?);
         self.run(caller, move |model, watch| {
-            let reader = spelling.reader(watch).remembering(model.roles()).for_ranking();
+            let reader = read_options.reader(watch).remembering(model.roles()).for_ranking();
             let (log, types) = log.log(&reader, watch)?;
             let ranked = model.rank_with(&log, &variety)?;
             watch.notices(&ranked.notices);
@@ -262,12 +270,17 @@ impl Model {
         removed: (Vec<String>, Vec<String>),
         options: &str,
     ) -> PyResult<(Self, IdTypes)> {
-        let spelling = Spelling::finishing(Options::parse(caller.py(), options)?)?;
+        let read_options = ReadOptions::finishing(Options::parse(caller.py(), options)?)?;
         let (mut remove_users, mut remove_items) = removed;
         clean(remove_users.iter_mut().chain(&mut remove_items));
         self.run(caller, move |model, watch| {
-            let [items, user_attributes] = tables.read(model.roles(), &spelling, None, watch)?;
-            let reader = spelling.reader(watch).remembering(model.roles());
+            let [items, user_attributes] = prefrank_io::Tables::from(tables).read(
+                model.roles(),
+                &read_options.dialect,
+                None,
+                watch,
+            )?;
+            let reader = read_options.reader(watch).remembering(model.roles());
             if log.is_none() {
                 reader.check_idle()?;
             }

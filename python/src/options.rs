@@ -1,43 +1,66 @@
-//! Keyword arguments, dealt out to the library's serde types. A new field there needs no code here.
+//! Keyword arguments, handed out to the library's serde types. A new field there needs no code here.
 
 use std::path::PathBuf;
 
-use prefrank::Error;
-use prefrank_cli::settings_file::{self, overlaid};
+use prefrank::settings::Verb;
+use prefrank::{Error, Evaluate};
+
+use prefrank_cli::settings_file::{self};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::errors::{made, raised};
 
 pub struct Options<'py> {
     py: Python<'py>,
-    left: Map<String, Value>,
-    /// The fields of the types taken so far, for the message about a misspelt one.
-    known: Vec<String>,
+    given: prefrank_io::Options,
 }
 
 impl<'py> Options<'py> {
     pub fn parse(py: Python<'py>, json: &str) -> PyResult<Self> {
         let left = serde_json::from_str(json);
-        let left = left.map_err(|error| raised(py, Error::Usage(format!("an option: {error}"))))?;
-        Ok(Self { py, left, known: Vec::new() })
+        let left = left.map_err(|error| raised(py, Error::usage(format!("an option: {error}"))))?;
+        Ok(Self { py, given: prefrank_io::Options::new(left) })
     }
 
     /// Takes out the options that are fields of `T`.
     pub fn take<T: Default + Serialize + DeserializeOwned>(&mut self) -> PyResult<T> {
-        for (name, default) in json!(T::default()).as_object().into_iter().flatten() {
-            self.left.entry(name).and_modify(|given| widen(name, given, default));
-            self.known.push(name.clone());
-        }
-        overlaid(&T::default(), &mut self.left).map_err(|text| raised(self.py, Error::Usage(text)))
+        self.take_only(|_| true)
+    }
+
+    pub fn take_only<T: Default + Serialize + DeserializeOwned>(
+        &mut self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> PyResult<T> {
+        self.take_over(&T::default(), wanted)
+    }
+
+    pub fn take_evaluate(&mut self) -> PyResult<Evaluate> {
+        let request =
+            self.take_over(&Evaluate::default().request, |name| Verb::Evaluate.takes(name))?;
+        Ok(Evaluate { request, ..self.take_only(|name| name != "request")? })
+    }
+
+    fn take_over<T: Serialize + DeserializeOwned>(
+        &mut self,
+        base: &T,
+        wanted: impl Fn(&str) -> bool,
+    ) -> PyResult<T> {
+        let taken = self.given.take_with(base, |name, default, given| {
+            if let Some(given) = given.filter(|_| wanted(name)) {
+                widen(name, given, default);
+            }
+            wanted(name)
+        });
+        taken.map_err(|error| raised(self.py, error))
     }
 
     /// Refuses an option that no type took.
     pub fn finish(self) -> PyResult<()> {
-        match self.left.keys().next() {
-            Some(name) => Err(made(self.py, "unknown_option", (name, self.known))),
+        match self.given.unknown() {
+            Some(unknown) => Err(made(self.py, "unknown_option", unknown)),
             None => Ok(()),
         }
     }

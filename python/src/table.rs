@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::builder::LargeStringBuilder;
+use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::Int32Type;
 use arrow_array::{
     Array, ArrayRef, DictionaryArray, PrimitiveArray, RecordBatch, RecordBatchIterator,
-    RecordBatchReader, cast::AsArray, downcast_primitive, new_empty_array,
+    RecordBatchReader, downcast_primitive, new_empty_array,
 };
 use arrow_buffer::{Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType, Field, Schema};
@@ -21,7 +22,9 @@ use pyo3::types::{PyCapsule, PyList, PyString};
 use crate::buffer;
 use crate::cells::{Cells, cast};
 use crate::errors::{guarded, raised};
-use crate::worker::{self, Caller};
+use crate::worker::{
+    Caller, {self},
+};
 
 const STREAM: &std::ffi::CStr = c"arrow_array_stream";
 
@@ -68,7 +71,9 @@ impl Table {
         while let Some(rows) = rests.iter().filter_map(|rest| Some(rest.last()?.len())).min() {
             let cut = |rest: &mut Vec<ArrayRef>| {
                 let chunk = rest.pop().expect("columns have one length");
-                rest.extend((chunk.len() > rows).then(|| chunk.slice(rows, chunk.len() - rows)));
+                if chunk.len() > rows {
+                    rest.push(chunk.slice(rows, chunk.len() - rows));
+                }
                 chunk.slice(0, rows)
             };
             let batch = RecordBatch::try_new(schema.clone(), rests.iter_mut().map(cut).collect());
@@ -88,7 +93,7 @@ fn joined(chunks: &[ArrayRef]) -> Result<ArrayRef, ArrowError> {
 }
 
 fn unreadable(py: Python, error: ArrowError) -> PyErr {
-    raised(py, Error::Input(format!("the table cannot be read: {error}")))
+    raised(py, Error::input(format!("the table cannot be read: {error}")))
 }
 
 fn data_type(py: Python, name: &str) -> PyResult<DataType> {
@@ -231,7 +236,7 @@ impl Table {
             output.check(&[""; 0])?;
             let arrays = table.columns.iter().map(|column| joined(&column.1));
             let arrays = arrays.collect::<Result<Vec<_>, _>>();
-            let arrays = arrays.map_err(|error| Error::Input(error.to_string()))?;
+            let arrays = arrays.map_err(|error| Error::input(error.to_string()))?;
             let cells: Vec<Cells> = arrays.iter().filter_map(|array| Cells::of(array)).collect();
             let spelt: Vec<_> = cells.iter().map(Cells::spelt).collect();
             let columns = table.columns.iter().zip(cells).zip(&spelt);

@@ -2,52 +2,47 @@
 
 use std::path::PathBuf;
 
+use crate::input::id_types;
 use prefrank::log::{Roles, parse_duration};
-use prefrank::{Compare, Error, Evaluate, Fit, Result, Settings, write_atomically};
+use prefrank::{Compare, Error, Fit, Result, write_atomically};
 use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
-use prefrank_io::{attribute_name, check_model_destination, comparison_page, results};
+use prefrank_io::{FitInputs, attribute_name, check_model_destination, comparison_page, results};
 use pyo3::prelude::*;
 
-use crate::input::{IdTypes, Source, Spelling, Tables};
+use crate::input::{IdTypes, ReadOptions, Source, Tables};
 use crate::model::Model;
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{self, Caller, Watch};
+use crate::worker::{
+    Caller, Watch, {self},
+};
 
 /// Everything that a fit starts from.
-struct Training {
-    log: Source,
-    tables: Tables,
-    settings: Settings,
-    device: DeviceFlags,
-    spelling: Spelling,
-}
+struct Training(FitInputs, DeviceFlags);
 
 impl Training {
     fn new(log: Source, tables: Tables, mut options: Options) -> PyResult<Self> {
         let (settings, device) = (options.take()?, options.take()?);
-        Ok(Self { log, tables, settings, device, spelling: Spelling::finishing(options)? })
+        let ReadOptions { roles, dialect } = ReadOptions::finishing(options)?;
+        Ok(Self(
+            FitInputs { log: log.into(), roles, dialect, tables: tables.into(), settings },
+            device,
+        ))
     }
 
-    /// Checks the settings and `output`, reads the inputs, and hands the fit to `run`.
+    /// As [`FitInputs::with_fit`], for a call that writes `output`.
     fn with_fit<T>(
         self,
         watch: &Watch,
         output: &Option<PathBuf>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles, IdTypes)> {
-        let Self { log, tables, settings, device, spelling } = self;
-        settings.check()?;
-        let inputs: Vec<_> = log.paths().iter().chain(tables.paths()).collect();
-        output.iter().try_for_each(|path| check_model_destination(path, &inputs))?;
-        let device = device.open()?;
-        let (log, types) = { log }.log(&spelling.reader(watch), watch)?;
-        let [items, users] = tables.read(&spelling.roles, &spelling, Some(&log), watch)?;
-        let counts = [&log.users, &log.items].map(|labels| labels.ids().len());
-        watch.inform(format!("read {} rows: {} users, {} items", log.len(), counts[0], counts[1]));
-        let fit = Fit::new(&log).settings(settings).observer(watch).device(device.as_deref());
-        Ok((run(fit.items(items).user_attributes(users))?, log.roles.clone(), types))
+        let check = |inputs: Vec<&PathBuf>| {
+            output.as_ref().map_or(Ok(()), |path| check_model_destination(path, &inputs))
+        };
+        let (result, roles, report) = self.0.with_fit(watch, check, || self.1.open(), run)?;
+        Ok((result, roles, id_types(&report)))
     }
 }
 
@@ -81,7 +76,7 @@ pub fn tune(
 ) -> PyResult<String> {
     let training = Training::new(log, tables, Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
-        let budget = parse_duration(&budget).map_err(Error::Usage)?;
+        let budget = parse_duration(&budget).map_err(Error::usage)?;
         let (settings, roles, _) = training.with_fit(watch, &output, |fit| fit.tune(budget))?;
         let text = settings_file::tuned(roles, &settings)?;
         write(output, || text.clone()).map(|()| text)
@@ -97,7 +92,8 @@ pub fn compare(
     report: Option<PathBuf>,
 ) -> PyResult<Table> {
     let mut options = Options::parse(caller.py(), options)?;
-    let (evaluate, compare): (Evaluate, Compare) = (options.take()?, options.take()?);
+    let (evaluate, compare): (_, Compare) =
+        (options.take_evaluate()?, options.take_only(|name| name != "evaluate")?);
     let compare =
         Compare { evaluate, show: compare.show.as_deref().map(attribute_name), ..compare };
     let training = Training::new(log, tables, options)?;
@@ -109,6 +105,5 @@ pub fn compare(
 }
 
 fn write(path: Option<PathBuf>, text: impl Fn() -> String + Sync) -> Result<()> {
-    path.iter()
-        .try_for_each(|path| write_atomically(path, |file| file.write_all(text().as_bytes())))
+    path.map_or(Ok(()), |path| write_atomically(&path, |file| file.write_all(text().as_bytes())))
 }

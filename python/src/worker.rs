@@ -9,9 +9,10 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use prefrank::{Error, Observer, Progress, Result};
+use prefrank::{Error, Observer, Progress, Result, message};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::ops::Deref;
 
 use crate::errors::{guarded, of_panic, raised};
 
@@ -48,7 +49,7 @@ impl Pool {
         }
         drop(idle);
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        let refused = |error| raised(py, Error::Usage(format!("{error}; give fewer --threads")));
+        let refused = |error| raised(py, Error::Usage(message!("{error}; give fewer ", [threads])));
         Ok(Self { process, threads, pool: pool.map_err(refused)? })
     }
 
@@ -83,19 +84,14 @@ impl Watch {
         waiting.recv().map_err(|_| Error::Interrupted)
     }
 
-    /// Tells what is routine, such as which column took which role.
-    pub fn inform(&self, text: String) {
-        self.send(move |caller| caller.call_method1("inform", (text,)).map(drop));
-    }
-
-    pub fn notices(&self, texts: &[String]) {
+    pub fn notices(&self, texts: &[impl Deref<Target = str>]) {
         texts.iter().for_each(|text| self.notice(text));
     }
 }
 
 impl Observer for Watch {
     fn progress(&self, progress: &Progress) {
-        let Progress { stage, epoch, epochs, loss, validation } = progress.clone();
+        let Progress { stage, epoch, epochs, loss, validation, .. } = progress.clone();
         let row = (stage, epoch, epochs, loss, validation);
         self.send(move |caller| caller.call_method1("progress", row).map(drop));
     }
@@ -103,6 +99,11 @@ impl Observer for Watch {
     fn notice(&self, text: &str) {
         let text = text.to_owned();
         self.send(move |caller| caller.call_method1("notice", (text,)).map(drop));
+    }
+
+    fn inform(&self, text: &str) {
+        let text = text.to_owned();
+        self.send(move |caller| caller.call_method1("inform", (text,)).map(drop));
     }
 
     fn interrupted(&self) -> bool {
@@ -151,6 +152,8 @@ pub fn run_briefly<T: Send>(
             None => job(),
         }))
     })?;
-    pool.into_iter().for_each(|pool| pool.give_back(py));
+    if let Some(pool) = pool {
+        pool.give_back(py);
+    }
     outcome.map_err(|error| raised(py, error))
 }

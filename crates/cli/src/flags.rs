@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use prefrank::log::Roles;
-use prefrank::{Ask, AttributeTable, Error, Log, Model, Request, Result};
-use prefrank_io::{AttributeReader, Dialect, IdReader, LogReader, clean_id};
+use prefrank::{Ask, Error, Log, Model, Request, Result};
+use prefrank_io::{Dialect, IdReader, LogReader, Source, Tables, clean_id};
 
-use crate::terminal::say;
+use crate::terminal::{Terminal, tell};
 
 #[derive(clap::Args)]
 pub struct LogFlags {
@@ -28,7 +28,7 @@ impl LogFlags {
     /// Reads the log with [`Self::reader`] or a refinement of it, and says how that went.
     pub fn read(&self, reader: LogReader) -> Result<Log> {
         let reading = reader.read_files(&self.logs)?;
-        reading.report.lines().into_iter().for_each(say);
+        reading.report.tell(&Terminal::default());
         Ok(reading.log)
     }
 
@@ -57,38 +57,11 @@ pub struct TableFlags {
     user_attributes: Option<PathBuf>,
 }
 
-impl TableFlags {
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.items.iter().chain(&self.user_attributes)
-    }
-
-    pub fn chooses_columns(&self) -> bool {
-        !self.item_features.is_empty()
-    }
-
-    /// The items' table and the users', for a log that is read with `roles`. They must describe
-    /// some of the ids of a log that is to be `fitted`.
-    pub fn read(
-        &self,
-        roles: &Roles,
-        dialect: &Dialect,
-        fitted: Option<&Log>,
-    ) -> Result<[Option<AttributeTable>; 2]> {
-        if self.items.is_none() && !self.item_features.is_empty() {
-            return Err(Error::Usage(
-                "--item-features names columns of --items, which is not given".into(),
-            ));
-        }
-        let read = |reader: AttributeReader, path: &Option<PathBuf>| {
-            let Some(path) = path else { return Ok(None) };
-            let (table, notices) = reader.dialect(dialect).read_file(path)?;
-            notices.into_iter().for_each(say);
-            Ok(Some(table))
-        };
-        let items = AttributeReader::items(roles).learning_from(&self.item_features);
-        let items = items.describing(fitted.map(|log| &**log.items.ids()));
-        let users = AttributeReader::users(roles).describing(fitted.map(|log| &**log.users.ids()));
-        Ok([read(items, &self.items)?, read(users, &self.user_attributes)?])
+impl From<TableFlags> for Tables {
+    fn from(TableFlags { items, item_features, user_attributes }: TableFlags) -> Self {
+        let [items, user_attributes] =
+            [items, user_attributes].map(|path| Some(Source::Files(vec![path?])));
+        Self { items, item_features, user_attributes }
     }
 }
 
@@ -119,7 +92,7 @@ impl RequestFlags {
         let (only, exclude) =
             (read(&self.only_file)?, read(&self.exclude_file)?.unwrap_or_default());
         let ask = model.ask(&Request { only, exclude, context, ..self.request.clone() })?;
-        ask.notices().iter().for_each(say);
+        ask.notices().iter().for_each(tell);
         Ok(ask)
     }
 
@@ -159,7 +132,7 @@ impl ContextFlags {
                 Some(_) => "sets its column a second time",
                 None => "is not COLUMN=VALUE",
             };
-            return Err(Error::Usage(format!("--context {pair:?} {problem}")));
+            return Err(Error::usage(format!("--context {pair:?} {problem}")));
         }
         Ok(values)
     }

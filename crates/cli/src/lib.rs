@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 
 use clap::Parser;
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
 use commands::Command;
 
@@ -47,7 +47,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Ok(()) => 0,
         Err(Error::File { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
-            terminal::say(format!("error: {error}"));
+            terminal::tell(&message!("error: ", (error.message())));
             match error {
                 Error::Usage(_) => 2,
                 Error::Interrupted => 130,
@@ -57,11 +57,19 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     }
 }
 
+/// The long flags of a command, spelt with underscores.
+pub fn options_of(command: &str) -> Vec<String> {
+    let mut call = <Call as clap::CommandFactory>::command();
+    call.build();
+    let flags = call.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments);
+    flags.filter_map(|flag| Some(flag.get_long()?.replace('-', "_"))).collect()
+}
+
 impl Call {
     fn run(self) -> Result<()> {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build();
-        let pool = pool.map_err(|error| Error::Input(format!("{error}; give fewer --threads")))?;
+        let pool = pool.map_err(|error| Error::input(format!("{error}; give fewer --threads")))?;
         pool.install(|| self.command.run())
     }
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use prefrank::log::Roles;
 use prefrank::{Error, Result, Settings};
+use prefrank_io::Options;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::device::DeviceFlags;
@@ -33,7 +33,7 @@ pub fn read(path: &Path) -> Result<Map<String, Value>> {
 }
 
 fn wrong_in(path: &Path) -> impl Fn(String) -> Error + Copy {
-    move |problem| Error::Usage(format!("{}: {problem}", path.display()))
+    move |problem| Error::usage(format!("{}: {problem}", path.display()))
 }
 
 /// Fills what the flags left open from the file at `path`.
@@ -44,41 +44,22 @@ pub(crate) fn apply(
     tables: &mut TableFlags,
     LogFlags { roles, dialect, .. }: &mut LogFlags,
 ) -> Result<()> {
-    let (mut keys, wrong) = (read(path)?, wrong_in(path));
-    *settings = overlaid(settings, &mut keys).map_err(wrong)?;
-    *device = overlaid(device, &mut keys).map_err(wrong)?;
-    *tables = overlaid(tables, &mut keys).map_err(wrong)?;
-    *dialect = overlaid(dialect, &mut keys).map_err(wrong)?;
-    *roles = roles.clone().or(&overlaid(&Roles::default(), &mut keys).map_err(wrong)?);
-    match keys.keys().next() {
-        Some(key) => Err(wrong(format!(
+    let (mut keys, wrong) = (Options::new(read(path)?), wrong_in(path));
+    let mut take = || {
+        *settings = keys.take_under(settings)?;
+        *device = keys.take_under(device)?;
+        *tables = keys.take_under(tables)?;
+        *dialect = keys.take_under(dialect)?;
+        *roles = roles.clone().or(&keys.take()?);
+        Ok(())
+    };
+    take().map_err(|error: Error| wrong(error.to_string()))?;
+    match keys.unknown() {
+        Some((key, _)) => Err(wrong(format!(
             "`{key}` is no setting; the keys are the long flags of `prefrank fit --help`"
         ))),
         None => Ok(()),
     }
-}
-
-/// `flags`, with each field that is at its default taken out of `keys` if it is there.
-pub fn overlaid<T: Default + Serialize + DeserializeOwned>(
-    flags: &T,
-    keys: &mut Map<String, Value>,
-) -> Result<T, String> {
-    let fields = |value: &T| -> Result<Map<String, Value>, String> {
-        serde_json::to_value(value)
-            .and_then(serde_json::from_value)
-            .map_err(|error| error.to_string())
-    };
-    let (defaults, mut merged) = (fields(&T::default())?, fields(flags)?);
-    for (key, value) in std::mem::take(keys) {
-        let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
-        match serde_json::from_value::<T>(alone) {
-            Ok(_) if merged.get(&key) == defaults.get(&key) => merged.insert(key, value),
-            Ok(_) => None,
-            Err(error) if error.to_string().starts_with("unknown field") => keys.insert(key, value),
-            Err(error) => return Err(format!("`{key}`: {error}")),
-        };
-    }
-    serde_json::from_value(Value::Object(merged)).map_err(|error| error.to_string())
 }
 
 /// The settings file that a search leaves.
@@ -104,7 +85,7 @@ pub fn lines(value: &impl Serialize) -> Result<Vec<String>> {
         serde_json::from_value::<toml::Table>(value)
     });
     let table =
-        table.map_err(|error| Error::Usage(format!("TOML cannot hold a setting: {error}")))?;
+        table.map_err(|error| Error::usage(format!("TOML cannot hold a setting: {error}")))?;
     let mut lines = Vec::new();
     for (key, value) in table {
         match value.as_array().filter(|parts| parts.iter().all(toml::Value::is_table)) {

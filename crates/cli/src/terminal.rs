@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use prefrank::{Observer, Progress};
+use prefrank::{Message, Observer, Progress};
 use prefrank_io::printable;
 
 /// How often progress is logged where there is no terminal to redraw.
@@ -15,6 +15,15 @@ const LOG_EVERY: Duration = Duration::from_secs(5);
 pub fn say(line: impl AsRef<str>) {
     // A closed standard error is no reason to stop.
     let _ = writeln!(std::io::stderr(), "{}", printable(line.as_ref()));
+}
+
+/// Prints a message, with its settings as flags.
+pub fn tell(message: &Message) {
+    say(message.spelt(flag));
+}
+
+fn flag(setting: &str) -> String {
+    format!("--{}", setting.replace('_', "-"))
 }
 
 /// Shows a fit's progress: a bar on a terminal, and otherwise a line now and then.
@@ -46,7 +55,7 @@ impl Drop for Stage {
 }
 
 impl Observer for Terminal {
-    fn progress(&self, Progress { stage: name, epoch, epochs, loss, validation }: &Progress) {
+    fn progress(&self, Progress { stage: name, epoch, epochs, loss, validation, .. }: &Progress) {
         let Ok(mut stage) = self.0.lock() else { return };
         stage.take_if(|stage| stage.name != *name || stage.bar.position() > u64::from(*epoch));
         let stage = stage.get_or_insert_with(|| Stage::new(name));
@@ -62,6 +71,14 @@ impl Observer for Terminal {
             say(format!("{name}: epoch {epoch} of {epochs}, {state}"));
         }
         stage.bar.set_message(state);
+    }
+
+    fn spell(&self, setting: &str) -> String {
+        flag(setting)
+    }
+
+    fn inform(&self, text: &str) {
+        self.notice(text);
     }
 
     fn notice(&self, text: &str) {

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use prefrank::log::Roles;
 use prefrank::{Fit, Result, Settings};
+use prefrank_io::{FitInputs, Source};
 
 use crate::device::DeviceFlags;
 use crate::flags::{LogFlags, TableFlags};
 use crate::settings_file;
-use crate::terminal::{Terminal, say};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct TrainingFlags {
@@ -26,7 +27,7 @@ pub struct TrainingFlags {
 }
 
 impl TrainingFlags {
-    /// Checks the settings, and the outputs against the inputs, reads those, and hands the fit to `run`.
+    /// As [`FitInputs::with_fit`], with the settings file under the flags.
     pub fn with_fit<T>(
         self,
         check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
@@ -36,22 +37,14 @@ impl TrainingFlags {
         if let Some(path) = &settings_file {
             settings_file::apply(path, &mut settings, &mut device, &mut tables, &mut log)?;
         }
-        settings.check()?;
-        check_outputs(&log.paths_and(tables.paths().chain(&settings_file)))?;
-        let device = device.open()?;
-        let (flags, log) = (&log, log.read(log.reader())?);
-        let [item_table, user_table] = tables.read(&flags.roles, &flags.dialect, Some(&log))?;
-        let (users, items) = (log.users.ids().len(), log.items.ids().len());
-        say(format!("read {} rows: {users} users, {items} items", log.len()));
-        let terminal = Terminal::default();
-        let mut fit =
-            Fit::new(&log).settings(settings).observer(&terminal).device(device.as_deref());
-        if let Some(table) = item_table {
-            fit = fit.items(table);
-        }
-        if let Some(table) = user_table {
-            fit = fit.user_attributes(table);
-        }
-        Ok((run(fit)?, log.roles.clone()))
+        let LogFlags { logs, roles, dialect } = log;
+        let inputs =
+            FitInputs { log: Source::Files(logs), roles, dialect, tables: tables.into(), settings };
+        let check = |inputs: Vec<&PathBuf>| {
+            check_outputs(&inputs.into_iter().chain(&settings_file).collect::<Vec<_>>())
+        };
+        let (result, roles, _) =
+            inputs.with_fit(&Terminal::default(), check, || device.open(), run)?;
+        Ok((result, roles))
     }
 }

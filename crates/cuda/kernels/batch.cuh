@@ -54,7 +54,7 @@ KERNEL void gather_slots(const float* table, u32 stride, u32 factors, const u32*
 }
 
 // An example's row of `scores` is the shared negatives', the positive's, and its own negatives'.
-// This turns it into slopes, and writes the gradients that do not involve shared negatives.
+// This turns it into their gradients, and writes the gradients that do not involve shared negatives.
 // `corrections` may be null. `share` is the examples in a group.
 KERNEL void hold_contests(u32* slots, u32 examples, u32 share, u32 shared, u32 first_own, u32 own,
                           u32 first_item, const u64* seen_bounds, const u32* seen,
@@ -84,7 +84,7 @@ KERNEL void hold_contests(u32* slots, u32 examples, u32 share, u32 shared, u32 f
   __syncwarp();
 
   // A score that is not a number counts, so that the loss shows it.
-  float highest = MASKED, counted = 0, loss = 0, slope = 0;
+  float highest = MASKED, counted = 0, loss = 0, grad = 0;
   for (u32 at = lane; at < length; at += WARP)
     highest = fmaxf(highest, row[at]), counted += row[at] != MASKED;
   counted = sum_lanes(counted);
@@ -97,17 +97,17 @@ KERNEL void hold_contests(u32* slots, u32 examples, u32 share, u32 shared, u32 f
     total = power + sum_lanes(total);
     for (u32 at = lane; at < length; at += WARP) row[at] *= 1 / total;
     loss = shift + logf(total) - positive_weight * positive;
-    slope = power / total - positive_weight;
+    grad = power / total - positive_weight;
   } else {
     for (u32 at = lane; at < length; at += WARP) {
       bool counts = row[at] != MASKED;
       if (counts) loss += bpr_loss(positive - row[at]) / counted;
-      slope -= row[at] = counts ? bpr_pull(positive - row[at]) / counted : 0;
+      grad -= row[at] = counts ? bpr_pull(positive - row[at]) / counted : 0;
     }
-    loss = sum_lanes(loss), slope = sum_lanes(slope);
+    loss = sum_lanes(loss), grad = sum_lanes(grad);
   }
   __syncwarp();
-  if (lane == 0) row[shared] = slope, losses[example] += loss;
+  if (lane == 0) row[shared] = grad, losses[example] += loss;
   __syncwarp();
 
   for (u32 factor = lane; factor < stride; factor += WARP) {
@@ -119,7 +119,7 @@ KERNEL void hold_contests(u32* slots, u32 examples, u32 share, u32 shared, u32 f
     }
     gradients[example * stride + factor] = sum;
   }
-  // An item without a slope is not touched, so its λ does not act.
+  // An item without a gradient is not touched, so its λ does not act.
   for (u32 at = lane; at <= own; at += WARP)
     if (row[shared + at] == 0) slots[first + at] = NONE;
 }
@@ -158,8 +158,8 @@ KERNEL void step_rows(const u32* slots, u32 count, u32* stamps, u32 stamp, float
   float *row = table + number * stride, *gradient = sums + number * stride;
   float lambda = lambdas[number], before = squares[number], square = 0, length = 0;
   for (u32 at = lane; at < stride; at += WARP) {
-    float slope = gradient[at] += lambda * row[at];
-    square += slope * slope;
+    float grad = gradient[at] += lambda * row[at];
+    square += grad * grad;
   }
   square = before + sum_lanes(square);
   float size = rate * rsqrtf(square + 1e-6f);

@@ -3,7 +3,7 @@
 use prefrank::Result;
 use prefrank::device::{Batch, BatchJob, BatchTrainer, Softmax};
 
-use crate::Cuda;
+use crate::driver::Cuda;
 use crate::graph::Smoother;
 use crate::launch::{launch, warps};
 use crate::memory::{Array, Pointer, Sets};
@@ -116,7 +116,7 @@ impl<'g> Trainer<'g> {
         let queries = |of: &Array<f32>| Matrices(of.at(0), stride, share * stride);
         let negatives =
             |of: &Array<f32>| Matrices(of.at(examples * stride), stride, shared * stride);
-        let slopes = Matrices(scores.at(0), length, share * length);
+        let grads = Matrices(scores.at(0), length, share * length);
         let multiply = |(Matrices(a, a_pitch, a_step), a_turned): (Matrices, bool),
                         (Matrices(b, b_pitch, b_step), b_turned): (Matrices, bool),
                         (Matrices(c, c_pitch, c_step), adds): (Matrices, bool),
@@ -138,7 +138,7 @@ impl<'g> Trainer<'g> {
         ) }?;
         if shared > 0 {
             let (a, b) = (queries(vectors), negatives(vectors));
-            multiply((a, false), (b, false), (slopes, false), [share, shared, stride])?;
+            multiply((a, false), (b, false), (grads, false), [share, shared, stride])?;
         }
         launch! { gpu, hold_contests[warps(examples)](
             slots, examples, share, shared, first_own, own, first_item, seen.bounds, seen.values,
@@ -147,9 +147,9 @@ impl<'g> Trainer<'g> {
         ) }?;
         if shared > 0 {
             let (b, c) = (negatives(vectors), queries(gradients));
-            multiply((slopes, false), (b, true), (c, true), [share, stride, shared])?;
+            multiply((grads, false), (b, true), (c, true), [share, stride, shared])?;
             let (b, c) = (queries(vectors), negatives(gradients));
-            multiply((slopes, true), (b, true), (c, false), [shared, stride, share])?;
+            multiply((grads, true), (b, true), (c, false), [shared, stride, share])?;
         }
         launch! { gpu, scatter_slots[warps(count)](
             slots, count, examples, first_own, own, vectors, scales, gradients, stride, factors,

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use cudarc::driver::sys::{
+    CUdevice_attribute, CUresult, {self},
+};
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
-use crate::launch::Kernel;
+use crate::kernel::Kernel;
 
 /// The CUDA version whose compiler made the PTX, as the driver numbers it.
 const LEAST_DRIVER: i32 = 12_010;
@@ -83,10 +85,10 @@ fn check_driver() -> Result<()> {
 }
 
 fn needs(what: &str) -> Error {
-    Error::Device(format!("--device cuda needs {what}"))
+    Error::Device(message!([device], " cuda needs {what}"))
 }
 
 pub(crate) fn failed(error: DriverError) -> Error {
     let why = error.error_string().map_or("no description".into(), |why| why.to_string_lossy());
-    Error::Device(format!("the GPU's driver reports error {}: {why}", error.0 as u32))
+    Error::Device(format!("the GPU's driver reports error {}: {why}", error.0 as u32).into())
 }

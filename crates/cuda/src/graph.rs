@@ -3,7 +3,7 @@
 use prefrank::Result;
 use prefrank::device::Graph;
 
-use crate::Cuda;
+use crate::driver::Cuda;
 use crate::launch::{THREADS, launch, warps};
 use crate::memory::Array;
 

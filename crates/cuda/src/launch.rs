@@ -1,15 +1,11 @@
 //! Launching kernels. The driver takes arguments on trust, so they are held against the PTX here.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
+use crate::kernel::Kernel;
 use bytemuck::Pod;
-use cudarc::driver::{CudaContext, CudaFunction, DriverError, LaunchConfig, PushKernelArg};
-use cudarc::nvrtc::Ptx;
+use cudarc::driver::{LaunchConfig, PushKernelArg};
 use prefrank::{Error, Result};
 
-use crate::Cuda;
-use crate::driver::failed;
+use crate::driver::{Cuda, failed};
 use crate::memory::{Array, Pointer};
 
 /// The threads of every block.
@@ -18,29 +14,6 @@ pub(crate) const THREADS: usize = 256;
 /// The blocks that give each of `count` things a warp.
 pub(crate) fn warps(count: usize) -> usize {
     count.div_ceil(THREADS / 32)
-}
-
-pub(crate) struct Kernel {
-    function: CudaFunction,
-    /// The PTX type of each parameter.
-    parameters: Vec<&'static str>,
-}
-
-impl Kernel {
-    pub fn load_all(
-        context: &Arc<CudaContext>,
-        ptx: &'static str,
-    ) -> Result<HashMap<&'static str, Self>, DriverError> {
-        let module = context.load_module(Ptx::from_src(ptx))?;
-        let load = |entry: &'static str| {
-            let mut parts = entry.split(['(', ')']);
-            let (name, list) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-            let parameters = list.split(',').filter_map(|it| it.split_whitespace().nth(1));
-            let function = module.load_function(name)?;
-            Ok((name, Self { function, parameters: parameters.collect() }))
-        };
-        ptx.split(".entry ").skip(1).map(load).collect()
-    }
 }
 
 pub(crate) trait Argument {
@@ -110,7 +83,7 @@ impl Cuda {
     pub(crate) fn launch(&self, name: &str, blocks: usize, given: &[&dyn Argument]) -> Result<()> {
         let Kernel { function, parameters } = &self.kernels[name];
         assert_eq!(given.len(), parameters.len(), "the arguments of {name}");
-        let unfit = || Error::Device(format!("the work is too large for the kernel {name}"));
+        let unfit = || Error::Device(format!("the work is too large for the kernel {name}").into());
         let words = given.iter().zip(parameters).map(|(argument, kind)| argument.bits(kind));
         let words: Vec<u64> = words.collect::<Option<_>>().ok_or_else(unfit)?;
         let blocks = i32::try_from(blocks).map_err(|_| unfit())? as u32;

@@ -16,6 +16,7 @@ mod alias;
 mod batches;
 mod driver;
 mod graph;
+mod kernel;
 mod launch;
 mod memory;
 mod top;
@@ -24,7 +25,7 @@ mod triples;
 pub use driver::Cuda;
 use prefrank::Result;
 use prefrank::device::{
-    BatchJob, BatchTrainer, Catalogue, Device, Items, TripleJob, TripleTrainer,
+    BatchJob, BatchTrainer, Device, DeviceCatalogue, Items, TripleJob, TripleTrainer,
 };
 
 impl Device for Cuda {
@@ -40,7 +41,7 @@ impl Device for Cuda {
         Ok(Box::new(batches::Trainer::new(self, job)?))
     }
 
-    fn catalogue(&self, items: &Items) -> Result<Box<dyn Catalogue + '_>> {
+    fn catalogue(&self, items: &Items) -> Result<Box<dyn DeviceCatalogue + '_>> {
         Ok(Box::new(top::Tiles::new(self, items)?))
     }
 }

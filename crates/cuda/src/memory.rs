@@ -6,10 +6,9 @@ use bytemuck::Pod;
 use cudarc::driver::sys::CUresult;
 use cudarc::driver::{CudaSlice, DevicePtr, DriverError};
 use prefrank::device::Rows;
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
-use crate::Cuda;
-use crate::driver::failed;
+use crate::driver::{Cuda, failed};
 
 /// Kernels write to these through shared references; the one stream orders all access.
 pub(crate) struct Array<T> {
@@ -54,10 +53,15 @@ impl Cuda {
         match (error.0, self.stream.context().mem_get_info()) {
             (CUresult::CUDA_ERROR_OUT_OF_MEMORY, Ok((free, total))) => {
                 let [size, free, total] = [size, free, total].map(|bytes| bytes as f64 / 1e6);
-                Error::Device(format!(
-                    "the {} has too little memory: {free:.0} of {total:.0} MB are left, and the \
-                     next array takes {size:.0} MB; use fewer --factors, or --device cpu",
-                    self.name
+                Error::Device(message!(
+                    "the ",
+                    (&self.name),
+                    " has too little memory: {free:.0} of {total:.0} MB are left, and the ",
+                    "next array takes {size:.0} MB; use fewer ",
+                    [factors],
+                    ", or ",
+                    [device],
+                    " cpu"
                 ))
             }
             _ => failed(error),

@@ -1,9 +1,9 @@
 //! Top-k: the host's side of `top.cuh`.
 
 use prefrank::Result;
-use prefrank::device::{Catalogue, Items, NONE, Queries};
+use prefrank::device::{DeviceCatalogue, Items, NONE, Queries};
 
-use crate::Cuda;
+use crate::driver::Cuda;
 use crate::launch::{launch, warps};
 use crate::memory::Array;
 
@@ -74,7 +74,7 @@ impl<'g> Tiles<'g> {
     }
 }
 
-impl Catalogue for Tiles<'_> {
+impl DeviceCatalogue for Tiles<'_> {
     fn top(&self, queries: &Queries, k: usize) -> Result<Vec<Vec<(u32, f32)>>> {
         let Self { gpu, stride, depth, reaches, .. } = self;
         let count = queries.vectors.len() / stride;

@@ -3,9 +3,10 @@
 use prefrank::Result;
 use prefrank::device::{TripleJob, TripleTrainer};
 
+use crate::alias;
+use crate::driver::Cuda;
 use crate::launch::{THREADS, launch, warps};
 use crate::memory::{Array, Sets};
-use crate::{Cuda, alias};
 
 /// The triples that a block has under way at once.
 const TEAMS: usize = THREADS / 16;

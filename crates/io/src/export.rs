@@ -1,13 +1,15 @@
 //! A model's ids and vectors, for other tools.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field};
 use prefrank::log::Ids;
-use prefrank::{Error, Model, Result, Vectors};
+use prefrank::{Error, Model, Result, Vectors, message};
 
 use crate::check_destination;
 use crate::output::{parquet_writer, write_file};
@@ -20,7 +22,13 @@ const BATCH_ROWS: usize = 1 << 14;
 /// A file in `folder` that this did not write, such as a table of attributes, is never replaced.
 pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
     let Vectors { width, users, items, bias } = model.vectors().ok_or_else(|| {
-        Error::Usage(format!("a {} model has no vectors; fit one with --model mf", model.name()))
+        Error::Usage(message!(
+            "a ",
+            (model.name()),
+            " model has no vectors; fit one with ",
+            [model],
+            " mf"
+        ))
     })?;
     std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
     let names =
@@ -31,7 +39,7 @@ pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
     let foreign = |&(path, table): &(&PathBuf, usize)| path.exists() && !is_export(&paths[table]);
     if let Some((other, _)) = paths.iter().zip([0, 1, 0, 1, 1]).find(foreign) {
         let other = other.display();
-        return Err(Error::Usage(format!(
+        return Err(Error::usage(format!(
             "{other} holds other data, and would be lost; export to another folder"
         )));
     }

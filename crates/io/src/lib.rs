@@ -18,9 +18,13 @@
 mod cell;
 mod dialect;
 mod export;
+mod inputs;
 mod keyed;
+#[doc(hidden)]
+pub mod live;
 mod log;
 mod names;
+mod options;
 mod output;
 mod page;
 pub mod results;
@@ -31,11 +35,19 @@ mod summary;
 pub use cell::id::clean_id;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
+#[doc(hidden)]
+pub use inputs::{FitInputs, Source, Tables};
 pub use keyed::{AttributeReader, IdReader};
 pub use log::{Agreement, Findings, LogPart, LogReader, Reading, Report};
 pub use names::attribute_name;
+#[doc(hidden)]
+pub use options::Options;
 pub use output::{Format, Frame, Output, check_destination, check_model_destination, printable};
 pub use page::comparison_page;
 pub use source::read_text;
 pub use split::{SplitFiles, SplitOptions, split_arrow, split_files};
 pub use summary::Summary;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -1,6 +1,7 @@
 //! Column names: how they are compared, and which ones usually mean which role.
 
 use crate::cell::{listed, quoted, trim};
+use prefrank::Message;
 
 /// What a column is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +31,12 @@ impl Role {
         [User, Item, Time, Event, Grade, Weight, Session, List, Position, Propensity]
     };
 
-    /// The role as flags and messages spell it.
+    /// The setting that names the role's column.
+    pub(crate) fn setting(self) -> Message {
+        Message::setting(&format!("{}_col", self.name()))
+    }
+
+    /// The role as messages spell it.
     pub(crate) fn name(self) -> &'static str {
         let names = "user item time event grade weight session list position propensity";
         names.split(' ').nth(self as usize).expect("every role has a name")

@@ -132,7 +132,7 @@ fn with_attributes<'a>(
         // `--show name` must work in `explain`, which has a `name` of its own.
         let name = if frame.has(name) { format!("item_{name}") } else { name.clone() };
         if frame.has(&name) {
-            return Err(Error::Usage(format!("the result already has a column {name:?}")));
+            return Err(Error::usage(format!("the result already has a column {name:?}")));
         }
         let cell = |item: &&str| values.get(table.ids().code(item)? as usize);
         let cells: Vec<&str> = items.iter().map(|item| cell(item).unwrap_or_default()).collect();

@@ -1,10 +1,12 @@
 //! What `inspect` shows.
 
 use prefrank::log::{Attribute, Labels};
-use prefrank::{Error, Funnel, Log, Result, Stage};
+use prefrank::{Error, Funnel, Log, Observer, Result, Silent, Stage};
 use rayon::prelude::*;
 
-use crate::cell::time::{self, DAY};
+use crate::cell::time::{
+    DAY, {self},
+};
 use crate::cell::{listed, quoted};
 use crate::{Frame, Reading, clean_id};
 
@@ -24,7 +26,16 @@ pub struct Summary {
 impl Summary {
     /// Describes a log that has been read, and the sessions that `session` names as a session,
     /// list or user.
-    pub fn of(Reading { log, report }: &Reading, session: Option<&str>) -> Result<Self> {
+    pub fn of(reading: &Reading, session: Option<&str>) -> Result<Self> {
+        Self::spelt_for(reading, session, &Silent)
+    }
+
+    /// Like [`Self::of`], with settings named as `observer` spells them.
+    pub fn spelt_for(
+        Reading { log, report }: &Reading,
+        session: Option<&str>,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
         let mut summary = Self::default();
         let mut warnings = Vec::new();
         for (role, column) in &report.columns {
@@ -84,10 +95,15 @@ impl Summary {
             warnings
                 .push(format!("{weightless} rows have a weight of 0 or less, and are no liking"));
         }
-        report.notices.iter().for_each(|notice| summary.add("notice", notice));
+        report
+            .notices
+            .iter()
+            .for_each(|notice| summary.add("notice", notice.spelt(|name| observer.spell(name))));
         warnings.into_iter().for_each(|warning| summary.add("warning", warning));
         summary.add_funnel(log)?;
-        session.iter().try_for_each(|id| summary.add_preferences(log, &clean_id(id)))?;
+        if let Some(id) = session {
+            summary.add_preferences(log, &clean_id(id))?;
+        }
         Ok(summary)
     }
 
@@ -97,7 +113,7 @@ impl Summary {
 
     /// Adds how far the log's sessions got, if it has any.
     fn add_funnel(&mut self, log: &Log) -> Result<()> {
-        let Some(Funnel { sessions, stages }) = log.funnel()? else { return Ok(()) };
+        let Some(Funnel { sessions, stages, .. }) = log.funnel()? else { return Ok(()) };
         self.add("funnel sessions", sessions);
         for (at, Stage { grade, .. }) in stages.iter().enumerate().take(MAX_STAGES) {
             // A dislike is no step on the way up.
@@ -118,7 +134,7 @@ impl Summary {
     fn add_preferences(&mut self, log: &Log, id: &str) -> Result<()> {
         let sessions = log.preference_lists(id)?;
         if sessions.is_empty() {
-            return Err(Error::Input(format!(
+            return Err(Error::input(format!(
                 "the log has no session, list or user {}",
                 quoted(id)
             )));

@@ -28,55 +28,39 @@
 //! once, and [`Model::evaluate`] measures a model on events that [`Split`] held out. The
 //! `prefrank-io` crate reads logs from files.
 
-mod ask;
-pub mod attribute;
-mod auto;
-mod checkpoint;
+// ARCHITECTURE.md gives the order of these layers, and `scripts/layers` holds them to it.
+#[doc(hidden)]
 pub mod cluster;
-mod compare;
-mod count;
+mod data;
+#[doc(hidden)]
 pub mod device;
-mod error;
+mod diagnostics;
 mod eval;
-mod evidence;
-mod explain;
-mod feature;
 mod fit;
-pub mod log;
-mod loss;
 mod math;
+#[doc(hidden)]
 pub mod matrix;
 mod model;
-mod number;
-mod observer;
-mod preference;
-mod random;
 mod rank;
 mod retrieve;
-mod sample;
-mod scorer;
-mod session;
+mod score;
 pub mod settings;
-pub mod simulate;
-mod slate;
 mod store;
 mod train;
-mod update;
 
-pub use ask::{Ask, DeviceAsk, Entry, List, Request, Source};
-pub use attribute::AttributeTable;
-pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
-pub use error::{Error, Result};
-pub use eval::{Evaluate, Figure, Split};
-pub use explain::{Cause, Explanation, Reason};
-pub use fit::Fit;
-pub use log::Log;
-pub use model::{Model, Vectors};
-pub use observer::{Observer, Progress, Silent};
-pub use rank::{PositionBias, PositionCurve, Ranked, Ranking, Rankings};
+pub use data::attribute::AttributeTable;
+pub use data::log::Log;
+pub use data::session::{Funnel, Stage};
+pub use data::{Split, attribute, log, simulate};
+pub use diagnostics::{Error, Message, Observer, Progress, Result, Silent};
+pub use eval::{Evaluate, Figure};
+pub use fit::{Compare, Comparison, Contender, Example, ExampleItem, Fit, Update};
+pub use model::{
+    Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, List, Model, Ranked, Ranking, Rankings,
+    Reason, Source, Vectors,
+};
+pub use rank::PositionCurve;
 pub use retrieve::IndexReport;
-pub use session::{Funnel, Stage};
-pub use settings::Settings;
-pub use slate::Variety;
+pub use settings::{PositionBias, Request, Settings, Variety};
+#[doc(hidden)]
 pub use store::write_atomically;
-pub use update::Update;

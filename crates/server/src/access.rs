@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 use subtle::ConstantTimeEq;
 
 use crate::refusal::{Answer, Refusal};
@@ -20,17 +20,18 @@ impl Access {
         let outside = addresses.iter().find(|address| !address.ip().is_loopback());
         match (token.as_deref().map(str::trim), outside) {
             (None, None) => Ok(Self::Local),
-            (None, Some(address)) => Err(Error::Usage(format!(
-                "{} is open to other machines, so it needs a token: give --token-file or set \
-                 PREFRANK_TOKEN",
-                address.ip()
+            (None, Some(address)) => Err(Error::Usage(message!(
+                (address.ip().to_string()),
+                " is open to other machines, so it needs a token: give ",
+                [token_file],
+                " or set PREFRANK_TOKEN"
             ))),
             (Some(token), _)
                 if !token.is_empty() && token.bytes().all(|it| it.is_ascii_graphic()) =>
             {
                 Ok(Self::Bearer(token.into()))
             }
-            _ => Err(Error::Usage("a token is one word of ASCII characters".into())),
+            _ => Err(Error::usage("a token is one word of ASCII characters")),
         }
     }
 

@@ -4,21 +4,21 @@ mod access;
 mod calls;
 mod limits;
 mod metrics;
+mod model_slot;
 mod openapi;
 mod refusal;
 mod routes;
-mod shelf;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::serve::ListenerExt;
-use prefrank::{Error, Result};
+use prefrank::{Error, Observer, Result};
 use tokio::sync::Notify;
 
 use access::Access;
-use shelf::Shelf;
+use model_slot::ModelSlot;
 
 /// What to serve, and to whom.
 #[derive(Clone)]
@@ -39,28 +39,29 @@ impl Server {
     /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand. It uses as many
     /// threads as rayon's current pool has, and gives notices to `say`.
     pub fn run(self, say: fn(&str)) -> Result<()> {
+        let observer: Arc<dyn Observer + Send> = Arc::new(Lines(say));
         let Self { model, host, port, token, exact } = self;
-        let failed = |cause| Error::Input(format!("cannot listen on {host} port {port}: {cause}"));
+        let failed = |cause| Error::input(format!("cannot listen on {host} port {port}: {cause}"));
         let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs().map_err(failed)?;
         let addresses: Vec<SocketAddr> = addresses.collect();
         let access = Access::new(&addresses, token)?;
         let threads = rayon::current_num_threads();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = Arc::new(pool.map_err(|cause| Error::Input(cause.to_string()))?);
-        let shelf = Shelf::watch(model, exact, pool.clone(), say)?;
-        let app = routes::router(shelf, access, pool);
+        let pool = Arc::new(pool.map_err(|cause| Error::input(cause.to_string()))?);
+        let slot = ModelSlot::watch(model, exact, pool.clone(), observer.clone())?;
+        let app = routes::router(slot, access, pool);
 
         let serve = async {
             let listener = TcpListener::bind(&addresses[..])?;
             listener.set_nonblocking(true)?;
             let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal()?);
-            say(&format!("listening on http://{}", listener.local_addr()?));
+            observer.inform(&format!("listening on http://{}", listener.local_addr()?));
             let stopping = Arc::new(Notify::new());
             let told = stopping.clone();
             let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             let serving = axum::serve(listener, app).with_graceful_shutdown(async move {
                 stop.await;
-                say("stopping, once the requests in hand are answered");
+                observer.inform("stopping, once the requests in hand are answered");
                 told.notify_one();
             });
             let patience = async {
@@ -94,4 +95,16 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 #[cfg(not(unix))]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+struct Lines(fn(&str));
+
+impl Observer for Lines {
+    fn notice(&self, text: &str) {
+        self.0(text);
+    }
+
+    fn inform(&self, text: &str) {
+        self.0(text);
+    }
 }

@@ -3,17 +3,13 @@
 use std::time::Duration;
 
 use crate::refusal::{Answer, Refusal};
+use serde_json::{Map, Value};
 
 pub const BODY_BYTES: usize = 1 << 20;
 pub const BODY_WAIT: Duration = Duration::from_secs(10);
-pub const K: usize = 1000;
-pub const HISTORY: usize = 1000;
-/// Of one list to rank.
-pub const ITEMS: usize = 1000;
-/// Of conditions, caps or shown columns.
-pub const CLAUSES: usize = 32;
-/// Of a condition, or a search for items.
-pub const TEXT_BYTES: usize = 1000;
+const CONDITION_BYTES: usize = 1000;
+/// The longest list and history of a request that is answered at once.
+pub const PLAIN: usize = 50;
 /// Requests that are being read or answered.
 pub const OPEN: usize = 512;
 /// Costly requests that are running or waiting to.
@@ -21,7 +17,31 @@ pub const QUEUED: usize = 64;
 /// How long a stopping server waits for the requests in hand.
 pub const DRAIN: Duration = Duration::from_secs(20);
 
-pub fn within(what: &str, size: usize, limit: usize) -> Answer<()> {
+/// The most that a field may be, or hold.
+pub fn of(field: &str) -> Option<usize> {
+    match field {
+        "k" | "history" | "items" | "ids" | "search" => Some(1000),
+        "where" | "cap" | "show" => Some(32),
+        _ => None,
+    }
+}
+
+pub fn check(fields: &Map<String, Value>) -> Answer<()> {
+    for (name, value) in fields {
+        let Some(limit) = of(name) else { continue };
+        match value {
+            Value::Number(number) => within(name, number.as_u64().unwrap_or(0) as usize, limit)?,
+            Value::String(text) => within(&format!("the length of {name}"), text.len(), limit)?,
+            Value::Array(values) => within(&format!("the length of {name}"), values.len(), limit)?,
+            _ => {}
+        }
+    }
+    let conditions = fields.get("where").and_then(Value::as_array).into_iter().flatten();
+    let longest = conditions.filter_map(Value::as_str).map(str::len).max();
+    within("the length of a condition", longest.unwrap_or(0), CONDITION_BYTES)
+}
+
+fn within(what: &str, size: usize, limit: usize) -> Answer<()> {
     if size > limit {
         return Err(Refusal::wrong(format!("{what} is {size}; the limit is {limit}")));
     }

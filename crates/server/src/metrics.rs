@@ -8,7 +8,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::shelf::Shelf;
+use crate::model_slot::ModelSlot;
 
 type Label<T> = (&'static str, T);
 
@@ -19,15 +19,15 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new(shelf: &Shelf) -> Self {
+    pub fn new(slot: &ModelSlot) -> Self {
         let mut registry = Registry::with_prefix("prefrank");
         let requests = Family::<[Label<String>; 2], Counter>::default();
         let buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(5e-5, 2.0, 16));
         let seconds = Family::<[Label<&str>; 1], Histogram>::new_with_constructor(buckets);
         registry.register("requests", "Requests, by path and status", requests.clone());
         registry.register("request_seconds", "Time to read and answer a request", seconds.clone());
-        registry.register("model_swaps", "Model files that were taken up", shelf.swaps.clone());
-        registry.register("model_refusals", "Model files that were not", shelf.refusals.clone());
+        registry.register("model_swaps", "Model files that were taken up", slot.swaps.clone());
+        registry.register("model_refusals", "Model files that were not", slot.refusals.clone());
         Self { registry, requests, seconds }
     }
 

@@ -14,10 +14,12 @@ use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::access::Access;
-use crate::calls::{self, Call, Explain, Items, Rank, Recommend, Similar};
+use crate::calls::{
+    Call, Explain, Items, Rank, Recommend, Similar, {self},
+};
 use crate::metrics::Metrics;
+use crate::model_slot::ModelSlot;
 use crate::refusal::{Answer, Refusal, json};
-use crate::shelf::Shelf;
 use crate::{limits, openapi};
 
 /// The page loads nothing but its own script and style, and talks to nobody else.
@@ -25,7 +27,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
                       img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 struct App {
-    shelf: Arc<Shelf>,
+    slot: Arc<ModelSlot>,
     access: Access,
     metrics: Metrics,
     /// For costly requests, which would hold up the quick ones.
@@ -36,9 +38,9 @@ struct App {
 
 type Shared = State<Arc<App>>;
 
-pub fn router(shelf: Arc<Shelf>, access: Access, pool: Arc<ThreadPool>) -> Router {
+pub fn router(slot: Arc<ModelSlot>, access: Access, pool: Arc<ThreadPool>) -> Router {
     let (open, queued) = (Semaphore::new(limits::OPEN), Arc::new(Semaphore::new(limits::QUEUED)));
-    let app = App { metrics: Metrics::new(&shelf), shelf, access, pool, open, queued };
+    let app = App { metrics: Metrics::new(&slot), slot, access, pool, open, queued };
     let refuse = |status, cause: &'static str| move || async move { Refusal(status, cause.into()) };
     Router::new()
         .route(Recommend::PATH, post(handle::<Recommend>))
@@ -68,11 +70,11 @@ fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<App>> {
 }
 
 async fn health(State(app): Shared) -> Response {
-    json(&json!({"status": "ok", "model": app.shelf.model().checksum()}))
+    json(&json!({"status": "ok", "model": app.slot.model().checksum()}))
 }
 
 async fn model(State(app): Shared, headers: HeaderMap) -> Answer {
-    app.access.check(&headers).map(|()| json(&calls::outline(&app.shelf.model())))
+    app.access.check(&headers).map(|()| json(&calls::summary(&app.slot.model())))
 }
 
 async fn metrics(State(app): Shared, headers: HeaderMap) -> Answer {
@@ -89,11 +91,11 @@ async fn handle<C: Call>(State(app): Shared, request: Request) -> Response {
 async fn answer<C: Call>(app: &App, request: Request) -> Answer {
     app.access.check(request.headers())?;
     let _open = app.open.try_acquire().map_err(|_| Refusal::busy())?;
-    let call: C = calls::parse(&body(request).await?)?;
-    let model = app.shelf.model();
-    let quick = call.is_quick(&model);
+    let (call, asked) = calls::parse::<C>(&body(request).await?)?;
+    let model = app.slot.model();
+    let quick = C::is_quick(&asked, &model);
     let failed = || Refusal(StatusCode::INTERNAL_SERVER_ERROR, "the server has a fault".into());
-    let work = move || catch_unwind(AssertUnwindSafe(|| call.answer(&model)));
+    let work = move || catch_unwind(AssertUnwindSafe(|| call.answer(asked, &model)));
     if quick {
         return work().map_err(|_| failed())?;
     }

@@ -77,12 +77,12 @@ class Training:
 
     def __init__(self, cluster: Cluster, data: Sharded, caller: Caller) -> None:
         self.cluster, self.data, self.caller = cluster, data, caller
-        _, self.epochs, self.lots, _ = _steps.outline(data.job)
+        _, self.epochs, self.chunks, _ = _steps.outline(data.job)
         self.shards = range(len(data.shards))
         self.seats = [cluster.seat(shard, len(self.shards)) for shard in self.shards]
         self.states: list[Future] = []
-        # Whether each state's items are its own, and not a parcel for every shard.
-        self.dealt = True
+        # Whether each state's items are its own, and not a buffer for every shard.
+        self.shuffled = True
         self.losses: deque[tuple[int, list[Future]]] = deque()
         if (busy := len(set(self.seats))) < len(cluster):
             caller.notice(
@@ -106,17 +106,17 @@ class Training:
         cluster, data = self.cluster, self.data
         assembly = _steps.Assembly(data.job, *cluster.gather([data.catalogue]))
         cluster.reseat()
-        parcels = [parcel for shard in self.shards for parcel in self._hand(shard)]
-        lots = [
-            cluster.add(seat, _tasks.lot, shard, state, lot)
+        buffers = [buffer for shard in self.shards for buffer in self._hand(shard)]
+        chunks = [
+            cluster.add(seat, _tasks.chunk, shard, state, chunk)
             for seat, shard, state in zip(self.seats, data.shards, self.states, strict=True)
-            for lot in range(self.lots)
+            for chunk in range(self.chunks)
         ]
-        items, users = cluster.send(parcels, lots)
-        for parcel in cluster.one_by_one(items):
-            assembly.add(parcel, None)
-        for parcel, histories in cluster.one_by_one(users):
-            assembly.add(parcel, histories)
+        items, users = cluster.send(buffers, chunks)
+        for buffer in cluster.one_by_one(items):
+            assembly.add(buffer, None)
+        for buffer, histories in cluster.one_by_one(users):
+            assembly.add(buffer, histories)
         return assembly
 
     def _begin(self, folder: str | None) -> int:
@@ -137,7 +137,7 @@ class Training:
         cluster, places = self.cluster, zip(self.seats, self.data.shards, strict=True)
         states = [cluster.add(seat, _tasks.start, shard, checkpoint) for seat, shard in places]
         signs = [cluster.pick(self.seats[shard], states[shard], "losses") for shard in self.shards]
-        (self.states, loaded), self.dealt = cluster.send(states, signs), True
+        (self.states, loaded), self.shuffled = cluster.send(states, signs), True
         if checkpoint is not None:
             cluster.gather(loaded)
 
@@ -160,8 +160,8 @@ class Training:
         return writing
 
     def _hand(self, shard: int) -> list[TaskRef]:
-        """The parcels of items that a shard begins the next epoch with."""
-        givers, place = ([shard], 0) if self.dealt else (self.shards, shard)
+        """The buffers of items that a shard begins the next epoch with."""
+        givers, place = ([shard], 0) if self.shuffled else (self.shards, shard)
         return [self.cluster.pick(self.seats[at], self.states[at], "items", place) for at in givers]
 
     def _send_epoch(self, epoch: int) -> None:
@@ -171,7 +171,7 @@ class Training:
         hands = [self._hand(shard) for shard in self.shards]
         for step in self.shards:
             if step > 0:
-                # A shard takes the parcel numbered `shard ^ step` from the one that last had it.
+                # A shard takes the buffer numbered `shard ^ step` from the one that last had it.
                 givers = [shard ^ step ^ (step - 1) for shard in self.shards]
                 hands = [[cluster.pick(seats[at], states[at], "items", 0)] for at in givers]
             states = [
@@ -181,7 +181,7 @@ class Training:
                 )
             ]
         losses = [cluster.pick(seats[shard], states[shard], "losses") for shard in self.shards]
-        (self.states, coming), self.dealt = cluster.send(states, losses), False
+        (self.states, coming), self.shuffled = cluster.send(states, losses), False
         self.losses.append((epoch + 1, coming))
 
     def _report(self, but: int) -> None:

@@ -28,7 +28,7 @@ class Sharded(NamedTuple):
 
 
 def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller) -> Sharded:
-    """Read the log in parts, deal those into a bucket a seat, and cut the buckets into shards."""
+    """Read the log in parts, shuffle those into a bucket a seat, and cut the buckets into shards."""
     parts, agreement, types = _read(cluster, _sources(cluster, log), options, caller)
     seats = range(len(cluster))
     lists = [(seat, cluster.pick(seat, part, "items")) for seat, part in parts]
@@ -37,21 +37,22 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
         merged = ((run[0][0], (items for _, items in run)) for run in runs)
         lists = [(seat, cluster.add(seat, _tasks.merge, *each)) for seat, each in merged]
     catalogue = lists[0][1]
-    dealt = [
-        (seat, cluster.add(seat, _tasks.deal, part, catalogue, len(seats))) for seat, part in parts
+    shuffled = [
+        (seat, cluster.add(seat, _tasks.shuffle, part, catalogue, len(seats)))
+        for seat, part in parts
     ]
 
     def bucket(seat: int) -> TaskRef:
-        pieces = (cluster.pick(dealer, hands, seat) for dealer, hands in dealt)
+        pieces = (cluster.pick(dealer, hands, seat) for dealer, hands in shuffled)
         return cluster.add(seat, _tasks.bucket, catalogue, agreement["rated"], *pieces)
 
     planned = [bucket(seat) for seat in seats]
     counted = [cluster.pick(seat, planned[seat], 1) for seat in seats]
-    (items,), buckets, tallies = cluster.send([catalogue], planned, counted)
-    # Dask frees each part as soon as it is dealt.
+    (items,), buckets, all_totals = cluster.send([catalogue], planned, counted)
+    # Dask frees each part as soon as it is shuffled.
     for _, part in parts:
         part.release()
-    job = _steps.plan(cluster.gather(tallies), encoded(options), len(cluster))
+    job = _steps.plan(cluster.gather(all_totals), encoded(options), len(cluster))
     (users, item_count, positives), _, _, sources = _steps.outline(job)
     caller.inform(f"read {positives} positives: {users} users, {item_count} items")
 
@@ -122,6 +123,6 @@ def _read(
         caller.notice(notice)
     _, graded, (user, item) = next(iter(notes.values()))
     if graded and options.get("negatives") is None:
-        caller.notice("grades count as weights; for that on one machine, give --negatives uniform")
+        caller.notice("grades count as weights; for that on one machine, give `negatives` uniform")
     cluster.reseat()
     return [(seats[at], parts[at]) for at in notes], agreement, {"user": user, "item": item}

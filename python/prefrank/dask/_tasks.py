@@ -11,10 +11,10 @@ from .._columns import of_pandas
 from . import _steps
 from ._steps import Catalogue, Events, Histories, Job, Shard
 
-Parcel: TypeAlias = Any
+RowBuffer: TypeAlias = Any
 """Rows of factors, as a NumPy array of bytes that cannot be written to."""
 State: TypeAlias = dict[str, Any]
-"""A shard's parcels of `users` and of `items`, and the `losses` of the epoch's steps so far."""
+"""A shard's buffers of `users` and of `items`, and the `losses` of the epoch's steps so far."""
 
 
 def threads() -> int:
@@ -39,8 +39,8 @@ def merge(*parts: Catalogue) -> Catalogue:
     return _steps.merge(parts, threads())
 
 
-def deal(part: dict[str, Any], catalogue: Catalogue, buckets: int) -> list[Events]:
-    return _steps.deal(part["events"], catalogue, buckets, threads())
+def shuffle(part: dict[str, Any], catalogue: Catalogue, buckets: int) -> list[Events]:
+    return _steps.shuffle(part["events"], catalogue, buckets, threads())
 
 
 def bucket(catalogue: Catalogue, rated: bool, *pieces: Events) -> tuple[Histories, str]:
@@ -69,16 +69,16 @@ def start(shard: Shard, checkpoint: tuple[str, int] | None) -> State:
     return {"users": users, "items": items, "losses": []}
 
 
-def train(shard: Shard, epoch: int, step: int, state: State, *items: Parcel) -> State:
+def train(shard: Shard, epoch: int, step: int, state: State, *items: RowBuffer) -> State:
     (users, items_after), loss = _steps.train(
         shard, (epoch, step), (state["users"], items), threads()
     )
     return {"users": users, "items": items_after, "losses": [*state["losses"][:step], loss]}
 
 
-def save(shard: Shard, checkpoint: tuple[str, int], state: State, *items: Parcel) -> None:
+def save(shard: Shard, checkpoint: tuple[str, int], state: State, *items: RowBuffer) -> None:
     _steps.save(shard, checkpoint, (state["users"], items))
 
 
-def lot(shard: Shard, state: State, number: int) -> tuple[Parcel, Histories]:
-    return state["users"][number], _steps.lot(shard, number)
+def chunk(shard: Shard, state: State, number: int) -> tuple[RowBuffer, Histories]:
+    return state["users"][number], _steps.chunk(shard, number)

@@ -2,7 +2,9 @@
 
 use std::ffi::c_int;
 
-use prefrank::cluster::{self, Portable};
+use prefrank::cluster::{
+    Portable, {self},
+};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};

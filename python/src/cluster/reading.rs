@@ -10,29 +10,31 @@ use serde::de::DeserializeOwned;
 
 use super::{Catalogue, Events, Histories};
 use crate::cells::id_type;
-use crate::input::Spelling;
+use crate::input::ReadOptions;
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{self, Caller, run_briefly};
+use crate::worker::{
+    Caller, run_briefly, {self},
+};
 
 pub(super) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("these types have text keys")
 }
 
 pub(super) fn parsed<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| Error::Usage(error.to_string()))
+    serde_json::from_str(text).map_err(|error| Error::usage(error.to_string()))
 }
 
 /// The settings of the same fit on one machine, and how the log is to be read.
-pub(super) fn wishes(py: Python, options: &str) -> PyResult<(Settings, Spelling)> {
+pub(super) fn job_options(py: Python, options: &str) -> PyResult<(Settings, ReadOptions)> {
     let mut options = Options::parse(py, options)?;
-    let (given, spelling) = (options.take()?, Spelling::finishing(options)?);
-    Ok((run_briefly(py, None, || cluster::distributable(&given))?, spelling))
+    let (given, read_options) = (options.take()?, ReadOptions::finishing(options)?);
+    Ok((run_briefly(py, None, || cluster::distributable(&given))?, read_options))
 }
 
 #[pyfunction]
 pub fn check_options(py: Python, options: &str) -> PyResult<()> {
-    wishes(py, options).map(drop)
+    job_options(py, options).map(drop)
 }
 
 #[pyfunction]
@@ -52,12 +54,12 @@ type Notes = (String, bool, [Option<String>; 2]);
 
 #[pyfunction]
 pub fn read_part(caller: &Caller, part: Part, options: &str) -> PyResult<Option<(Events, Notes)>> {
-    let (_, spelling) = wishes(caller.py(), options)?;
+    let (_, read_options) = job_options(caller.py(), options)?;
     worker::run(caller, move |watch| {
         let read = match &part {
-            Part::Files(files) => spelling.reader(watch).read_part(&parsed(files)?)?,
+            Part::Files(files) => read_options.reader(watch).read_part(&parsed(files)?)?,
             Part::Table(table, name) => {
-                spelling.reader(watch).read_arrow_part(table.reader(), name)?
+                read_options.reader(watch).read_arrow_part(table.reader(), name)?
             }
         };
         let Some((Reading { log, report }, findings)) = read else { return Ok(None) };
@@ -69,11 +71,11 @@ pub fn read_part(caller: &Caller, part: Part, options: &str) -> PyResult<Option<
 
 #[pyfunction]
 pub fn agree(caller: &Caller, findings: Vec<String>, options: &str) -> PyResult<String> {
-    let (_, spelling) = wishes(caller.py(), options)?;
+    let (_, read_options) = job_options(caller.py(), options)?;
     worker::run(caller, move |watch| {
         let findings =
             findings.iter().map(|text| parsed(text)).collect::<Result<Vec<Findings>>>()?;
-        Ok(json(&spelling.reader(watch).agree(&findings)?))
+        Ok(json(&read_options.reader(watch).agree(&findings)?))
     })
 }
 
@@ -89,18 +91,18 @@ pub fn merge(py: Python, parts: Vec<Py<Catalogue>>, threads: usize) -> PyResult<
 }
 
 #[pyfunction]
-pub fn deal(
+pub fn shuffle(
     py: Python,
     events: &Events,
     catalogue: &Catalogue,
     buckets: usize,
     threads: usize,
 ) -> PyResult<Vec<Events>> {
-    let pieces = run_briefly(py, Some(threads), || events.0.deal(&catalogue.0, buckets))?;
+    let pieces = run_briefly(py, Some(threads), || events.0.shuffle(&catalogue.0, buckets))?;
     Ok(pieces.into_iter().map(Events).collect())
 }
 
-/// A bucket, and its tally.
+/// A bucket, and its counts.
 #[pyfunction]
 pub fn bucket(
     py: Python,
@@ -112,7 +114,7 @@ pub fn bucket(
     let pieces: Vec<_> = pieces.iter().map(|piece| &piece.get().0).collect();
     run_briefly(py, Some(threads), || {
         let histories = cluster::Histories::new(&pieces, &catalogue.0, rated)?;
-        let tally = json(&histories.tally());
-        Ok((Histories(histories), tally))
+        let totals = json(&histories.totals());
+        Ok((Histories(histories), totals))
     })
 }

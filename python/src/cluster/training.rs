@@ -3,49 +3,54 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use prefrank::cluster::{self, Learnt, Tally};
+use prefrank::cluster::{
+    BucketTotals, ShardRows, {self},
+};
 use prefrank::{Error, Result};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 use super::held::Bytes;
-use super::reading::{parsed, wishes};
+use super::reading::{job_options, parsed};
 use super::{Catalogue, Histories, Job, Shard};
 use crate::buffer;
 use crate::model::Model;
-use crate::worker::{self, Caller, run_briefly};
+use crate::worker::{
+    Caller, run_briefly, {self},
+};
 
-type Parcels = Vec<PyBuffer<u8>>;
-/// The users' parcels and the items', as NumPy arrays.
+type RowBuffers = Vec<PyBuffer<u8>>;
+/// The users' buffers and the items', as NumPy arrays.
 type Rows<'py> = (Vec<Bound<'py, PyAny>>, Vec<Bound<'py, PyAny>>);
 
-fn slices(parcels: &Parcels) -> PyResult<Vec<&[u8]>> {
-    parcels.iter().map(buffer::values).collect()
+fn slices(row_buffers: &RowBuffers) -> PyResult<Vec<&[u8]>> {
+    row_buffers.iter().map(buffer::values).collect()
 }
 
-fn arrays(py: Python<'_>, Learnt { users, items }: Learnt) -> PyResult<Rows<'_>> {
-    let each = |parcels: Vec<_>| -> PyResult<_> {
-        parcels.into_iter().map(|parcel| Bytes::array(py, parcel)).collect()
+fn arrays(py: Python<'_>, ShardRows { users, items }: ShardRows) -> PyResult<Rows<'_>> {
+    let each = |row_buffers: Vec<_>| -> PyResult<_> {
+        row_buffers.into_iter().map(|row_buffer| Bytes::array(py, row_buffer)).collect()
     };
     Ok((each(users)?, each(items)?))
 }
 
 #[pyfunction]
-pub fn plan(py: Python, tallies: Vec<String>, options: &str, workers: usize) -> PyResult<Job> {
-    let (settings, _) = wishes(py, options)?;
+pub fn plan(py: Python, all_totals: Vec<String>, options: &str, workers: usize) -> PyResult<Job> {
+    let (settings, _) = job_options(py, options)?;
     run_briefly(py, None, || {
-        let tallies = tallies.iter().map(|text| parsed(text)).collect::<Result<Vec<Tally>>>()?;
-        cluster::Job::new(&settings, &tallies, workers).map(Job)
+        let all_totals =
+            all_totals.iter().map(|text| parsed(text)).collect::<Result<Vec<BucketTotals>>>()?;
+        cluster::Job::new(&settings, &all_totals, workers).map(Job)
     })
 }
 
-/// The users, items and positives; the epochs; the lots in a shard; and each shard's sources.
+/// The users, items and positives; the epochs; the chunks in a shard; and each shard's sources.
 #[pyfunction]
 pub fn outline(job: &Job) -> ([usize; 3], u32, usize, Vec<Vec<usize>>) {
     let Job(job) = job;
     let sources = (0..job.shards()).map(|shard| job.sources(shard)).collect();
-    (job.shape(), job.epochs(), job.lots(), sources)
+    (job.shape(), job.epochs(), job.chunks(), sources)
 }
 
 #[pyfunction]
@@ -105,7 +110,7 @@ pub fn train<'py>(
     py: Python<'py>,
     shard: &Shard,
     place: (u32, usize),
-    rows: (Parcels, Parcels),
+    rows: (RowBuffers, RowBuffers),
     threads: usize,
 ) -> PyResult<(Rows<'py>, f32)> {
     let (users, items) = (slices(&rows.0)?, slices(&rows.1)?);
@@ -118,7 +123,7 @@ pub fn save(
     py: Python,
     shard: &Shard,
     checkpoint: (PathBuf, u32),
-    rows: (Parcels, Parcels),
+    rows: (RowBuffers, RowBuffers),
 ) -> PyResult<()> {
     let (users, items) = (slices(&rows.0)?, slices(&rows.1)?);
     run_briefly(py, None, || shard.0.save(&checkpoint.0, checkpoint.1, &users, &items))
@@ -142,7 +147,7 @@ pub fn pause_after(writing: f64) -> f64 {
 }
 
 #[pyfunction]
-pub fn lot(shard: &Shard, number: usize) -> Histories {
+pub fn chunk(shard: &Shard, number: usize) -> Histories {
     Histories(shard.0.histories(number))
 }
 
@@ -158,7 +163,7 @@ pub fn active_users(model: &Model, part: usize, parts: usize) -> Vec<&str> {
 pub struct Assembly(Option<cluster::Assembly>);
 
 fn finished() -> Error {
-    Error::Usage("the model is finished".into())
+    Error::usage("the model is finished")
 }
 
 #[pymethods]
@@ -168,9 +173,14 @@ impl Assembly {
         run_briefly(py, None, || Ok(Self(Some(cluster::Assembly::new(&job.0, &catalogue.0)?))))
     }
 
-    fn add(&mut self, py: Python, parcel: PyBuffer<u8>, lot: Option<&Histories>) -> PyResult<()> {
-        let (parcel, lot) = (buffer::values(&parcel)?, lot.map(|lot| &lot.0));
-        run_briefly(py, Some(0), || self.0.as_mut().ok_or_else(finished)?.add(parcel, lot))
+    fn add(
+        &mut self,
+        py: Python,
+        row_buffer: PyBuffer<u8>,
+        chunk: Option<&Histories>,
+    ) -> PyResult<()> {
+        let (row_buffer, chunk) = (buffer::values(&row_buffer)?, chunk.map(|chunk| &chunk.0));
+        run_briefly(py, Some(0), || self.0.as_mut().ok_or_else(finished)?.add(row_buffer, chunk))
     }
 
     fn finish(&mut self, py: Python, roles: &str) -> PyResult<Model> {

@@ -61,7 +61,9 @@ pub fn run(Flags { report, show, options, training, output }: Flags) -> Result<(
     let Training(models, training) = training;
     let options = Compare { models, show: show.as_deref().map(attribute_name), ..options };
     let check = |inputs: &[&PathBuf]| {
-        report.iter().try_for_each(|report| check_destination(report, inputs))?;
+        if let Some(report) = &report {
+            check_destination(report, inputs)?;
+        }
         output.check(inputs)
     };
     let (comparison, _) = training.with_fit(check, |fit| fit.compare(&options))?;

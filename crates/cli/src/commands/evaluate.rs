@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::terminal::Terminal;
 use prefrank::{Evaluate, Model, Result};
 use prefrank_io::{Output, results};
 
@@ -21,5 +22,9 @@ pub fn run(Flags { model, options, test, output }: Flags) -> Result<()> {
     output.check(&test.paths_and([&model]))?;
     let model = Model::open(model)?;
     let test = test.read(test.reader().remembering(model.roles()))?;
-    output.write([Ok(results::figures(&model.evaluate(&test, &options)?))])
+    output.write([Ok(results::figures(&model.evaluate_with(
+        &test,
+        &options,
+        &Terminal::default(),
+    )?))])
 }

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::terminal::tell;
 use clap::ArgGroup;
 use prefrank::{Model, Request, Result};
 use prefrank_io::{Output, results};
@@ -38,9 +39,11 @@ pub fn run(
 ) -> Result<()> {
     output.check(&[&model])?;
     let model = Model::open(model)?;
-    results::unknown_users(&model, &user).inspect(|notice| say(notice));
+    if let Some(notice) = results::unknown_users(&model, &user) {
+        say(notice);
+    }
     let ask = model.ask(&Request { history, context: context.values()?, ..Request::default() })?;
-    ask.notices().iter().for_each(say);
+    ask.notices().iter().for_each(tell);
     let explanation = ask.explain(&user.unwrap_or_default(), &item, versus.as_deref())?;
     output.write([results::explanation(&explanation, &model, &show)])
 }

@@ -28,7 +28,9 @@ pub fn run(Flags { output, checkpoint, training }: Flags) -> Result<()> {
     };
     let (model, _) = training.with_fit(|inputs| check_model_destination(&output, inputs), run)?;
     model.save(&output)?;
-    position_lines(&model).into_iter().flatten().for_each(say);
+    if let Some(lines) = position_lines(&model) {
+        lines.iter().for_each(say);
+    }
     say("settings, as --settings takes them:");
     settings_file::lines(model.settings())?.into_iter().for_each(|line| say(format!("  {line}")));
     say(format!("wrote {} in {:.1} s", output.display(), start.elapsed().as_secs_f64()));
@@ -45,7 +47,7 @@ fn position_lines(model: &Model) -> Option<[String; 2]> {
     let treatment = match model.position_bias()? {
         PositionBias::Term => "taken out by a position term",
         PositionBias::Weights => "taken out by inverse propensity weights",
-        PositionBias::None => "left in",
+        _ => "left in",
     };
     Some([
         format!("chance of a click by position, against the top: {points}"),

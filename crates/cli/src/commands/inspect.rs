@@ -1,3 +1,4 @@
+use crate::terminal::Terminal;
 use prefrank::Result;
 use prefrank_io::{Output, Summary};
 
@@ -17,5 +18,7 @@ pub struct Flags {
 pub fn run(Flags { session, log, output }: Flags) -> Result<()> {
     output.check(&log.logs)?;
     let reading = log.reader().read_files(&log.logs)?;
-    output.write([Ok(Summary::of(&reading, session.as_deref())?.frame())])
+    output.write([Ok(
+        Summary::spelt_for(&reading, session.as_deref(), &Terminal::default())?.frame()
+    )])
 }

@@ -6,7 +6,11 @@ use prefrank_io::{Output, results};
 use crate::flags::LogFlags;
 use crate::terminal::say;
 
+const CAP: &str =
+    "Items past this many with one value of an attribute go to the end, as in chain=2";
+
 #[derive(clap::Args)]
+#[command(mut_arg("cap", |cap| cap.help(CAP)))]
 pub struct Flags {
     /// A model file
     model: PathBuf,

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
+use crate::terminal::Terminal;
 use clap::ArgGroup;
-use prefrank::{Model, Result};
+use prefrank::{IndexUse, Model, Result};
 use prefrank_io::{IdReader, Output, results};
 
 use crate::device::DeviceFlags;
@@ -40,19 +41,17 @@ pub fn run(
 ) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
     let device = device.open()?;
-    let (path, mut model) = (&model, Model::open(&model)?);
-    if !asked.request.exact && device.is_none() {
-        match model.open_index(path) {
-            Ok(report) => report.into_iter().for_each(|report| say(report.to_string())),
-            Err(error) => say(format!("search is exact, since {error}")),
-        }
-    }
+    let index =
+        if asked.request.exact || device.is_some() { IndexUse::None } else { IndexUse::Saved };
+    let model = Model::open_with_index(model, index, &Terminal::default())?;
     if let Some(file) = &users {
         user.extend(IdReader::users(&model, asked.encoding.as_deref()).read(file)?);
     }
     let anonymous = user.is_empty() && users.is_none() && !all;
     asked.request.history = history;
-    results::unknown_users(&model, &user).inspect(|notice| say(notice));
+    if let Some(notice) = results::unknown_users(&model, &user) {
+        say(notice);
+    }
     let users: Vec<&str> = if all {
         model.active_users().collect()
     } else if anonymous {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::terminal::Terminal;
 use prefrank::Result;
 use prefrank_io::{SplitFiles, SplitOptions, split_files};
 
@@ -20,7 +21,7 @@ pub struct Flags {
 pub fn run(Flags { output, options, log }: Flags) -> Result<()> {
     let SplitFiles { report, by, files } =
         split_files(&log.reader(), &log.logs, &options, &output)?;
-    report.lines().into_iter().for_each(say);
+    report.tell(&Terminal::default());
     let [train, test] = files.map(|(path, rows)| format!("{rows} rows in {}", path.display()));
     say(format!("split by {by}: {train}, {test}"));
     Ok(())

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use prefrank::{Error, Model, Result, Update};
-use prefrank_io::{IdReader, check_model_destination};
+use prefrank_io::{IdReader, Tables, check_model_destination};
 
 use crate::flags::{LogFlags, TableFlags};
 use crate::terminal::{Terminal, say};
@@ -27,14 +27,15 @@ pub struct Flags {
 }
 
 pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Flags) -> Result<()> {
+    let tables = Tables::from(tables);
     let inputs = log.paths_and(tables.paths().chain(&remove_users).chain(&remove_items));
     if inputs.is_empty() {
-        return Err(Error::Usage(
-            "there is nothing to change; give a log, a table or ids to remove".into(),
+        return Err(Error::usage(
+            "there is nothing to change; give a log, a table or ids to remove",
         ));
     }
-    if tables.chooses_columns() {
-        return Err(Error::Usage("--item-features was fixed when the model was fitted".into()));
+    if !tables.item_features.is_empty() {
+        return Err(Error::usage("--item-features was fixed when the model was fitted"));
     }
     if log.logs.is_empty() {
         log.reader().check_idle()?;
@@ -47,7 +48,7 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
     let remove_users = ids(IdReader::users(&old, encoding), remove_users)?;
     let remove_items = ids(IdReader::items(&old, encoding), remove_items)?;
     let [items, user_attributes] =
-        tables.read(old.roles(), &log.dialect, None)?.map(Option::unwrap_or_default);
+        tables.read(old.roles(), &log.dialect, None, &Terminal::default())?;
     let events = (!log.logs.is_empty())
         .then(|| log.read(log.reader().remembering(old.roles())))
         .transpose()?;

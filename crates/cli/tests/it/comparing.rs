@@ -67,3 +67,36 @@ fn the_report_stands_alone_and_keeps_text_as_text() {
     }
     assert!(!page("--show Side").contains("&lt;script"));
 }
+
+#[test]
+fn a_filter_shapes_the_reports_example_lists() {
+    let desk = Desk::with_log(&camps());
+    let row = |at: usize| {
+        format!(
+            "{}{},{},{}\n",
+            ["a", "b"][at / 12],
+            at % 12,
+            ["open", "shut"][at % 2],
+            ["Open", "Shut"][at % 2]
+        )
+    };
+    desk.write("items.csv", format!("item,state,title\n{}", (0..24).map(row).collect::<String>()));
+    let shut = |flags: &str| {
+        desk.run(&format!(
+            "compare log.csv --items items.csv --model cosine --report r.html {flags}"
+        ));
+        let page = String::from_utf8(desk.read("r.html")).unwrap();
+        (page.matches("Open").count(), page.matches("Shut").count())
+    };
+    // Three histories of seven items have at most four of a state each, and are not filtered.
+    assert!(shut("").1 > 12);
+    let (open, shut) = shut("--where state=open");
+    assert!(open > 12 && shut <= 12, "{open} {shut}");
+}
+
+#[test]
+fn a_typo_in_a_blends_member_is_named() {
+    let desk = Desk::with_log(&camps());
+    desk.write("s.toml", "blend = [{ model = 'cosine' }, { model = 'mf', factrs = 8 }]");
+    desk.fails(2, "fit log.csv -o m --settings s.toml", "`blend[1].factrs`: unknown field");
+}

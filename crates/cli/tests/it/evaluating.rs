@@ -62,3 +62,18 @@ fn inspect_says_what_was_read() {
         assert!(facts.lines().any(|line| line == fact), "{fact}: {facts}");
     }
 }
+
+#[test]
+fn a_filter_reaches_shown_lists_and_its_typo_is_named() {
+    let desk = Desk::with_log("user,item\nu,a\nv,a\nu,b\nw,c\n");
+    desk.write("items.csv", "item,city\na,Rome\nb,Paris\nc,Paris\n");
+    desk.run("fit log.csv --items items.csv --model popularity -o m");
+    desk.write("test.csv", "user,list,item,grade\nx,1,a,0\nx,1,b,1\ny,2,a,1\n");
+    assert_eq!(desk.run("evaluate m test.csv").metric("list_mrr"), 0.75);
+    assert_eq!(desk.run("evaluate m test.csv --where city=Paris").metric("list_mrr"), 1.0);
+    desk.fails(
+        1,
+        "evaluate m test.csv --where city=Pariss",
+        "passes --where; no item has city=Pariss",
+    );
+}

@@ -113,3 +113,28 @@ fn chosen_settings_can_be_given_back() {
     desk.run("fit log.csv -o tuned --settings tuned.toml");
     assert_eq!(desk.run("recommend tuned --user u0 -k 3").sorted("item"), ["a10", "a11", "a9"]);
 }
+
+#[test]
+fn every_setting_that_a_message_names_is_a_flag() {
+    let commands = ["fit", "recommend", "evaluate", "compare", "serve", "update"];
+    let flags: Vec<String> = commands.into_iter().flat_map(prefrank_cli::options_of).collect();
+    let (mut paths, mut named) =
+        (vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..")], 0);
+    let is_name = |part: &&str| part.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let calls = text.split("message!(").skip(1).filter_map(|rest| rest.split(");").next());
+            let parts = calls.flat_map(|call| call.split([',', ')']).map(str::trim));
+            for name in
+                parts.filter_map(|part| part.strip_prefix('[')?.strip_suffix(']')).filter(is_name)
+            {
+                assert!(flags.iter().any(|flag| flag == name), "{name} in {}", path.display());
+                named += 1;
+            }
+        }
+    }
+    assert!(named > 100, "{named}");
+}

@@ -1,10 +1,13 @@
 use std::borrow::Cow;
 
 use prefrank::log::Labels;
+use prefrank::{Message, message};
 use rayon::prelude::*;
 
 use super::id::{clean_id, is_rounded};
-use super::number::{self, Marks, Number};
+use super::number::{
+    Marks, Number, {self},
+};
 use super::{Distinct, quoted};
 
 /// A column that has been read: a code a row, and each code's text as written.
@@ -16,7 +19,7 @@ pub(crate) struct Column {
 /// The first row whose cell will not do, and why.
 pub(crate) struct BadCell {
     pub(crate) row: usize,
-    pub(crate) problem: String,
+    pub(crate) problem: Message,
 }
 
 impl Column {
@@ -26,7 +29,7 @@ impl Column {
         if self.distinct.holds(b'+') {
             self.check(&texts.iter().map(|text| !is_rounded(text)).collect::<Vec<_>>(), |code| {
                 let id = quoted(texts[code]);
-                format!("the id {id} was rounded and has lost digits; export the column as text")
+                message!("the id {id} was rounded and has lost digits; export the column as text")
             })?;
         }
         let ids: Vec<Cow<str>> = texts.into_par_iter().map(clean_id).collect();
@@ -37,7 +40,7 @@ impl Column {
     pub(crate) fn numbers(
         &self,
         marks: Marks,
-        read: impl Fn(&str, Number) -> Result<f32, String>,
+        read: impl Fn(&str, Number) -> Result<f32, Message>,
     ) -> Result<Vec<f32>, BadCell> {
         let texts = self.distinct.texts();
         let numbers = number::numbers(&texts, marks);
@@ -54,7 +57,7 @@ impl Column {
         self,
         name: &str,
         marks: Marks,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Message>,
     ) -> Result<Labels, BadCell> {
         let texts = self.distinct.texts();
         let mut numbers = number::numbers(&texts, marks);
@@ -69,7 +72,7 @@ impl Column {
         if words > 0 && values >= 9 * words {
             let word = texts.iter().zip(&numbers).filter(|(_, number)| **number == Number::Text);
             let word = word.map(|(text, _)| quoted(text)).min().unwrap_or_default();
-            notices.push(format!("{name:?} is read as categories, since {word} is not a number"));
+            notices.push(message!("{name:?} is read as categories, since {word} is not a number"));
         }
         if words > 0 || values == 0 {
             numbers.fill(Number::Text);
@@ -84,7 +87,7 @@ impl Column {
     }
 
     /// Refuses the first row whose code is not `good`.
-    fn check(&self, good: &[bool], problem: impl Fn(usize) -> String) -> Result<(), BadCell> {
+    fn check(&self, good: &[bool], problem: impl Fn(usize) -> Message) -> Result<(), BadCell> {
         let rows = if good.contains(&false) { &self.codes[..] } else { &[] };
         match rows.iter().position(|&code| !good[code as usize]) {
             Some(row) => Err(BadCell { row, problem: problem(self.codes[row] as usize) }),

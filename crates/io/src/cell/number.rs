@@ -7,7 +7,8 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::id::{all_digits, clean_id};
 use super::{quoted, trim};
-use crate::Decimal;
+use crate::dialect::Decimal;
+use prefrank::{Message, message};
 
 /// What a cell holds, seen as a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,15 +23,21 @@ pub(crate) enum Number {
 
 impl Number {
     /// Why `text`, which reads as `self`, will not do where a number is needed.
-    pub(crate) fn complaint(self, text: &str) -> String {
+    pub(crate) fn complaint(self, text: &str) -> Message {
         let cell = quoted(text);
         match self {
             Self::Ambiguous => {
-                format!("{cell} can be read two ways; give --decimal point or --decimal comma")
+                message!(
+                    "{cell} can be read two ways; give ",
+                    [decimal],
+                    " point or ",
+                    [decimal],
+                    " comma"
+                )
             }
-            Self::Value(_) => format!("{cell} is too large; correct it or remove the row"),
+            Self::Value(_) => message!("{cell} is too large; correct it or remove the row"),
             _ if trim(text).is_empty() => "the cell is empty; fill it or remove the row".into(),
-            _ => format!("{cell} is not a number; correct it or remove the row"),
+            _ => message!("{cell} is not a number; correct it or remove the row"),
         }
     }
 }

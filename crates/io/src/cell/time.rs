@@ -3,10 +3,10 @@
 use jiff::civil::Date;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
 use super::{date, number, trim};
-use crate::Decimal;
+use crate::dialect::Decimal;
 
 pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const DAY: i64 = 86_400 * SECOND;
@@ -48,9 +48,10 @@ impl Format {
             Some("excel") => Self::Excel,
             Some(pattern) if pattern.contains('%') => Self::Pattern(pattern.into()),
             Some(other) => {
-                return Err(Error::Usage(format!(
-                    "--time-format {other:?} is not day-first, month-first, seconds, milliseconds, \
-                     microseconds, nanoseconds, excel or a pattern such as '%d/%m/%Y %H:%M'"
+                return Err(Error::Usage(message!(
+                    [time_format],
+                    " {other:?} is not day-first, month-first, seconds, milliseconds, ",
+                    "microseconds, nanoseconds, excel or a pattern such as '%d/%m/%Y %H:%M'"
                 )));
             }
         })

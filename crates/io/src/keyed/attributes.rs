@@ -4,7 +4,7 @@ use std::path::Path;
 
 use arrow_array::RecordBatchReader;
 use prefrank::log::{Attribute, Ids, Roles};
-use prefrank::{AttributeTable, Error, Result, Silent};
+use prefrank::{AttributeTable, Error, Message, Result, Silent, message};
 
 use super::Key;
 use super::tidy::tidy;
@@ -60,7 +60,7 @@ impl<'a> AttributeReader<'a> {
     }
 
     /// Reads a file, or a folder of files with the same columns. Notices come with the table.
-    pub fn read_file(&self, path: impl AsRef<Path>) -> Result<(AttributeTable, Vec<String>)> {
+    pub fn read_file(&self, path: impl AsRef<Path>) -> Result<(AttributeTable, Vec<Message>)> {
         // A workbook may hold the log beside the table.
         let recognise = |names: &[String]| match names.iter().any(|name| self.key.is_named(name)) {
             true => 2 - usize::from(Usual::get().suggests_log(names)),
@@ -76,7 +76,7 @@ impl<'a> AttributeReader<'a> {
     pub fn read_arrow(
         &self,
         batches: impl RecordBatchReader + Send,
-    ) -> Result<(AttributeTable, Vec<String>)> {
+    ) -> Result<(AttributeTable, Vec<Message>)> {
         self.read([Table::from_arrow(batches)].into_iter(), "the attribute table")
     }
 
@@ -84,7 +84,7 @@ impl<'a> AttributeReader<'a> {
         &self,
         tables: impl Iterator<Item = Result<Table<'t>>>,
         source: &str,
-    ) -> Result<(AttributeTable, Vec<String>)> {
+    ) -> Result<(AttributeTable, Vec<Message>)> {
         let (mut names, mut interners, mut codes) =
             (Vec::new(), Vec::new(), Vec::<Vec<u32>>::new());
         let (mut spans, mut skipped) = (Vec::new(), 0);
@@ -114,7 +114,7 @@ impl<'a> AttributeReader<'a> {
             spans.push((first, head, lines));
         }
         if codes.first().is_none_or(Vec::is_empty) {
-            return Err(Error::Input(format!("{source} has no rows with an id")));
+            return Err(Error::input(format!("{source} has no rows with an id")));
         }
 
         let refuse = |name: &str, BadCell { row, problem }| {
@@ -124,9 +124,9 @@ impl<'a> AttributeReader<'a> {
         let marks =
             Marks { given: self.dialect.decimal, semicolons: spans[0].1.delimiter == Some(b';') };
         let mut notices =
-            vec![format!("{source}: {} = {}", self.key.role.name(), quoted(&names[0]))];
+            vec![message!("{source}: ", (self.key.role.name()), " = ", (quoted(&names[0])))];
         if skipped > 0 {
-            notices.push(format!("{source}: rows skipped for having no id, or totals: {skipped}"));
+            notices.push(message!("{source}: rows skipped for having no id, or totals: {skipped}"));
         }
         let columns = codes.into_iter().zip(interners);
         let mut columns = columns.map(|(codes, interner)| interner.finish(codes));
@@ -143,7 +143,8 @@ impl<'a> AttributeReader<'a> {
             })
         });
         let table = AttributeTable::new(&keys, attributes.collect::<Result<_>>()?);
-        let table = table.map_err(|error| Error::Input(format!("{source}: {error}")))?;
+        let table =
+            table.map_err(|error| Error::Input(message!("{source}: ", (error.message()))))?;
         let known =
             |name: &String| attribute_name(find(&names, name).map_or(name, |at| &names[at]));
         let learnt: Vec<String> = self.learnt.iter().map(known).collect();
@@ -165,7 +166,7 @@ impl<'a> AttributeReader<'a> {
                 quoted(name)
             )
         };
-        Err(Error::Input(format!("{source}: {problem}")))
+        Err(Error::input(format!("{source}: {problem}")))
     }
 }
 

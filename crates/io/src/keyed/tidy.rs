@@ -3,26 +3,38 @@
 use std::collections::HashMap;
 
 use prefrank::log::Labels;
+use prefrank::{Message, message};
 
 use crate::cell::number::is_missing;
 use crate::cell::quoted;
-use crate::cell::time::{self, Format, Reading};
+use crate::cell::time::{
+    Format, Reading, {self},
+};
 
 /// A column with more values is free text or vectors, and no category.
 const MAX_CATEGORIES: usize = 10_000;
 const FIXED_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 /// `order` settles dates that can have the day or the month first.
-pub(super) fn tidy(name: &str, cells: Labels, order: &Format, notices: &mut Vec<String>) -> Labels {
+pub(super) fn tidy(
+    name: &str,
+    cells: Labels,
+    order: &Format,
+    notices: &mut Vec<Message>,
+) -> Labels {
     let texts = || cells.ids().iter();
     let respelt = match [Format::DayFirst, Format::MonthFirst].map(|it| dates(texts(), &it)) {
         [Some(day), Some(month)] if day != month => match order {
             Format::DayFirst => Some(day),
             Format::MonthFirst => Some(month),
             _ => {
-                notices.push(format!(
-                    "{name:?} is read as text, since its dates can have the day or the month \
-                     first; give --time-format day-first or --time-format month-first"
+                notices.push(message!(
+                    "{name:?} is read as text, since its dates can have the day or the month ",
+                    "first; give ",
+                    [time_format],
+                    " day-first or ",
+                    [time_format],
+                    " month-first"
                 ));
                 None
             }
@@ -37,9 +49,10 @@ pub(super) fn tidy(name: &str, cells: Labels, order: &Format, notices: &mut Vec<
         let mut lowered = HashMap::new();
         let twins =
             texts().find_map(|text| Some((lowered.insert(text.to_lowercase(), text)?, text)));
-        notices.extend(twins.map(|(one, other)| {
-            format!("in {name:?}, {} and {} count as two values", quoted(one), quoted(other))
-        }));
+        if let Some((one, other)) = twins {
+            let (one, other) = (quoted(one), quoted(other));
+            notices.push(message!("in {name:?}, {one} and {other} count as two values"));
+        }
     }
     match respelt {
         Some(texts) => Labels::from_codes(&texts, cells.codes().to_vec()),

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 
 use prefrank::log::{Grades, Labels, Roles};
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
 use super::outcomes::{OUTCOMES, holds_flags};
 use super::rows::Span;
 use super::{Report, grades};
 use crate::attribute_name;
-use crate::cell::number::{self, Marks, Number};
+use crate::cell::number::{
+    Marks, Number, {self},
+};
 use crate::cell::{BadCell, Column, listed, quoted};
 use crate::names::Role;
 
@@ -46,7 +48,7 @@ impl<'a> Fields<'a> {
                 (Number::Value(value), _)
                     if role == Role::Propensity && !(value > 0.0 && value <= 1.0) =>
                 {
-                    format!("{} is not a chance above 0 and at most 1; correct it", quoted(text))
+                    message!((quoted(text)), " is not a chance above 0 and at most 1; correct it")
                 }
                 // Adding zero turns -0 into 0.
                 (Number::Value(value), _) if (value as f32).is_finite() => {
@@ -55,7 +57,7 @@ impl<'a> Fields<'a> {
                 (Number::Missing, Some(missing)) => return Ok(missing),
                 _ => number.complaint(text),
             };
-            Err(format!("{problem}, or give --{}-col none", role.name()))
+            Err(message!(problem, ", or give ", (role.setting()), " none"))
         };
         let column = self.columns[role as usize].take();
         let values = column.map(|column| column.numbers(self.marks, read));
@@ -72,7 +74,7 @@ impl<'a> Fields<'a> {
             let Span { head, plan, .. } = &self.spans[0];
             let name = plan.column(Role::Event).map_or("", |at| &head.names[at]);
             report.events = grades::events(&column, roles.grades.as_ref()).map_err(|problem| {
-                head.origin.error(format!("in column {}, {problem}", quoted(name)))
+                head.origin.error(message!("in column ", (quoted(name)), ", ", problem))
             })?;
             let by_name: HashMap<&str, f32> =
                 report.events.iter().map(|event| (&*event.0, event.1)).collect();
@@ -111,23 +113,28 @@ impl<'a> Fields<'a> {
         if !found.first().is_some_and(|first| shown || first.0 == plan.outcomes()) {
             let names = listed(found.iter().map(|flag| quoted(flag.2)));
             let columns = if names.is_empty() { "a column" } else { &names };
-            report.notices.extend((shown || !found.is_empty()).then(|| {
-                format!(
-                    "every row counts as a liking; if outcomes are in {columns}, give --grade-cols \
-                 NAME=GRADE,... or --event-col"
-                )
-            }));
+            if shown || !found.is_empty() {
+                report.notices.push(message!(
+                    "every row counts as a liking; if outcomes are in {columns}, give ",
+                    [grade_cols],
+                    " NAME=GRADE,... or ",
+                    [event_col]
+                ));
+            }
             return Ok(None);
         }
         let named = found.iter().map(|&(_, grade, name)| (attribute_name(name), grade));
-        roles.grade_cols = Some(Grades::new(named).map_err(Error::Input)?);
+        roles.grade_cols = Some(Grades::new(named).map_err(Error::input)?);
         report.unused.retain(|name| found.iter().all(|flag| flag.2 != name));
         report.columns.extend(found.iter().map(|flag| ("grade flag", flag.2.clone())));
         let grades =
             listed(found.iter().map(|(_, grade, name)| format!("{} = {grade}", quoted(name))));
-        report.notices.push(format!(
-            "grades come from flags: {grades}, and 0 where none is set; --grade-cols overrides, and \
-             --grade-col none makes every row a liking"
+        report.notices.push(message!(
+            "grades come from flags: {grades}, and 0 where none is set; ",
+            [grade_cols],
+            " overrides, and ",
+            [grade_col],
+            " none makes every row a liking"
         ));
         self.flags(found.iter().map(|flag| (flag.0, flag.1)))
     }
@@ -139,7 +146,7 @@ impl<'a> Fields<'a> {
             let Some(column) = self.columns[field].take() else { continue };
             let read = |text: &str, number| match number::flag(text, number) {
                 Some(set) => Ok(if set { grade } else { f32::NAN }),
-                None => Err(format!("{} is not 0, 1, true or false; correct it", quoted(text))),
+                None => Err(message!((quoted(text)), " is not 0, 1, true or false; correct it")),
             };
             let own = column.numbers(self.marks, read).map_err(self.refuse(field))?;
             let highest = highest.get_or_insert_with(|| vec![f32::NAN; own.len()]);

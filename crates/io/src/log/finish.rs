@@ -1,10 +1,10 @@
 //! Turns gathered codes into the log's columns.
 
 use prefrank::log::{Attribute, Columns, Labels, Roles};
-use prefrank::{Error, Log, Result};
+use prefrank::{Error, Log, Message, Result, message};
 
 use super::fields::Fields;
-use super::plan::{Wishes, attribute_lists};
+use super::plan::{RoleOptions, attribute_lists};
 use super::rows::{Gathered, Part, Span};
 use super::{Findings, Reading, Report, grades};
 use crate::cell::BadCell;
@@ -14,18 +14,19 @@ use crate::{Dialect, attribute_name};
 
 pub(super) fn finish(
     gathered: Gathered,
-    wishes: &Wishes,
+    options: &RoleOptions,
     dialect: &Dialect,
     name: &str,
     findings: Option<&mut Findings>,
 ) -> Result<(Reading, Vec<Span>)> {
-    let Gathered { all: Part { rows, codes, times, tally }, interners, spans, first } = gathered;
+    let Gathered { all: Part { rows, codes, times, skipped_rows }, interners, spans, first } =
+        gathered;
     let (head, plan) = first;
-    let mut roles = wishes.to_remember(&head, &plan);
-    let mut report = Report::new(&head, &plan, &roles, &tally);
+    let mut roles = options.to_remember(&head, &plan);
+    let mut report = Report::new(&head, &plan, &roles, &skipped_rows);
     if rows == 0 {
         let why = report.notices.first().map_or(String::new(), |skipped| format!(": {skipped}"));
-        return Err(Error::Input(format!("{name} has no events{why}")));
+        return Err(Error::input(format!("{name} has no events{why}")));
     }
     let columns = codes
         .into_iter()
@@ -34,12 +35,12 @@ pub(super) fn finish(
     let semicolons = spans.iter().any(|span| span.head.delimiter == Some(b';'));
     let marks = Marks { given: dialect.decimal, semicolons };
     let mut fields =
-        Fields { columns: columns.collect(), spans: &spans, marks, ranking: wishes.ranking };
+        Fields { columns: columns.collect(), spans: &spans, marks, ranking: options.ranking };
     if let Some(findings) = findings {
         *findings = Findings::new((&head, &plan), &times, &fields.columns, marks);
     }
 
-    let refuse = |row, problem: &str| {
+    let refuse = |row, problem: Message| {
         fields.refuse(Role::Time as usize)(BadCell { row, problem: problem.into() })
     };
     let times = plan
@@ -50,7 +51,7 @@ pub(super) fn finish(
     let mut grades = fields.grades(&roles, &mut report)?;
     let mut field =
         Role::ALL.len() + roles.grade_cols.iter().flat_map(|flags| flags.iter()).count();
-    if grades.is_none() && !wishes.ranking {
+    if grades.is_none() && !options.ranking {
         grades = fields.outcomes(&mut roles, &mut report)?;
     }
     let rated = grades.as_mut().is_some_and(|grades| cut(grades, ratings, &mut roles, &mut report));
@@ -65,7 +66,7 @@ pub(super) fn finish(
                 None => {
                     report
                         .notices
-                        .push(format!("there is no column {name:?}, so it counts as empty"));
+                        .push(message!("there is no column {name:?}, so it counts as empty"));
                     Labels::from_codes(&[""; 0], vec![Labels::MISSING; rows])
                 }
             };
@@ -96,7 +97,7 @@ pub(super) fn finish(
         intent,
         roles,
     };
-    wishes.check_header(&head, &plan, &columns)?;
+    options.check_header(&head, &plan, &columns)?;
     report.mention_nulls(Role::User, &columns.users);
     report.mention_nulls(Role::Item, &columns.items);
     report.mention_idle(dialect, &spans);
@@ -110,15 +111,17 @@ fn cut(grades: &mut [f32], ratings: bool, roles: &mut Roles, report: &mut Report
     if let Some(least) = roles.min_grade {
         let lift = if least > 0.0 { 0.0 } else { 1.0 - least };
         let fallen = grades::cut(grades, ratings, lift, |grade| grade >= least);
-        report.notices.push(format!("grades below {least} are no liking ({fallen} rows)"));
+        report.count(message!("grades below {least} are no liking ("), fallen, ")");
     } else if ratings
         && let Some(middle) = roles.rating_middle.or_else(|| grades::rating_middle(grades))
     {
         roles.rating_middle = Some(middle);
         let fallen = grades::cut(grades, true, (-middle).max(0.0), |grade| grade > middle);
-        report.notices.push(format!(
-            "ratings of {middle} or less are no liking ({fallen} rows); --min-grade overrides"
-        ));
+        report.count(
+            message!("ratings of {middle} or less are no liking ("),
+            fallen,
+            message!("); ", [min_grade], " overrides"),
+        );
     }
     rated
 }

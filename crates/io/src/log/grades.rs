@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use prefrank::log::Grades;
+use prefrank::{Message, message};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::{Column, listed, quoted};
@@ -28,7 +29,7 @@ fn usual_grade(name: &str) -> Option<f32> {
 }
 
 /// The events in a column, by grade, or why they cannot be graded.
-pub(super) fn events(column: &Column, given: Option<&Grades>) -> Result<Vec<Event>, String> {
+pub(super) fn events(column: &Column, given: Option<&Grades>) -> Result<Vec<Event>, Message> {
     let mut counts = BTreeMap::<String, usize>::new();
     for (cell, count) in column.distinct.texts().into_iter().zip(column.counts()) {
         *counts.entry(event_name(cell)).or_default() += count;
@@ -41,7 +42,7 @@ pub(super) fn events(column: &Column, given: Option<&Grades>) -> Result<Vec<Even
 pub(super) fn graded(
     counts: &BTreeMap<String, usize>,
     given: Option<&Grades>,
-) -> Result<Vec<Event>, String> {
+) -> Result<Vec<Event>, Message> {
     let given = |name: &str| given.and_then(|grades| grades.get(name));
     let grade = |name: &str| given(name).or(usual_grade(name));
     let found = || listed(counts.iter().map(|(name, count)| format!("{} ({count})", quoted(name))));
@@ -49,17 +50,26 @@ pub(super) fn graded(
         let unknown =
             listed(counts.keys().filter(|name| grade(name).is_none()).map(|name| quoted(name)));
         let example = quoted(&format!("{first}=1"));
-        return Err(format!(
-            "there is no grade for {unknown}; the events and their rows are {}; give each a \
-             grade, as in --grades {example} (0 is shown and passed over), or give --event-col none",
-            found()
+        return Err(message!(
+            "there is no grade for {unknown}; the events and their rows are ",
+            (found()),
+            "; give each a grade, as in ",
+            [grades],
+            " {example} (0 is shown and passed over), or give ",
+            [event_col],
+            " none"
         ));
     }
     if counts.contains_key("view") && counts.contains_key("click") && given("view").is_none() {
-        return Err(format!(
-            "beside \"click\", \"view\" may mean shown or opened; the events and their rows are \
-             {}; give --grades view=0 or --grades view=1",
-            found()
+        return Err(message!(
+            "beside \"click\", \"view\" may mean shown or opened; the events and ",
+            "their rows are ",
+            (found()),
+            "; give ",
+            [grades],
+            " view=0 or ",
+            [grades],
+            " view=1"
         ));
     }
     let graded =

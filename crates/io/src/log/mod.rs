@@ -15,15 +15,17 @@ use std::path::Path;
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
 pub use parts::{Agreement, Findings, LogPart};
 use prefrank::log::Roles;
-use prefrank::{Error, Log, Observer, Result, Silent};
+use prefrank::{Error, Log, Observer, Result, Silent, message};
 pub use report::Report;
 pub(crate) use rows::Span;
 
 use crate::cell::time;
 use crate::source::Table;
-use crate::source::files::{self, Input};
+use crate::source::files::{
+    Input, {self},
+};
 use crate::{Dialect, Frame};
-use plan::Wishes;
+use plan::RoleOptions;
 use rows::Gathered;
 
 /// A log, and what happened while it was read.
@@ -38,14 +40,14 @@ pub struct Reading {
 /// Reads logs from files or Arrow tables, on rayon's current thread pool.
 #[derive(Clone)]
 pub struct LogReader<'a> {
-    wishes: Wishes,
+    options: RoleOptions,
     dialect: Dialect,
     observer: &'a dyn Observer,
 }
 
 impl Default for LogReader<'_> {
     fn default() -> Self {
-        Self { wishes: Wishes::default(), dialect: Dialect::default(), observer: &Silent }
+        Self { options: RoleOptions::default(), dialect: Dialect::default(), observer: &Silent }
     }
 }
 
@@ -57,20 +59,20 @@ impl<'a> LogReader<'a> {
 
     /// Takes what the user said. A column named here must exist.
     pub fn roles(mut self, roles: Roles) -> Self {
-        self.wishes.given = roles;
+        self.options.given = roles;
         self
     }
 
     /// Fills what [`Self::roles`] leaves open from a model's roles. The table may lack their
     /// columns, as a test file often lacks times or events.
     pub fn remembering(mut self, roles: &Roles) -> Self {
-        self.wishes.remembered = roles.clone();
+        self.options.remembered = roles.clone();
         self
     }
 
     /// Reads lists that are yet to be ordered: an empty outcome cell means shown.
     pub fn for_ranking(mut self) -> Self {
-        self.wishes.ranking = true;
+        self.options.ranking = true;
         self
     }
 
@@ -87,13 +89,13 @@ impl<'a> LogReader<'a> {
     /// For a call that has no log after all: refuses what could apply only to one.
     pub fn check_idle(&self) -> Result<()> {
         let Dialect { delimiter, no_header, sheet, .. } = &self.dialect;
-        if self.wishes.given != Roles::default()
+        if self.options.given != Roles::default()
             || delimiter.is_some()
             || *no_header
             || sheet.is_some()
         {
-            let flags = "roles, --delimiter, --no-header and --sheet";
-            return Err(Error::Usage(format!("{flags} describe a log, and none is given")));
+            let flags = message!("roles, ", [delimiter], ", ", [no_header], " and ", [sheet]);
+            return Err(Error::Usage(message!(flags, " describe a log, and none is given")));
         }
         Ok(())
     }
@@ -132,7 +134,7 @@ impl<'a> LogReader<'a> {
     }
 
     pub(crate) fn open(&self, input: &Input) -> Result<Option<Table<'static>>> {
-        input.open(&self.dialect, &|names| self.wishes.recognise(names))
+        input.open(&self.dialect, &|names| self.options.recognise(names))
     }
 
     fn read<'t>(
@@ -140,10 +142,10 @@ impl<'a> LogReader<'a> {
         tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
         name: &str,
     ) -> Result<(Reading, Vec<Span>)> {
-        let empty = || Error::Input(format!("{name} is empty"));
+        let empty = || Error::input(format!("{name} is empty"));
         finish::finish(
             self.gather(tables)?.ok_or_else(empty)?,
-            &self.wishes,
+            &self.options,
             &self.dialect,
             name,
             None,
@@ -158,7 +160,7 @@ impl<'a> LogReader<'a> {
         let mut gathered = None;
         for table in tables {
             let Some(table) = table? else { continue };
-            let plan = self.wishes.plan(&table.head)?;
+            let plan = self.options.plan(&table.head)?;
             let gathered = gathered.get_or_insert_with(|| Gathered::new(&table.head, &plan));
             gathered.add(table, &plan, &format, self.observer)?;
         }

@@ -2,7 +2,9 @@
 //! for a liking would teach the model what was shown.
 
 use crate::cell::Column;
-use crate::cell::number::{self, Marks, Number};
+use crate::cell::number::{
+    Marks, Number, {self},
+};
 use crate::names::fold;
 
 /// The grade that each kind of flag gives, and its usual names.

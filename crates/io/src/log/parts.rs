@@ -6,19 +6,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::report::RowCount;
 use arrow_array::RecordBatchReader;
 use prefrank::log::Roles;
-use prefrank::{Error, Result};
+use prefrank::{Error, Message, Result, message};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::times::Times;
 use super::{LogReader, Reading, finish, grades};
-use crate::Decimal;
-use crate::cell::number::{self, Marks, Number};
+use crate::cell::number::{
+    Marks, Number, {self},
+};
 use crate::cell::{Column, listed, quoted, trim};
+use crate::dialect::Decimal;
 use crate::names::{Role, is_rating};
-use crate::source::files::{self, Input};
+use crate::source::files::{
+    Input, {self},
+};
 use crate::source::{Head, Table};
 
 /// Some of a log's files, each with the columns that its folders give it.
@@ -31,7 +36,7 @@ impl LogPart {
         let inputs = files::inputs(paths)?;
         let size = |input: &Input| match input.path().metadata() {
             Ok(file) if file.is_file() => Ok(u128::from(file.len()) + 1),
-            Ok(_) => Err(Error::Usage(format!("{} is no file that can be read twice", input.name))),
+            Ok(_) => Err(Error::usage(format!("{} is no file that can be read twice", input.name))),
             Err(cause) => Err(Error::at(input.path())(cause)),
         };
         let sizes = inputs.iter().map(size).collect::<Result<Vec<_>>>()?;
@@ -52,14 +57,15 @@ pub struct Findings {
     name: String,
     /// For each question that this part could answer: the question, the answer, and the cure if
     /// another part's differs.
-    answers: Vec<[String; 3]>,
+    answers: Vec<(String, String, Message)>,
     /// The lowest and highest, in a column of ratings.
     ratings: Vec<f32>,
     events: Vec<grades::Event>,
     roles: Roles,
     rated: bool,
     lines: Vec<String>,
-    notices: Vec<String>,
+    notices: Vec<Message>,
+    counts: Vec<RowCount>,
 }
 
 /// How all parts of a log are to be taken.
@@ -90,11 +96,11 @@ impl Findings {
         let roles = Role::ALL.into_iter().filter(|&role| plan.column(role).is_some());
         let cure = "the files of one log need the same roles";
         findings.note("the roles", &listed(roles.map(|role| role.name().into())), cure);
-        times
-            .day_order()
-            .inspect(|order| findings.note("the dates", order, "spell all dates one way"));
+        if let Some(order) = times.day_order() {
+            findings.note("the dates", order, "spell all dates one way");
+        }
         let kind = if times.are_compact_dates() { "year, month and day" } else { "other times" };
-        findings.note("the times", kind, "give --time-format");
+        findings.note("the times", kind, message!("give ", [time_format]));
         for role in [Role::Grade, Role::Weight] {
             let Some((column, at)) = columns[role as usize].as_ref().zip(plan.column(role)) else {
                 continue;
@@ -111,7 +117,7 @@ impl Findings {
             let shown: BTreeSet<_> = values.iter().filter_map(decimal_mark).collect();
             if marks.given.is_none() && !shown.is_empty() {
                 let (question, cure) =
-                    (format!("the {}s' decimal marks", role.name()), "give --decimal");
+                    (format!("the {}s' decimal marks", role.name()), message!("give ", [decimal]));
                 findings.note(&question, &listed(shown.into_iter().map(String::from)), cure);
             }
             let ratings = is_rating(&head.names[at]);
@@ -129,8 +135,8 @@ impl Findings {
         findings
     }
 
-    fn note(&mut self, question: &str, answer: &str, cure: &str) {
-        self.answers.push([question, answer, cure].map(String::from));
+    fn note(&mut self, question: &str, answer: &str, cure: impl Into<Message>) {
+        self.answers.push((question.into(), answer.into(), cure.into()));
     }
 }
 
@@ -180,28 +186,37 @@ impl LogReader<'_> {
         };
         let mut found = Findings::default();
         let (reading, _) =
-            finish::finish(gathered, &self.wishes, &self.dialect, &name, Some(&mut found))?;
+            finish::finish(gathered, &self.options, &self.dialect, &name, Some(&mut found))?;
         let Reading { log, report } = &reading;
         let flags = log.roles.grade_cols.iter().flat_map(|flags| flags.iter());
         let flags = listed(flags.map(|(name, _)| quoted(name)));
         let flags = if flags.is_empty() { "none" } else { &flags };
-        found.note("the flags of grades", flags, "give --grade-cols, or --grade-col none");
-        let notices = report.notices.clone();
-        let lines = report.lines().into_iter().filter(|line| !notices.contains(line)).collect();
+        found.note(
+            "the flags of grades",
+            flags,
+            message!("give ", [grade_cols], ", or ", [grade_col], " none"),
+        );
+        let (mut notices, counts) = (report.notices.clone(), report.counts.clone());
+        notices.retain(|notice| counts.iter().all(|count| count.message() != *notice));
+        let lines = report.routine();
         let (events, roles, rated) = (report.events.clone(), log.roles.clone(), log.rated);
-        Ok(Some((reading, Findings { name, events, roles, rated, lines, notices, ..found })))
+        Ok(Some((
+            reading,
+            Findings { name, events, roles, rated, lines, notices, counts, ..found },
+        )))
     }
 
     /// Settles how the whole log is to be taken, or refuses parts that were read differently.
     pub fn agree(&self, parts: &[Findings]) -> Result<Agreement> {
-        let first = parts.first().ok_or_else(|| Error::Input("the log has no events".into()))?;
+        let first = parts.first().ok_or_else(|| Error::input("the log has no events"))?;
         let (mut answered, mut events) = (BTreeMap::new(), BTreeMap::new());
         for Findings { name, answers, events: counts, .. } in parts {
-            for [question, answer, cure] in answers {
+            for (question, answer, cure) in answers {
                 let (earlier, place) = *answered.entry(question).or_insert((answer, name));
                 if earlier != answer {
-                    return Err(Error::Input(format!(
-                        "{question} are {earlier} in {place}, and {answer} in {name}; {cure}"
+                    return Err(Error::Input(message!(
+                        "{question} are {earlier} in {place}, and {answer} in {name}; ",
+                        cure
                     )));
                 }
             }
@@ -212,14 +227,16 @@ impl LogReader<'_> {
         grades::graded(&events, first.roles.grades.as_ref()).map_err(Error::Input)?;
 
         let mut roles = first.roles.clone();
-        if roles.min_grade.is_none() && self.wishes.merged().rating_middle.is_none() {
+        if roles.min_grade.is_none() && self.options.merged().rating_middle.is_none() {
             let ends: Vec<f32> = parts.iter().flat_map(|part| &part.ratings).copied().collect();
             roles.rating_middle = grades::rating_middle(&ends);
         }
         let misread = |&at: &usize| parts[at].roles.rating_middle != roles.rating_middle;
         let mut lines: Vec<String> = Vec::new();
         for line in parts.iter().flat_map(|part| &part.lines) {
-            lines.extend((!lines.contains(line)).then(|| line.clone()));
+            if !lines.contains(line) {
+                lines.push(line.clone());
+            }
         }
         Ok(Agreement {
             misread: (0..parts.len()).filter(misread).collect(),
@@ -231,18 +248,23 @@ impl LogReader<'_> {
     }
 }
 
-/// Each kind of notice once. Those of one kind differ only in their counts.
+/// Each notice once, with the rows of all parts added up.
 fn notices(parts: &[Findings]) -> Vec<String> {
-    let mut kinds = BTreeMap::<String, (String, usize)>::new();
-    for Findings { name, notices, .. } in parts {
-        for notice in notices {
-            let kind = notice.replace(|c: char| c.is_ascii_digit(), "").replace("rows", "row");
-            kinds.entry(kind).or_insert_with(|| (format!("{name}: {notice}"), 0)).1 += 1;
+    let mut totals: Vec<RowCount> = Vec::new();
+    for count in parts.iter().flat_map(|part| &part.counts) {
+        match totals
+            .iter_mut()
+            .find(|total| (&total.before, &total.after) == (&count.before, &count.after))
+        {
+            Some(total) => total.rows += count.rows,
+            None => totals.push(count.clone()),
         }
     }
-    let told = |(first, count)| match count {
-        1 => first,
-        _ => format!("{first}; likewise in {} more of the log's {} parts", count - 1, parts.len()),
-    };
-    kinds.into_values().map(told).collect()
+    let others: BTreeSet<&str> =
+        parts.iter().flat_map(|part| &part.notices).map(|notice| &**notice).collect();
+    totals
+        .iter()
+        .map(|total| total.message().to_string())
+        .chain(others.into_iter().map(String::from))
+        .collect()
 }

@@ -1,16 +1,18 @@
 //! Which column of a table takes which role.
 
 use prefrank::log::{Columns, Labels, Roles};
-use prefrank::{Error, Result};
+use prefrank::{Error, Message, Result, message};
 
-use super::outcomes::{self, OUTCOMES};
+use super::outcomes::{
+    OUTCOMES, {self},
+};
 use crate::cell::quoted;
 use crate::names::{Role, Usual, columns_are, find, fold};
 use crate::source::Head;
 
 /// What is asked of a table.
 #[derive(Clone, Default)]
-pub(super) struct Wishes {
+pub(super) struct RoleOptions {
     pub(super) given: Roles,
     pub(super) remembered: Roles,
     pub(super) ranking: bool,
@@ -56,7 +58,7 @@ pub(super) fn attribute_lists(roles: &Roles) -> [(&'static str, &[String]); 3] {
     [("context", &roles.context), ("features", &roles.features), ("intent", &roles.intent)]
 }
 
-impl Wishes {
+impl RoleOptions {
     pub(super) fn merged(&self) -> Roles {
         let mut roles = self.given.clone().or(&self.remembered);
         for list in [&mut roles.context, &mut roles.features, &mut roles.intent] {
@@ -82,7 +84,8 @@ impl Wishes {
 
     pub(super) fn plan(&self, head: &Head) -> Result<Plan> {
         let (mut given, mut roles) = (self.given.clone(), self.merged());
-        let fail = |flag: &str, problem: String| head.origin.error(format!("--{flag}: {problem}"));
+        let fail =
+            |setting: Message, problem: String| head.origin.error(message!(setting, ": ", problem));
         let mut fields = vec![None; Role::ALL.len()];
         let mut open = Vec::new();
         for role in Role::ALL {
@@ -96,7 +99,7 @@ impl Wishes {
                 Some(name) => match find(&head.names, name) {
                     Ok(column) => fields[role as usize] = Some(column),
                     Err(problem) if strict => {
-                        return Err(fail(&format!("{}-col", role.name()), problem));
+                        return Err(fail(role.setting(), problem));
                     }
                     Err(_) => open.push(role),
                 },
@@ -112,18 +115,23 @@ impl Wishes {
             fields.push(if optional {
                 flag.ok()
             } else {
-                Some(flag.map_err(|p| fail("grade-cols", p))?)
+                Some(flag.map_err(|p| fail(message!([grade_cols]), p))?)
             });
         }
         let by_flags = fields[Role::ALL.len()..].iter().any(Option::is_some);
         let by_event = fields[Role::Event as usize].is_some() || given.grades.is_some();
         let by_grade = fields[Role::Grade as usize].is_some();
         if [by_flags, by_event, by_grade].into_iter().filter(|&by| by).count() > 1 {
-            return Err(Error::Usage(
-                "grades have one source: give only one of --grade-cols, --grade-col, and \
-                 --event-col or --grades"
-                    .into(),
-            ));
+            return Err(Error::Usage(message!(
+                "grades have one source: give only one of ",
+                [grade_cols],
+                ", ",
+                [grade_col],
+                ", and ",
+                [event_col],
+                " or ",
+                [grades]
+            )));
         }
         for role in open {
             let has_events = by_event || fields[Role::Event as usize].is_some();
@@ -145,7 +153,9 @@ impl Wishes {
                 fields.push(match find(&head.names, name) {
                     // Lists are ranked by these columns; a bare test file can do without.
                     Err(_) if typed.is_empty() && !has_lists && !self.ranking => None,
-                    column => Some(column.map_err(|problem| fail(flag, problem))?),
+                    column => {
+                        Some(column.map_err(|problem| fail(Message::setting(flag), problem))?)
+                    }
                 });
             }
         }
@@ -165,17 +175,17 @@ impl Wishes {
         let has = |role| plan.column(role).is_some();
         let Roles { grades, min_grade, session_gap, .. } = &self.given;
         let lacking = if !has(Role::Item) {
-            Some((Role::Item, ""))
+            Some((Role::Item, "".into()))
         } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
-            Some((Role::List, ""))
+            Some((Role::List, "".into()))
         } else if !has(Role::User) && !has(Role::Session) && !has(Role::List) {
-            Some((Role::User, ""))
+            Some((Role::User, Message::default()))
         } else if grades.is_some() && !has(Role::Event) {
-            Some((Role::Event, ", which --grades needs"))
+            Some((Role::Event, message!(", which ", [grades], " needs")))
         } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !by_flags {
-            Some((Role::Grade, ", which --min-grade needs"))
+            Some((Role::Grade, message!(", which ", [min_grade], " needs")))
         } else if session_gap.is_some() && !has(Role::Time) {
-            Some((Role::Time, ", which --session-gap needs"))
+            Some((Role::Time, message!(", which ", [session_gap], " needs")))
         } else {
             None
         };
@@ -183,20 +193,29 @@ impl Wishes {
             let unknown =
                 head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
             let hint = match head.names.len() {
-                1 if head.delimiter.is_some() => ", or give --delimiter",
-                _ if unknown => ", or give --no-header if the first line is data",
-                _ => "",
+                1 if head.delimiter.is_some() => message!(", or give ", [delimiter]),
+                _ if unknown => message!(", or give ", [no_header], " if the first line is data"),
+                _ => Message::default(),
             };
-            let (role, columns) = (role.name(), columns_are(&head.names));
-            return Err(head.origin.error(format!(
-                "found no {role} column{need}: {columns}; name it with --{role}-col{hint}"
+            let (name, columns) = (role.name(), columns_are(&head.names));
+            return Err(head.origin.error(message!(
+                "found no {name} column",
+                need,
+                ": {columns}; name it with ",
+                (role.setting()),
+                hint
             )));
         }
         if plan.column(Role::User) == plan.column(Role::Item) {
-            return Err(Error::Usage("--user-col and --item-col name the same column".into()));
+            return Err(Error::Usage(message!(
+                [user_col],
+                " and ",
+                [item_col],
+                " name the same column"
+            )));
         }
         if min_grade.is_some_and(|grade| !grade.is_finite()) {
-            return Err(Error::Usage("--min-grade must be a finite number".into()));
+            return Err(Error::Usage(message!([min_grade], " must be a finite number")));
         }
         Ok(())
     }
@@ -222,7 +241,7 @@ impl Wishes {
             let columns = columns_are(&head.names);
             return Err(head
                 .origin
-                .error(format!("{columns}, which looks like data; give --no-header")));
+                .error(message!("{columns}, which looks like data; give ", [no_header])));
         }
         Ok(())
     }
@@ -257,13 +276,12 @@ fn usual_column(head: &Head, role: Role, taken: &[Option<usize>]) -> Result<Opti
     ranked.sort_unstable();
     match ranked[..] {
         [(best, one), (next, other), ..] if best == next => {
-            let (role, names) = (role.name(), [one, other].map(|at| quoted(&head.names[at])));
-            Err(head.origin.error(format!(
-                "columns {} and {} could both be the {role}; choose with --{role}-col {} or {}",
-                names[0],
-                names[1],
-                one + 1,
-                other + 1
+            let [first, second] = [one, other].map(|at| quoted(&head.names[at]));
+            let (name, one, other) = (role.name(), one + 1, other + 1);
+            Err(head.origin.error(message!(
+                "columns {first} and {second} could both be the {name}; choose with ",
+                (role.setting()),
+                " {one} or {other}"
             )))
         }
         _ => Ok(ranked.first().map(|&(_, column)| column)),

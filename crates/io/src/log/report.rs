@@ -1,8 +1,10 @@
 use arrow_schema::DataType;
 use prefrank::log::{Labels, Roles};
+use prefrank::{Message, Observer, message};
+use serde::{Deserialize, Serialize};
 
 use super::plan::{Plan, attribute_lists};
-use super::rows::{Span, Tally};
+use super::rows::{SkippedRows, Span};
 use crate::Dialect;
 use crate::cell::{listed, quoted};
 use crate::names::Role;
@@ -23,7 +25,9 @@ pub struct Report {
     /// The rows that were left out, empty ones aside.
     pub skipped: usize,
     /// What was left out, and choices made for the user.
-    pub notices: Vec<String>,
+    pub notices: Vec<Message>,
+    /// Those of them that count rows.
+    pub(super) counts: Vec<RowCount>,
     /// The type of the column that users came from, in a table that has types.
     pub user_type: Option<DataType>,
     /// The type of the item column, likewise.
@@ -32,8 +36,23 @@ pub struct Report {
     pub list_type: Option<DataType>,
 }
 
+/// A notice whose number of rows can be added up over the parts of a log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct RowCount {
+    pub before: Message,
+    pub rows: usize,
+    pub after: Message,
+}
+
+impl RowCount {
+    pub fn message(&self) -> Message {
+        let Self { before, rows, after } = self;
+        message!(before, "{rows} ", (if *rows == 1 { "row" } else { "rows" }), after)
+    }
+}
+
 impl Report {
-    pub(super) fn new(head: &Head, plan: &Plan, roles: &Roles, tally: &Tally) -> Self {
+    pub(super) fn new(head: &Head, plan: &Plan, roles: &Roles, skipped_rows: &SkippedRows) -> Self {
         let flags = roles.grade_cols.iter().flat_map(|flags| flags.iter()).map(|_| "grade flag");
         let lists = attribute_lists(roles)
             .into_iter()
@@ -53,7 +72,7 @@ impl Report {
             Some(head.schema.as_ref()?.fields().get(column?)?.data_type().clone())
         };
 
-        let &Tally { no_item, no_user, headers, totals, stand_ins } = tally;
+        let &SkippedRows { no_item, no_user, headers, totals, stand_ins } = skipped_rows;
         let counted = [
             (no_item, "skipped", "with no item"),
             (no_user, "skipped", "with no user"),
@@ -61,32 +80,45 @@ impl Report {
             (totals, "skipped", "of totals"),
             (stand_ins, "the session or list stands in for the user in", "with none"),
         ];
-        let notices =
-            counted.into_iter().filter(|counted| counted.0 > 0).map(|(count, what, why)| {
-                format!("{what} {count} {} {why}", if count == 1 { "row" } else { "rows" })
-            });
-        Self {
+        let mut report = Self {
             columns: columns.collect(),
             unused: unused.map(|(_, name)| name.clone()).collect(),
             events: Vec::new(),
             session_gap: roles.session_gap,
             skipped: no_item + no_user + headers + totals,
-            notices: notices.collect(),
+            notices: Vec::new(),
+            counts: Vec::new(),
             user_type: type_of(user),
             item_type: type_of(plan.column(Role::Item)),
             list_type: type_of(plan.column(Role::List)),
+        };
+        for (rows, what, why) in counted.into_iter().filter(|counted| counted.0 > 0) {
+            report.count(format!("{what} "), rows, format!(" {why}"));
         }
+        report
+    }
+
+    /// Adds a notice about a number of rows.
+    pub(super) fn count(
+        &mut self,
+        before: impl Into<Message>,
+        rows: usize,
+        after: impl Into<Message>,
+    ) {
+        let count = RowCount { before: before.into(), rows, after: after.into() };
+        self.notices.push(count.message());
+        self.counts.push(count);
     }
 
     /// Says so if an id looks like an export's word for none.
     pub(super) fn mention_nulls(&mut self, role: Role, labels: &Labels) {
         let mut words = ["NULL", "null", "\\N", "None", "NaN", "nan", "undefined"].into_iter();
-        self.notices.extend(words.find(|word| labels.ids().code(word).is_some()).map(|word| {
-            format!(
-                "the {} {word:?} is taken as an id; empty any cells that mean none",
-                role.name()
-            )
-        }));
+        if let Some(word) = words.find(|word| labels.ids().code(word).is_some()) {
+            let role = role.name();
+            self.notices.push(message!(
+                "the {role} {word:?} is taken as an id; empty any cells that mean none"
+            ));
+        }
     }
 
     /// Says which flags of `dialect` found nothing to apply to.
@@ -96,17 +128,30 @@ impl Report {
         let times = spans[0].plan.column(Role::Time).is_some();
         for (idle, flag, lack) in [
             (dialect.delimiter.is_some() && !text, "delimiter", "delimited text"),
-            (dialect.no_header && !text, "no-header", "delimited text"),
+            (dialect.no_header && !text, "no_header", "delimited text"),
             (dialect.sheet.is_some() && !sheets, "sheet", "workbook"),
-            (dialect.time_format.is_some() && !times, "time-format", "time column"),
+            (dialect.time_format.is_some() && !times, "time_format", "time column"),
         ] {
-            self.notices
-                .extend(idle.then(|| format!("--{flag} had no effect: there is no {lack}")));
+            if idle {
+                self.notices
+                    .push(message!((Message::setting(flag)), " had no effect: there is no {lack}"));
+            }
         }
     }
 
     /// Everything that a run should say, a line each.
     pub fn lines(&self) -> Vec<String> {
+        self.routine().into_iter().chain(self.notices.iter().map(Message::to_string)).collect()
+    }
+
+    /// Gives those lines to `observer`.
+    pub fn tell(&self, observer: &dyn Observer) {
+        self.routine().iter().for_each(|line| observer.inform(line));
+        self.notices.iter().for_each(|notice| observer.tell(notice));
+    }
+
+    /// The lines that are no notices.
+    pub(super) fn routine(&self) -> Vec<String> {
         let columns = self.columns.iter().map(|(role, name)| format!("{role} = {}", quoted(name)));
         let mut lines = vec![format!("columns: {}", listed(columns))];
         if !self.unused.is_empty() {
@@ -122,7 +167,7 @@ impl Report {
             lines.push(format!("grades: {}", listed(grades)));
         }
         lines.extend(self.session_gap.map(|gap| format!("a pause of over {gap} s ends a session")));
-        lines.extend(self.notices.iter().cloned());
+
         lines
     }
 }

@@ -31,7 +31,7 @@ impl Span {
 
 /// Rows that were left out or mended.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct SkippedRows {
     pub(super) no_item: usize,
     pub(super) no_user: usize,
     pub(super) headers: usize,
@@ -45,7 +45,7 @@ pub(super) struct Part {
     pub(super) rows: usize,
     pub(super) codes: Vec<Vec<u32>>,
     pub(super) times: Times,
-    pub(super) tally: Tally,
+    pub(super) skipped_rows: SkippedRows,
 }
 
 pub(super) struct Gathered {
@@ -93,7 +93,7 @@ impl Gathered {
         let work = |batch: &Batch| read_batch(batch, plan, interners, format);
         table.scan(&wanted, observer, &work, |(part, its_lines): (Part, Lines)| {
             if all.rows + part.rows > MAX_ROWS {
-                return Err(Error::Input(format!("the log has over {MAX_ROWS} rows, the limit")));
+                return Err(Error::input(format!("the log has over {MAX_ROWS} rows, the limit")));
             }
             if part.rows > 0 {
                 lines.append(all.rows - first, part.rows, &its_lines);
@@ -111,12 +111,12 @@ impl Part {
         self.rows += part.rows;
         self.codes.iter_mut().zip(part.codes).for_each(|(all, new)| all.extend_from_slice(&new));
         self.times.append(part.times);
-        let Tally { no_item, no_user, headers, totals, stand_ins } = part.tally;
-        self.tally.no_item += no_item;
-        self.tally.no_user += no_user;
-        self.tally.headers += headers;
-        self.tally.totals += totals;
-        self.tally.stand_ins += stand_ins;
+        let SkippedRows { no_item, no_user, headers, totals, stand_ins } = part.skipped_rows;
+        self.skipped_rows.no_item += no_item;
+        self.skipped_rows.no_user += no_user;
+        self.skipped_rows.headers += headers;
+        self.skipped_rows.totals += totals;
+        self.skipped_rows.stand_ins += stand_ins;
     }
 }
 
@@ -132,7 +132,7 @@ fn read_batch(
         let column = column.filter(|_| field != Role::Time as usize);
         cells.push(column.map(|column| batch.texts(column, scratch)).transpose()?);
     }
-    let mut tally = Tally::default();
+    let mut skipped_rows = SkippedRows::default();
     let stand_ins: Vec<(Role, &Vec<&str>)> = [Role::User, Role::Session, Role::List]
         .into_iter()
         .filter_map(|role| Some((role, cells[role as usize].as_ref()?)))
@@ -150,14 +150,14 @@ fn read_batch(
     let initial = item_name.as_bytes().first();
     for (row, (item, user)) in items.iter().zip(leading).enumerate() {
         let count = if is_blank(item) {
-            tally.no_item += usize::from(!batch.cells.is_blank(row));
+            skipped_rows.no_item += usize::from(!batch.cells.is_blank(row));
             dropped.push(row);
             continue;
         } else if Some(row) == total {
-            &mut tally.totals
+            &mut skipped_rows.totals
         } else if is_blank(user) {
             let Some((role, ids)) = stand_ins.iter().find(|(_, ids)| !is_blank(ids[row])) else {
-                tally.no_user += 1;
+                skipped_rows.no_user += 1;
                 dropped.push(row);
                 continue;
             };
@@ -168,14 +168,14 @@ fn read_batch(
             && trim(item) == item_name
             && trim(user) == lead_name
         {
-            &mut tally.headers
+            &mut skipped_rows.headers
         } else {
             continue;
         };
         *count += 1;
         dropped.push(row);
     }
-    tally.stand_ins = mended.len();
+    skipped_rows.stand_ins = mended.len();
     if lead != Role::User {
         cells[USER] = Some(leading.clone());
     }
@@ -195,7 +195,7 @@ fn read_batch(
     let codes = cells.iter().zip(interners).map(|(cells, interner)| {
         cells.as_ref().map_or_else(Vec::new, |cells| interner.codes(cells))
     });
-    Ok((Part { rows, codes: codes.collect(), times, tally }, lines))
+    Ok((Part { rows, codes: codes.collect(), times, skipped_rows }, lines))
 }
 
 /// Takes the sorted `rows` out of `cells`.

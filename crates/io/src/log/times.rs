@@ -1,10 +1,12 @@
 //! The time column. Nearly every cell is distinct, so it is parsed as it streams by.
 
-use prefrank::{Error, Result};
+use prefrank::{Error, Message, Result, message};
 
 use super::plan::Plan;
 use super::rows::remove;
-use crate::cell::time::{self, DAY, Format, Reading, SECOND};
+use crate::cell::time::{
+    DAY, Format, Reading, SECOND, {self},
+};
 use crate::cell::{is_blank, quoted, trim};
 use crate::names::{Role, fold};
 use crate::source::{Batch, Lines};
@@ -38,11 +40,11 @@ impl Times {
             let problem = match format {
                 _ if is_blank(cell) => "the time is empty; fill it, remove the row".into(),
                 Format::Any => {
-                    format!("{} is not a time; correct it, give --time-format", quoted(cell))
+                    message!((quoted(cell)), " is not a time; correct it, give ", [time_format])
                 }
-                _ => format!("{} does not fit --time-format; correct either", quoted(cell)),
+                _ => message!((quoted(cell)), " does not fit ", [time_format], "; correct either"),
             };
-            let problem = format!("{problem}, or give --time-col none");
+            let problem = message!(problem, ", or give ", [time_col], " none");
             batch.head.origin.cell_error(lines.line(row), &batch.head.names[column], &problem)
         };
         if let Some(mut instants) = batch.cells.instants(column) {
@@ -114,8 +116,8 @@ impl Times {
     pub(super) fn finish(
         self,
         name: &str,
-        refuse: impl Fn(usize, &str) -> Error,
-        notices: &mut Vec<String>,
+        refuse: impl Fn(usize, Message) -> Error,
+        notices: &mut Vec<Message>,
     ) -> Result<Vec<i64>> {
         let Self { mut values, otherwise, day_first, month_first, either, counts } = self;
         match (day_first, month_first, either) {
@@ -123,13 +125,19 @@ impl Times {
                 let problem = format!(
                     "{month} has the month first, and {day} the day; spell all dates one way"
                 );
-                return Err(refuse(row, &problem));
+                return Err(refuse(row, problem.into()));
             }
             (None, None, Some((row, cell))) => {
-                let cure = "give --time-format day-first or --time-format month-first";
+                let cure = message!(
+                    "give ",
+                    [time_format],
+                    " day-first or ",
+                    [time_format],
+                    " month-first"
+                );
                 return Err(refuse(
                     row,
-                    &format!("{cell} can have the day or the month first; {cure}"),
+                    message!("{cell} can have the day or the month first; ", cure),
                 ));
             }
             (None, Some(_), _) => {
@@ -141,19 +149,21 @@ impl Times {
             return Ok(values);
         }
         if let Some(dates) = values.iter().map(|&at| time::as_compact_date(at)).collect() {
-            notices.push(
-                "times are read as year, month and day; --time-format seconds overrides".into(),
-            );
+            notices.push(message!(
+                "times are read as year, month and day; ",
+                [time_format],
+                " seconds overrides"
+            ));
             return Ok(dates);
         }
         // As a spreadsheet's days, these are the years 2000 to 2039.
         if values.iter().all(|at| (36_526 * SECOND..51_136 * SECOND).contains(at))
             && (fold(name).contains("date") || values.iter().any(|at| at % SECOND != 0))
         {
-            let cure = "give --time-format excel or --time-format seconds";
+            let cure = message!("give ", [time_format], " excel or ", [time_format], " seconds");
             return Err(refuse(
                 0,
-                &format!("the times can be a spreadsheet's days or seconds; {cure}"),
+                message!("the times can be a spreadsheet's days or seconds; ", cure),
             ));
         }
         if values.iter().all(|at| at.abs() < 365 * DAY) {

@@ -1,19 +1,23 @@
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 use parquet::errors::ParquetError;
 use prefrank::{Error, Result};
 
-use crate::source::files::{self, Input};
+use crate::source::files::{
+    Input, {self},
+};
 
 /// Refuses, before any work is spent, a file that cannot be written or that is one of `inputs`.
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     let shown = path.display();
     if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
-        return Err(Error::Usage(format!("{shown} is a folder; name a file to write")));
+        return Err(Error::usage(format!("{shown} is a folder; name a file to write")));
     }
     if path == Path::new("-") {
-        return Err(Error::Usage("this is not written to standard output; name a file".into()));
+        return Err(Error::usage("this is not written to standard output; name a file"));
     }
     if let Ok(target) = path.canonicalize() {
         // What cannot be listed is reported when it is read.
@@ -23,7 +27,7 @@ pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()>
             input.canonicalize().is_ok_and(|input| input == target)
         };
         if target.is_file() && inputs.into_iter().any(|input| is_target(input.path())) {
-            return Err(Error::Usage(format!(
+            return Err(Error::usage(format!(
                 "{shown} is an input, and would be lost; write to another file"
             )));
         }
@@ -56,7 +60,7 @@ pub fn check_model_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Resu
     match Input::at(path).unpacked()?.1[..] {
         // A model begins with the length of its header.
         [] | [_, _, _, _, 0, 0, 0, 0] => Ok(()),
-        _ => Err(Error::Usage(format!(
+        _ => Err(Error::usage(format!(
             "{} is a table, and would be lost; write to another file",
             path.display()
         ))),

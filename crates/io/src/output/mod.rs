@@ -5,7 +5,9 @@ mod frame;
 mod table;
 pub(crate) mod text;
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{
+    BufWriter, IsTerminal, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
@@ -15,12 +17,13 @@ pub use frame::Frame;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 pub use table::printable;
 
 /// How results are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Format {
     /// Aligned columns
     Table,
@@ -81,7 +84,7 @@ impl Output {
         let Some(path) = self.path() else {
             return match (self.format, io::stdout().is_terminal()) {
                 (Some(Format::Parquet), true) => {
-                    Err(Error::Usage("Parquet is not for a terminal; give -o FILE".into()))
+                    Err(Error::usage("Parquet is not for a terminal; give -o FILE"))
                 }
                 (format, terminal) => {
                     Ok(format.unwrap_or(if terminal { Format::Table } else { Format::Csv }))
@@ -99,12 +102,17 @@ impl Output {
         };
         let problem = match (self.format, named) {
             (Some(Format::Json), Some(Format::Jsonl)) => return Ok(Format::Jsonl),
-            (Some(given), Some(named)) if given != named => "its extension and --format disagree",
+            (Some(given), Some(named)) if given != named => {
+                message!("its extension and ", [format], " disagree")
+            }
             (Some(format), _) | (_, Some(format)) => return Ok(format),
             _ if matches!(extension.as_str(), "" | "txt") => return Ok(Format::Csv),
-            _ => "end its name in .csv, .tsv, .json, .jsonl or .parquet, or give --format",
+            _ => message!(
+                "end its name in .csv, .tsv, .json, .jsonl or .parquet, or give ",
+                [format]
+            ),
         };
-        Err(Error::Usage(format!("{}: {problem}", path.display())))
+        Err(Error::Usage(message!((path.display().to_string()), ": ", problem)))
     }
 }
 

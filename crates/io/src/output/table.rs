@@ -1,7 +1,9 @@
 //! Frames as aligned columns, for people.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use unicode_width::UnicodeWidthStr;
 

@@ -1,7 +1,9 @@
 //! Frames as CSV and JSON. Slices of rows are spelt in parallel.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use rayon::prelude::*;
 

@@ -1,6 +1,8 @@
 //! A JSON array of objects, as JSON Lines. It streams, so the limit on a row holds here too.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use super::blocks::Stream;
 

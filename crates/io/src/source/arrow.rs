@@ -6,9 +6,13 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_inte
 use arrow_schema::{DataType, TimeUnit};
 use prefrank::Result;
 
-use super::pipeline::{self, Sink};
+use super::pipeline::{
+    Sink, {self},
+};
 use super::{Batch, Cells, Head, Lines, Spelling, Work};
-use crate::cell::time::{self, DAY, SECOND};
+use crate::cell::time::{
+    DAY, SECOND, {self},
+};
 
 pub(super) const BATCH_ROWS: usize = 8192;
 
@@ -22,7 +26,7 @@ pub(super) fn scan<T: Send>(
     let next = || {
         while rest.num_rows() == 0 {
             let Some(batch) = batches.next() else { return Ok(None) };
-            rest = batch.map_err(|error| head.origin.error(error))?;
+            rest = batch.map_err(|error| head.origin.error(error.to_string()))?;
         }
         let rows = rest.num_rows().min(BATCH_ROWS);
         let job = (rest.slice(0, rows), line);
@@ -89,7 +93,11 @@ pub(crate) fn texts<'a>(
     ) -> Vec<&str> {
         let mut texts = Spelling::new(cells.size_hint().0, scratch);
         for cell in cells {
-            texts.spell(|text| cell.into_iter().for_each(|cell| write(text, cell)));
+            texts.spell(|text| {
+                if let Some(cell) = cell {
+                    write(text, cell);
+                }
+            });
         }
         texts.finish()
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
 use super::{MAX_ROW_BYTES, Origin};
 
@@ -20,8 +20,9 @@ pub(super) fn decoded(bytes: Stream, encoding: Option<&str>) -> Result<Stream> {
     let known = |name: &str| {
         Encoding::for_label_no_replacement(name.replace("latin-", "latin").as_bytes()).ok_or_else(
             || {
-                Error::Usage(format!(
-                    "--encoding {name:?} is not known; try windows-1252, utf-16le, shift_jis or gbk"
+                Error::Usage(message!(
+                    [encoding],
+                    " {name:?} is not known; try windows-1252, utf-16le, shift_jis or gbk"
                 ))
             },
         )
@@ -40,7 +41,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     bytes.read_to_string(&mut text).map_err(Error::at(path))?;
     if text.len() > MAX_ROW_BYTES {
         let (path, limit) = (path.display(), MAX_ROW_BYTES >> 20);
-        return Err(Error::Input(format!("{path}: it is over {limit} MiB, the limit")));
+        return Err(Error::input(format!("{path}: it is over {limit} MiB, the limit")));
     }
     Ok(text)
 }
@@ -148,11 +149,18 @@ impl Block {
         let (at, problem) = match simdutf8::compat::from_utf8(&self.bytes) {
             Ok(text) => match self.transcoded.then(|| text.find('\u{fffd}')).flatten() {
                 None => return Ok(text),
-                Some(at) => (at, "the text is not in the encoding given; try another --encoding"),
+                Some(at) => (
+                    at,
+                    message!("the text is not in the encoding given; try another ", [encoding]),
+                ),
             },
             Err(error) => (
                 error.valid_up_to(),
-                "the text is not UTF-8; name its encoding, as in --encoding windows-1252",
+                message!(
+                    "the text is not UTF-8; name its encoding, as in ",
+                    [encoding],
+                    " windows-1252"
+                ),
             ),
         };
         let lines = memchr::memchr_iter(self.newline, &self.bytes[..at]).count();

@@ -1,11 +1,15 @@
 //! CSV, TSV and their kin.
 
-use prefrank::{Error, Result};
+use prefrank::{Error, Result, message};
 
 use super::blocks::{Block, Blocks};
 use super::grid::{Grid, inside_quotes, unquoted};
-use super::header::{self, Layout, Recognise};
-use super::pipeline::{self, Sink};
+use super::header::{
+    Layout, Recognise, {self},
+};
+use super::pipeline::{
+    Sink, {self},
+};
 use super::{Batch, Body, Cells, Head, Spelling, Table, Work};
 use crate::Dialect;
 use crate::cell::id::unguarded;
@@ -31,8 +35,9 @@ pub(super) fn open(
         let whole = blocks.ended && sample.len() == blocks.pending.len();
         if whole || memchr::memchr_iter(blocks.newline, sample).count() > 40 || length >= 4 << 20 {
             if sample.iter().filter(|&&byte| byte == 0).count() > sample.len() / 4 {
-                let cure = "if it is text, name its encoding, as in --encoding utf-16le";
-                return Err(blocks.origin.error(format!("it is full of zero bytes; {cure}")));
+                let cure =
+                    message!("if it is text, name its encoding, as in ", [encoding], " utf-16le");
+                return Err(blocks.origin.error(message!("it is full of zero bytes; ", cure)));
             }
             // One byte for each bad one keeps the offsets. The block that holds it will complain.
             let chunks =
@@ -68,8 +73,9 @@ fn delimiter(given: &str) -> Result<u8> {
         b"tab" | b"\\t" => Ok(b'\t'),
         b"space" => Ok(b' '),
         &[one] if !one.is_ascii_alphanumeric() && !b"\"\r\n".contains(&one) => Ok(one),
-        _ => Err(Error::Usage(format!(
-            "--delimiter {given:?} is not one punctuation character, tab or space"
+        _ => Err(Error::Usage(message!(
+            [delimiter],
+            " {given:?} is not one punctuation character, tab or space"
         ))),
     }
 }
@@ -124,10 +130,12 @@ impl Rows<'_> {
         let Some(row) = (0..self.grid.rows()).find(|&row| !self.is_blank_from(row, columns)) else {
             return Ok(());
         };
-        let problem = format!(
-            "the row has {} cells and the table {columns} columns; put quotes around a cell \
-             that holds the delimiter, or give --delimiter",
-            self.grid.row(row).len()
+        let problem = message!(
+            "the row has ",
+            (self.grid.row(row).len().to_string()),
+            " cells and the table {columns} columns; put quotes around a cell that ",
+            "holds the delimiter, or give ",
+            [delimiter]
         );
         Err(head.origin.line_error(self.grid.lines.line(row), problem))
     }

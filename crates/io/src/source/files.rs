@@ -1,6 +1,8 @@
 //! From a path to a table. The format is told from the bytes, whatever the file is called.
 
-use std::io::{self, Cursor, Read};
+use std::io::{
+    Cursor, Read, {self},
+};
 use std::path::Path;
 
 use prefrank::{Error, Result};
@@ -31,7 +33,7 @@ pub(crate) fn inputs(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
         collect(path, &[], &mut found)?;
         if found.len() == before {
             let kinds = EXTENSIONS.join(", ");
-            return Err(Error::Input(format!(
+            return Err(Error::input(format!(
                 "{}: the folder has no data file ({kinds})",
                 path.display()
             )));

@@ -6,10 +6,13 @@ use std::collections::{HashMap, HashSet};
 use prefrank::Result;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use super::blocks::{Block, Blocks};
-use super::pipeline::{self, Sink};
+use super::pipeline::{
+    Sink, {self},
+};
 use super::{Batch, Cells, Head, Lines, MAX_COLUMNS, Origin, Spelling, Work};
 use crate::cell::trim;
 
@@ -141,7 +144,11 @@ fn fields<'a>(
 
     let mut parser = serde_json::Deserializer::from_str(object);
     parser.deserialize_map(Fields(each)).and_then(|()| parser.end()).map_err(|error| {
-        let error = error.to_string().replace("at line 1 column", "at character");
+        let error = match error.classify() {
+            Category::Eof => "the object is cut short".into(),
+            Category::Data => "this is no object".into(),
+            _ => format!("the JSON has a mistake at character {}", error.column()),
+        };
         let cure = "give JSON Lines, with one whole object a line, or an array of objects";
         origin.line_error(line, format!("{error}; {cure}"))
     })

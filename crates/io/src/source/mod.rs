@@ -17,7 +17,7 @@ mod stored;
 
 use arrow_array::RecordBatchReader;
 use arrow_schema::SchemaRef;
-use prefrank::{Error, Observer, Result};
+use prefrank::{Error, Message, Observer, Result, message};
 
 use batch::Spelling;
 pub(crate) use batch::{Batch, Cells};
@@ -41,17 +41,18 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(crate) fn error(&self, problem: impl std::fmt::Display) -> Error {
-        Error::Input(format!("{}: {problem}", self.name))
+    pub(crate) fn error(&self, problem: impl Into<Message>) -> Error {
+        Error::Input(message!((self.name.as_str()), ": ", problem))
     }
 
-    pub(crate) fn line_error(&self, line: u64, problem: impl std::fmt::Display) -> Error {
-        Error::Input(format!("{}, {} {line}: {problem}", self.name, self.unit))
+    pub(crate) fn line_error(&self, line: u64, problem: impl Into<Message>) -> Error {
+        let Self { name, unit } = self;
+        Error::Input(message!("{name}, {unit} {line}: ", problem))
     }
 
-    pub(crate) fn cell_error(&self, line: u64, column: &str, problem: &str) -> Error {
-        let column = quoted(column);
-        Error::Input(format!("{}, {} {line}, column {column}: {problem}", self.name, self.unit))
+    pub(crate) fn cell_error(&self, line: u64, column: &str, problem: impl Into<Message>) -> Error {
+        let (Self { name, unit }, column) = (self, quoted(column));
+        Error::Input(message!("{name}, {unit} {line}, column {column}: ", problem))
     }
 }
 

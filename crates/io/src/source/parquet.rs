@@ -7,7 +7,9 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use prefrank::{Error, Result};
 
 use super::arrow::{BATCH_ROWS, visit};
-use super::pipeline::{self, Sink};
+use super::pipeline::{
+    Sink, {self},
+};
 use super::stored::Stored;
 use super::{Body, Head, Table, Work};
 
@@ -65,5 +67,5 @@ impl Parquet {
 }
 
 fn unreadable(name: &str, error: impl std::fmt::Display) -> Error {
-    Error::Input(format!("{name}: it cannot be read as Parquet: {error}"))
+    Error::input(format!("{name}: it cannot be read as Parquet: {error}"))
 }

@@ -1,10 +1,12 @@
 //! Workbooks. A sheet is spelt out as CSV, so that titles and headers are found as in any file.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{
+    BufReader, BufWriter, Seek, Write, {self},
+};
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
-use prefrank::Result;
+use prefrank::{Result, message};
 use tempfile::SpooledTempFile;
 
 use super::blocks::Blocks;
@@ -66,8 +68,10 @@ pub(super) fn open(
         tables.retain(|table| fit(table) == best);
         if tables.len() > 1 {
             let sheets = listed(tables.iter().map(|(sheet, _)| quoted(sheet)));
-            return Err(book_origin.error(format!(
-                "the sheets {sheets} all fit; choose a log's with --sheet, or save one apart"
+            return Err(book_origin.error(message!(
+                "the sheets {sheets} all fit; choose a log's with ",
+                [sheet],
+                ", or save one apart"
             )));
         }
     }

@@ -1,7 +1,9 @@
 //! Bytes at a path: the user's file or pipe, or a copy that lasts as long as it is needed.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -58,7 +60,7 @@ impl Stored {
         if !self.is_stdin() {
             Ok(Box::new(self.open()?))
         } else if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-            Err(Error::Usage("standard input can be read only once; give a file".into()))
+            Err(Error::usage("standard input can be read only once; give a file"))
         } else {
             Ok(Box::new(io::stdin()))
         }

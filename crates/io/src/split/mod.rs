@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatchReader;
 use prefrank::settings::Validation;
-use prefrank::{Error, Result, Split};
+use prefrank::{Error, Result, Split, message};
 use serde::{Deserialize, Serialize};
 
 use crate::output::write_file;
-use crate::source::files::{self, Input};
+use crate::source::files::{
+    Input, {self},
+};
 use crate::{LogReader, Reading, Report, check_destination};
 use parts::Parts;
 
@@ -45,15 +47,18 @@ impl SplitOptions {
         let (by, held_out) = self.split()?.held_out(log)?;
         let test_rows = held_out.iter().filter(|&&held| held).count();
         if test_rows == 0 || test_rows == held_out.len() {
-            return Err(Error::Input(format!(
-                "a split by `{by}` leaves one side of this log empty; choose another --by or --test-share"
+            return Err(Error::Input(message!(
+                "a split by `{by}` leaves one side of this log empty; choose another ",
+                [by],
+                " or ",
+                [test_share]
             )));
         }
         if self.test_share.is_some() && by == Validation::Last {
-            report.notices.push(Split::SHARE_UNUSED.into());
+            report.notices.push(Split::share_unused());
         }
         if self.seed.is_some() && by != Validation::Random {
-            report.notices.push("--seed had no effect: only --by random draws".into());
+            report.notices.push(message!([seed], " had no effect: only ", [by], " random draws"));
         }
         Ok((by, held_out, test_rows))
     }

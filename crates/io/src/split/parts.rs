@@ -1,6 +1,8 @@
 //! Writes a log's own rows and columns again, as a training and a test file.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
@@ -159,5 +161,5 @@ fn select(batch: &Batch, rows: &[usize]) -> Result<RecordBatch> {
     rows.iter().for_each(|&row| wanted[row] = true);
     let all = batch.cells.arrow().expect("all tables have a schema");
     filter_record_batch(all, &BooleanArray::from(wanted))
-        .map_err(|error| batch.head.origin.error(error))
+        .map_err(|error| batch.head.origin.error(error.to_string()))
 }

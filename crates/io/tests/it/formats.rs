@@ -151,7 +151,7 @@ fn damaged_and_unclear_files_are_refused() {
     refused(&packed[..packed.len() - 9], &["log.txt"]);
     refused(&columns[..columns.len() - 9], &["Parquet"]);
     refused(&book[..book.len() - 40], &["xlsx"]);
-    refused(&book, &["\"S0\"", "--sheet"]);
+    refused(&book, &["\"S0\"", "`sheet`"]);
     refused(format!("// exported\n{JSON}").as_bytes(), &["line 1", "JSON Lines"]);
     refused(b"[{\"user\": 1, \"item\": 2},", &["cut short"]);
     refused(b"[{\"user\": 1, \"item\": 2},\n\n3]", &["object 2", "array of objects"]);

@@ -75,6 +75,6 @@ fn outcome_flags_give_grades_where_nothing_else_does() {
     let Reading { log, report } =
         read_with(&LogReader::new(), "user,item,booked\nNULL,a,0\nu,b,1\n").unwrap();
     assert_eq!((&log.grades, &report.unused[..]), (&None, &["booked".to_owned()][..]));
-    assert!(report.notices[0].contains("\"booked\", give --grade-cols"), "{report:?}");
+    assert!(report.notices[0].contains("\"booked\", give `grade_cols`"), "{report:?}");
     assert!(report.notices[1].contains("the user \"NULL\""), "{report:?}");
 }

@@ -68,7 +68,7 @@ fn encodings_and_missing_headers_leave_no_trace() {
         read(CLEAN)
     );
     let latin: Vec<u8> = CLEAN.chars().map(|c| c as u8).collect();
-    assert_refused(read_with(&LogReader::new(), &latin), &["line 3", "--encoding"]);
+    assert_refused(read_with(&LogReader::new(), &latin), &["line 3", "`encoding`"]);
     assert_eq!(
         read_with(&reader("{}", r#"{"encoding": "latin-1"}"#), latin).unwrap().log,
         read(CLEAN)

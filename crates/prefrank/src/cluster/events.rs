@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Portable, changed, packed, unpacked};
-use crate::checkpoint::Fingerprint;
-use crate::log::{Columns, Ids, Labels, hash};
+use crate::data::log::{Columns, Labels, Log};
+use crate::math::{Ids, hash};
 use crate::rank::shows_lists;
-use crate::store::Writer;
-use crate::{Error, Log, Result};
+use crate::store::{Fingerprint, Writer};
+use crate::{Error, Message, Result, message};
 
 /// The ids of items, numbered as a log numbers them.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Portable for Catalogue {
     }
 }
 
-/// Some rows of a log, with the columns that factors learn from. Once they are dealt, items have
+/// Some rows of a log, with the columns that factors learn from. Once they are divided, items have
 /// their numbers in the catalogue and carry no ids.
 #[derive(Debug)]
 pub struct Events(Columns);
@@ -53,13 +53,21 @@ impl Events {
     pub fn new(log: Log) -> Result<Self> {
         let unusable = if !log.context.is_empty() || !log.features.is_empty() {
             let flag = if log.context.is_empty() { "features" } else { "context" };
-            format!("--{flag} cannot be distributed")
+            message!((Message::setting(flag)), " cannot be distributed")
         } else if log.propensities.is_some() {
-            "propensities cannot be distributed; give --propensity-col none".into()
+            message!("propensities cannot be distributed; give ", [propensity_col], " none")
         } else if shows_lists(&log) {
-            "learning from shown lists cannot be distributed; to learn from the positives alone, \
-             give --list-col none and --session-col none, and neither --session-gap nor --intent"
-                .into()
+            message!(
+                "learning from shown lists cannot be distributed; to learn from the ",
+                "positives alone, give ",
+                [list_col],
+                " none and ",
+                [session_col],
+                " none, and neither ",
+                [session_gap],
+                " nor ",
+                [intent]
+            )
         } else {
             let Columns { users, items, times, grades, weights, .. } = log.into_columns();
             return Ok(Self(Columns {
@@ -80,26 +88,26 @@ impl Events {
     }
 
     /// Cuts the rows into `buckets` by their user's hash, and numbers items as `catalogue` does.
-    pub fn deal(&self, catalogue: &Catalogue, buckets: usize) -> Result<Vec<Self>> {
+    pub fn shuffle(&self, catalogue: &Catalogue, buckets: usize) -> Result<Vec<Self>> {
         let Columns { users, items, times, grades, weights, .. } = &self.0;
         let numbers = items.ids().codes_in(&catalogue.0).into_iter().collect::<Option<Vec<_>>>();
         let numbers = numbers.ok_or_else(changed)?;
         let bucket = |id| ((u128::from(hash(id)) * buckets as u128) >> 64) as u32;
-        let homes: Vec<u32> = users.ids().iter().map(bucket).collect();
+        let buckets_of: Vec<u32> = users.ids().iter().map(bucket).collect();
         let mut counts = vec![0; buckets];
-        let home = |&user: &u32| homes[user as usize];
-        let rows: Vec<u32> = users.codes().par_iter().map(home).collect();
+        let bucket_of = |&user: &u32| buckets_of[user as usize];
+        let rows: Vec<u32> = users.codes().par_iter().map(bucket_of).collect();
         rows.iter().for_each(|&bucket| counts[bucket as usize] += 1);
-        let dealer = Dealer { rows, counts };
+        let partition = Partition { rows, counts };
 
-        let mut users_of = dealer.deal(users.codes());
-        let mut items_of = dealer.deal(items.codes());
-        let mut times = times.as_ref().map(|times| dealer.deal(times));
+        let mut users_of = partition.split(users.codes());
+        let mut items_of = partition.split(items.codes());
+        let mut times = times.as_ref().map(|times| partition.split(times));
         let [mut grades, mut weights] =
-            [grades, weights].map(|column| column.as_ref().map(|column| dealer.deal(column)));
+            [grades, weights].map(|column| column.as_ref().map(|column| partition.split(column)));
         let piece = |bucket: u32| {
             let [first, end] = [bucket, bucket + 1]
-                .map(|bucket| homes.partition_point(|&home| home < bucket) as u32);
+                .map(|bucket| buckets_of.partition_point(|&bucket_of| bucket_of < bucket) as u32);
             let ids = Ids::from_distinct((first..end).map(|user| users.ids().text(user)));
             let (mut users, mut items) = (users_of.next()?, items_of.next()?);
             users.iter_mut().for_each(|user| *user -= first);
@@ -142,16 +150,20 @@ impl Events {
 }
 
 /// Each row's bucket, and each bucket's number of rows.
-struct Dealer {
+struct Partition {
     rows: Vec<u32>,
     counts: Vec<usize>,
 }
 
-impl Dealer {
-    fn deal<T: Copy>(&self, column: &[T]) -> std::vec::IntoIter<Vec<T>> {
-        let mut hands: Vec<Vec<T>> = self.counts.iter().map(|&n| Vec::with_capacity(n)).collect();
-        self.rows.iter().zip(column).for_each(|(&bucket, &cell)| hands[bucket as usize].push(cell));
-        hands.into_iter()
+impl Partition {
+    fn split<T: Copy>(&self, column: &[T]) -> std::vec::IntoIter<Vec<T>> {
+        let mut assignments: Vec<Vec<T>> =
+            self.counts.iter().map(|&n| Vec::with_capacity(n)).collect();
+        self.rows
+            .iter()
+            .zip(column)
+            .for_each(|(&bucket, &cell)| assignments[bucket as usize].push(cell));
+        assignments.into_iter()
     }
 }
 
@@ -173,9 +185,15 @@ impl Portable for Events {
             file.ids(name, labels.ids());
             file.array(&format!("{name}.codes"), labels.codes());
         }
-        times.iter().for_each(|times| file.array("times", times));
-        grades.iter().for_each(|grades| file.array("grades", grades));
-        weights.iter().for_each(|weights| file.array("weights", weights));
+        if let Some(times) = times {
+            file.array("times", times);
+        }
+        if let Some(grades) = grades {
+            file.array("grades", grades);
+        }
+        if let Some(weights) = weights {
+            file.array("weights", weights);
+        }
         packed(file, self.size())
     }
 

@@ -9,27 +9,26 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Catalogue, Events, Portable, packed, unpacked};
 use crate::Result;
-use crate::log::{Ids, hash};
-use crate::number::User;
-use crate::preference::{Popularity, Preferences, WeightSum};
+use crate::data::interactions::{Interactions, Popularity, WeightSum};
+use crate::math::{Ids, User, hash};
 use crate::store::{Reader, Writer};
 
-/// Users in the order of their numbers, and their preferences.
+/// Users in the order of their numbers, and their interactions.
 #[derive(Debug, Default)]
-pub(super) struct Roll {
+pub(super) struct UserHistories {
     pub users: Ids,
-    pub preferences: Preferences,
+    pub interactions: Interactions,
 }
 
-impl Roll {
+impl UserHistories {
     pub fn of(runs: &[&Histories]) -> Self {
-        let mut roll = Self::default();
-        runs.iter().for_each(|run| roll.append(run));
-        roll
+        let mut held = Self::default();
+        runs.iter().for_each(|run| held.append(run));
+        held
     }
 
-    pub fn append(&mut self, Histories { roll, users, .. }: &Histories) {
-        let (to, from) = (&mut self.preferences, &roll.preferences);
+    pub fn append(&mut self, Histories { held, users, .. }: &Histories) {
+        let (to, from) = (&mut self.interactions, &held.interactions);
         let bounds = from.liked.bounds();
         let span = bounds[users.start] as usize..bounds[users.end] as usize;
         (to.items, to.unit) = (from.items, from.unit);
@@ -40,7 +39,7 @@ impl Roll {
             to.times.get_or_insert_default().extend_from_slice(&times[span]);
         }
         for user in users.clone() {
-            self.users.push(roll.users.text(user as u32));
+            self.users.push(held.users.text(user as u32));
             to.liked.push(from.liked.row(user).iter().copied());
             to.rejected.push(from.rejected.row(user).iter().copied());
         }
@@ -49,7 +48,7 @@ impl Roll {
     /// A sum over users, so that it does not matter how they were cut into buckets.
     fn fingerprint(&self) -> u64 {
         let of_user = |user: u32| {
-            let history = self.preferences.history(User(user));
+            let history = self.interactions.history(User(user));
             let parts: [&[u8]; 3] = [
                 bytemuck::cast_slice(history.liked),
                 bytemuck::cast_slice(history.rejected),
@@ -65,7 +64,7 @@ impl Roll {
 /// The ids and histories of a run of users.
 #[derive(Clone, Debug)]
 pub struct Histories {
-    pub(super) roll: Arc<Roll>,
+    pub(super) held: Arc<UserHistories>,
     users: Range<usize>,
     /// Of the bucket that they are, and of its catalogue.
     pub(super) fingerprints: [u64; 2],
@@ -73,7 +72,7 @@ pub struct Histories {
 
 /// What a bucket adds to the totals that a [`Job`](super::Job) needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tally {
+pub struct BucketTotals {
     pub(super) users: usize,
     pub(super) items: usize,
     pub(super) positives: usize,
@@ -83,31 +82,31 @@ pub struct Tally {
 }
 
 impl Histories {
-    /// One bucket, from its piece of every part. `rated` is as in [`Columns`](crate::log::Columns).
+    /// One bucket, from its piece of every part. `rated` is as in [`Columns`](crate::data::log::Columns).
     pub fn new(pieces: &[&Events], catalogue: &Catalogue, rated: bool) -> Result<Self> {
         let log = Events::join(pieces, catalogue, rated)?;
         let [users, items] = [&log.users, &log.items].map(|of| (of.codes(), of.ids().len()));
-        let preferences = Preferences::unscaled(&log, users, items, |_| true);
-        let roll = Roll { users: Ids::clone(log.users.ids()), preferences };
-        Ok(Self { fingerprints: [roll.fingerprint(), catalogue.fingerprint()], ..roll.into() })
+        let interactions = Interactions::unscaled(&log, users, items, |_| true);
+        let held = UserHistories { users: Ids::clone(log.users.ids()), interactions };
+        Ok(Self { fingerprints: [held.fingerprint(), catalogue.fingerprint()], ..held.into() })
     }
 
     /// For a whole bucket.
-    pub fn tally(&self) -> Tally {
-        let preferences = &self.roll.preferences;
-        Tally {
-            users: preferences.users(),
-            items: preferences.items,
-            positives: preferences.len(),
-            has_pair: preferences.has_pair(),
-            weights: WeightSum::of(preferences),
+    pub fn totals(&self) -> BucketTotals {
+        let interactions = &self.held.interactions;
+        BucketTotals {
+            users: interactions.users(),
+            items: interactions.items,
+            positives: interactions.len(),
+            has_pair: interactions.has_pair(),
+            weights: WeightSum::of(interactions),
             fingerprints: self.fingerprints,
         }
     }
 
     /// For a whole bucket, each item's number of users.
     pub fn counts(&self) -> Vec<u32> {
-        Popularity::new(&self.roll.preferences).counts
+        Popularity::new(&self.held.interactions).counts
     }
 
     pub(super) fn len(&self) -> usize {
@@ -120,35 +119,36 @@ impl Histories {
     }
 
     pub(super) fn packed_with(&self, note: &impl Serialize, counts: &[u32]) -> Vec<u8> {
-        let copy = (self.len() < self.roll.users.len()).then(|| Roll::of(&[self]));
-        let roll = copy.as_ref().unwrap_or(&self.roll);
+        let copy = (self.len() < self.held.users.len()).then(|| UserHistories::of(&[self]));
+        let held = copy.as_ref().unwrap_or(&self.held);
         let mut file = Writer::default();
         file.value("note", note);
         file.array("counts", counts);
-        file.value("shape", &(roll.preferences.items, self.fingerprints));
-        file.ids("users", &roll.users);
-        roll.preferences.write(&mut file);
+        file.value("shape", &(held.interactions.items, self.fingerprints));
+        file.ids("users", &held.users);
+        held.interactions.write(&mut file);
         packed(file, self.size() * 9 / 8)
     }
 
     pub(super) fn read(file: &mut Reader) -> Result<Self> {
         let (users, (items, fingerprints)) = (file.ids("users")?, file.value("shape")?);
-        let preferences = Preferences::read(file, users.len(), items)?;
-        Ok(Self { fingerprints, ..Roll { users, preferences }.into() })
+        let interactions = Interactions::read(file, users.len(), items)?;
+        Ok(Self { fingerprints, ..UserHistories { users, interactions }.into() })
     }
 }
 
-impl From<Roll> for Histories {
-    fn from(roll: Roll) -> Self {
-        Self { users: 0..roll.users.len(), roll: Arc::new(roll), fingerprints: [0; 2] }
+impl From<UserHistories> for Histories {
+    fn from(held: UserHistories) -> Self {
+        Self { users: 0..held.users.len(), held: Arc::new(held), fingerprints: [0; 2] }
     }
 }
 
 impl Portable for Histories {
     fn size(&self) -> usize {
-        let Roll { users, preferences } = &*self.roll;
-        let numbers = 1 + preferences.weights.iter().count() + 2 * preferences.times.iter().count();
-        let events = 4 * (numbers * preferences.len() + preferences.rejected.values().len());
+        let UserHistories { users, interactions } = &*self.held;
+        let numbers =
+            1 + interactions.weights.iter().count() + 2 * interactions.times.iter().count();
+        let events = 4 * (numbers * interactions.len() + interactions.rejected.values().len());
         ((events + users.size()) / users.len().max(1) + 17) * self.len()
     }
 

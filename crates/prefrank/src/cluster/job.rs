@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::wishes::{Lesson, distributable};
-use super::{Histories, Portable, Tally, changed};
-use crate::checkpoint::Fingerprint;
-use crate::preference::{Scale, WeightSum};
-use crate::settings::{DEFAULT_SEED, Draws};
+use super::settings::{BlockRecipe, distributable};
+use super::{BucketTotals, Histories, Portable, changed};
+use crate::data::interactions::{Scale, WeightSum};
+use crate::settings::{DEFAULT_SEED, Settings};
+use crate::store::Fingerprint;
+use crate::train::recipe::Draws;
 use crate::train::{Cut, Layout};
-use crate::{Error, Result, Settings};
+use crate::{Error, Result};
 
 /// What a doubling of the shards adds to the time, by copying rows more often.
 const COST_OF_DOUBLING: f64 = 1.1;
@@ -28,42 +29,41 @@ pub struct Job {
 }
 
 impl Job {
-    /// The job for the buckets' `tallies`, in order, on this many workers.
-    pub fn new(settings: &Settings, tallies: &[Tally], workers: usize) -> Result<Self> {
+    /// The job for the buckets' `all_totals`, in order, on this many workers.
+    pub fn new(settings: &Settings, all_totals: &[BucketTotals], workers: usize) -> Result<Self> {
         let settings = distributable(settings)?;
-        let positives = tallies.iter().map(|tally| tally.positives).sum();
+        let positives = all_totals.iter().map(|totals| totals.positives).sum();
         if positives == 0 {
-            return Err(Error::Input("the log has no positive event to learn from".into()));
+            return Err(Error::input("the log has no positive event to learn from"));
         }
-        if !tallies.iter().any(|tally| tally.has_pair) {
-            return Err(Error::Input(
-                "no user has both a positive and an unseen item, so there is no pair to learn from"
-                    .into(),
+        if !all_totals.iter().any(|totals| totals.has_pair) {
+            return Err(Error::input(
+                "no user has both a positive and an unseen item, so there is no pair to learn from",
             ));
         }
-        if tallies.iter().any(|tally| tally.fingerprints[1] != tallies[0].fingerprints[1]) {
+        if all_totals.iter().any(|totals| totals.fingerprints[1] != all_totals[0].fingerprints[1]) {
             return Err(changed());
         }
         let mut users = 0;
-        let bucket = |tally: &Tally| {
-            users += tally.users;
-            (users - tally.users..users, tally.fingerprints)
+        let bucket = |totals: &BucketTotals| {
+            users += totals.users;
+            (users - totals.users..users, totals.fingerprints)
         };
-        let buckets = tallies.iter().map(bucket).collect();
+        let buckets = all_totals.iter().map(bucket).collect();
         if users >= u32::MAX as usize {
-            return Err(Error::Input(format!(
+            return Err(Error::input(format!(
                 "the log has {users} users, which is over the limit"
             )));
         }
-        let Lesson { factors, draws, .. } = Lesson::of(&settings)?;
-        let layout = Layout::new([users, tallies[0].items, positives], factors, draws);
+        let BlockRecipe { factors, draws, .. } = BlockRecipe::of(&settings)?;
+        let layout = Layout::new([users, all_totals[0].items, positives], factors, draws);
         let time = |doublings: &u32| {
             let shards = 1usize << doublings;
             let busiest = shards.div_ceil(workers.max(1)) as f64 / shards as f64;
             busiest * COST_OF_DOUBLING.powi(*doublings as i32)
         };
         let best = (0..=layout.rounds.ilog2()).min_by(|a, b| time(a).total_cmp(&time(b)));
-        let scale = tallies.iter().map(|tally| &tally.weights).sum::<WeightSum>().scale();
+        let scale = all_totals.iter().map(|totals| &totals.weights).sum::<WeightSum>().scale();
         Ok(Self { settings, layout, shards: 1 << best.unwrap_or(0), positives, buckets, scale })
     }
 
@@ -84,12 +84,12 @@ impl Job {
 
     /// The number of epochs.
     pub fn epochs(&self) -> u32 {
-        self.lesson().schedule.epochs
+        self.recipe().schedule.epochs
     }
 
     /// Whether shards need the sum of the buckets' [counts](Histories::counts).
     pub fn needs_counts(&self) -> bool {
-        matches!(self.lesson().draws, Draws::Popular(_))
+        matches!(self.recipe().draws, Draws::Popular(_))
     }
 
     /// The buckets that hold a shard's users.
@@ -117,8 +117,8 @@ impl Job {
     }
 
     /// The item blocks that each shard begins an epoch with.
-    pub(super) fn hands(&self, epoch: u32) -> Vec<Vec<usize>> {
-        let blocks = self.layout.deal(self.seed(), epoch);
+    pub(super) fn assignments(&self, epoch: u32) -> Vec<Vec<usize>> {
+        let blocks = self.layout.shuffled_blocks(self.seed(), epoch);
         blocks.chunks(blocks.len() / self.shards).map(Vec::from).collect()
     }
 
@@ -126,8 +126,8 @@ impl Job {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
-    pub(super) fn lesson(&self) -> Lesson {
-        Lesson::of(&self.settings).expect("the job was made from them")
+    pub(super) fn recipe(&self) -> BlockRecipe {
+        BlockRecipe::of(&self.settings).expect("the job was made from them")
     }
 
     pub(super) fn catalogue_fingerprint(&self) -> u64 {
@@ -152,6 +152,6 @@ impl Portable for Job {
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        serde_json::from_slice(bytes).map_err(|error| Error::Input(format!("a job: {error}")))
+        serde_json::from_slice(bytes).map_err(|error| Error::input(format!("a job: {error}")))
     }
 }

@@ -3,29 +3,29 @@
 //! with [`Job::settings`], byte for byte.
 //!
 //! 1. Each part of the log becomes [`Events`], and their items are merged into one [`Catalogue`].
-//! 2. The parts are dealt into buckets by the hash of the user's id, and each bucket becomes
+//! 2. The parts are divided into buckets by the hash of the user's id, and each bucket becomes
 //!    [`Histories`]. Ids are numbered in the order of that hash, so the buckets lie end to end.
-//! 3. The buckets' [`Tally`]s make the [`Job`], which cuts the users into [`Shard`]s.
+//! 3. The buckets' [`BucketTotals`]s make the [`Job`], which cuts the users into [`Shard`]s.
 //! 4. An epoch has as many steps as there are shards. In step `s`, shard `h` trains on the
-//!    [`Parcel`] of items that shard `h ^ s` began the epoch with.
+//!    [`RowBuffer`] of items that shard `h ^ s` began the epoch with.
 //! 5. An [`Assembly`] takes the results piece by piece, and becomes the model.
 
 mod assembly;
+mod checkpoints;
 mod events;
 mod histories;
 mod job;
-mod parcel;
-mod saving;
+mod row_buffer;
+mod settings;
 mod shard;
-mod wishes;
 
 pub use assembly::Assembly;
 pub use events::{Catalogue, Events};
-pub use histories::{Histories, Tally};
+pub use histories::{BucketTotals, Histories};
 pub use job::Job;
-pub use parcel::Parcel;
-pub use shard::{Learnt, Shard};
-pub use wishes::distributable;
+pub use row_buffer::RowBuffer;
+pub use settings::distributable;
+pub use shard::{Shard, ShardRows};
 
 use crate::store::{Reader, Writer};
 use crate::{Error, Result};
@@ -52,7 +52,5 @@ fn unpacked(bytes: &[u8]) -> Result<Reader> {
 
 /// For a step that was run again and came out differently.
 fn changed() -> Error {
-    Error::Input(
-        "the log changed while it was being learnt from; fit again once it is whole".into(),
-    )
+    Error::input("the log changed while it was being learnt from; fit again once it is whole")
 }

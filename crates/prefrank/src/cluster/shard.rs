@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::histories::Roll;
-use super::parcel::{Side, Spares};
-use super::wishes::Lesson;
-use super::{Histories, Job, Parcel, Portable, changed, unpacked};
-use crate::train::{Epoch, Grid, Rows, Sweep};
+use super::histories::UserHistories;
+use super::row_buffer::{Side, Spares};
+use super::settings::BlockRecipe;
+use super::{Histories, Job, Portable, RowBuffer, changed, unpacked};
+use crate::train::{BlockRows, Epoch, Grid, Sweep};
 use crate::{Error, Result, Silent};
 
-/// Users' rows lie in lots of about this size, which an assembly takes one at a time.
-const LOT_BYTES: usize = 16 << 20;
+/// Users' rows lie in chunks of about this size, which an assembly takes one at a time.
+const CHUNK_BYTES: usize = 16 << 20;
 
 /// A run of users, with their events ready to be drawn.
 pub struct Shard {
@@ -20,27 +20,27 @@ pub struct Shard {
     histories: Histories,
     counts: Vec<u32>,
     grid: Grid,
-    /// For users' rows. Parcels of items differ in size from epoch to epoch.
+    /// For users' rows. Buffers of items differ in size from epoch to epoch.
     spares: Arc<Spares>,
 }
 
 /// A shard's rows between two steps.
 #[derive(Debug)]
-pub struct Learnt {
-    /// A parcel a lot. They stay with the shard.
-    pub users: Vec<Parcel>,
-    /// After an epoch's last step, the parcel that each shard needs from this one to begin the
-    /// next. Otherwise one parcel.
-    pub items: Vec<Parcel>,
+pub struct ShardRows {
+    /// A buffer a chunk. They stay with the shard.
+    pub users: Vec<RowBuffer>,
+    /// After an epoch's last step, the buffer that each shard needs from this one to begin the
+    /// next. Otherwise one buffer.
+    pub items: Vec<RowBuffer>,
 }
 
 impl Shard {
     /// From its [share](Job::share) of each of its [sources](Job::sources), in order. `counts`
     /// are empty unless the job [needs](Job::needs_counts) them.
     pub fn new(job: &Job, number: usize, shares: &[&Histories], counts: &[u32]) -> Result<Self> {
-        let mut roll = Roll::of(shares);
-        roll.preferences.scale(job.scale);
-        Self::of_scaled(job.clone(), number, roll.into(), counts.into())
+        let mut held = UserHistories::of(shares);
+        held.interactions.scale(job.scale);
+        Self::of_scaled(job.clone(), number, held.into(), counts.into())
     }
 
     fn of_scaled(job: Job, number: usize, histories: Histories, counts: Vec<u32>) -> Result<Self> {
@@ -50,16 +50,16 @@ impl Shard {
         {
             return Err(changed());
         }
-        let grid = Grid::new(&histories.roll.preferences, job.layout, job.bands(number))
-            .drawing(job.lesson().draws, || &counts);
+        let grid = Grid::new(&histories.held.interactions, job.layout, job.bands(number))
+            .drawing(job.recipe().draws, || &counts);
         Ok(Self { job, number, histories, counts, grid, spares: Arc::default() })
     }
 
     /// The rows that the first epoch begins with.
-    pub fn start(&self) -> Result<Learnt> {
+    pub fn start(&self) -> Result<ShardRows> {
         let Job { layout, .. } = &self.job;
-        let hand = self.job.hands(0).swap_remove(self.number);
-        self.filled(&[hand], |bands, blocks| {
+        let assigned = self.job.assignments(0).swap_remove(self.number);
+        self.filled(&[assigned], |bands, blocks| {
             layout.start(self.job.seed(), bands, blocks);
             Ok(())
         })
@@ -71,17 +71,17 @@ impl Shard {
         (number, step): (u32, usize),
         users: &[&[u8]],
         items: &[&[u8]],
-    ) -> Result<(Learnt, f32)> {
+    ) -> Result<(ShardRows, f32)> {
         let Self { job, grid, .. } = self;
-        let mut hand = job.hands(number).swap_remove(self.number ^ step);
-        let mut lists = vec![hand.clone()];
+        let mut assigned = job.assignments(number).swap_remove(self.number ^ step);
+        let mut lists = vec![assigned.clone()];
         if step + 1 == job.shards() {
-            hand.sort_unstable();
-            lists = job.hands(number + 1);
-            lists.iter_mut().for_each(|list| list.retain(|at| hand.binary_search(at).is_ok()));
+            assigned.sort_unstable();
+            lists = job.assignments(number + 1);
+            lists.iter_mut().for_each(|list| list.retain(|at| assigned.binary_search(at).is_ok()));
         }
-        let (Lesson { lambdas, schedule, .. }, mut loss) = (job.lesson(), 0.0);
-        let learnt = self.filled(&lists, |mut bands, mut blocks| {
+        let (BlockRecipe { lambdas, schedule, .. }, mut loss) = (job.recipe(), 0.0);
+        let rows_after = self.filled(&lists, |mut bands, mut blocks| {
             Side::Users(&job.layout).copy(users, &mut bands)?;
             Side::Items(&job.layout).copy(items, &mut blocks)?;
             let epoch = &Epoch { number, schedule, observer: &Silent };
@@ -90,44 +90,45 @@ impl Shard {
             Ok(())
         })?;
         let diverged = Error::Diverged { learning_rate: schedule.learning_rate };
-        if loss.is_finite() { Ok((learnt, loss)) } else { Err(diverged) }
+        if loss.is_finite() { Ok((rows_after, loss)) } else { Err(diverged) }
     }
 
-    /// The users of a lot, as the model will hold them.
-    pub fn histories(&self, lot: usize) -> Histories {
+    /// The users of a chunk, as the model will hold them.
+    pub fn histories(&self, chunk: usize) -> Histories {
         let users = self.job.layout.users;
         let first = users.span(self.job.bands(self.number).start).start;
-        let Range { start, end } = users.spans(self.job.lot_bands(self.number).swap_remove(lot));
+        let Range { start, end } =
+            users.spans(self.job.chunk_bands(self.number).swap_remove(chunk));
         self.histories.slice(start - first..end - first)
     }
 
-    /// New parcels of this shard's bands and of each list of item blocks, which `fill` fills.
+    /// New buffers of this shard's bands and of each list of item blocks, which `fill` fills.
     pub(super) fn filled(
         &self,
         lists: &[Vec<usize>],
-        fill: impl FnOnce(Vec<Rows>, Vec<Rows>) -> Result<()>,
-    ) -> Result<Learnt> {
+        fill: impl FnOnce(Vec<BlockRows>, Vec<BlockRows>) -> Result<()>,
+    ) -> Result<ShardRows> {
         let (users, items) = (Side::Users(&self.job.layout), Side::Items(&self.job.layout));
-        let lots: Vec<_> =
-            self.job.lot_bands(self.number).into_iter().map(Vec::from_iter).collect();
-        let mut learnt = Learnt {
-            users: users.parcels(&lots, &self.spares)?,
-            items: items.parcels(lists, &Arc::default())?,
+        let chunks: Vec<_> =
+            self.job.chunk_bands(self.number).into_iter().map(Vec::from_iter).collect();
+        let mut rows_after = ShardRows {
+            users: users.buffers(&chunks, &self.spares)?,
+            items: items.buffers(lists, &Arc::default())?,
         };
-        fill(users.rows(&mut learnt.users), items.rows(&mut learnt.items))?;
-        Ok(learnt)
+        fill(users.rows(&mut rows_after.users), items.rows(&mut rows_after.items))?;
+        Ok(rows_after)
     }
 }
 
 impl Job {
-    /// The number of lots in each shard.
-    pub fn lots(&self) -> usize {
-        self.lot_bands(0).len()
+    /// The number of chunks in each shard.
+    pub fn chunks(&self) -> usize {
+        self.chunk_bands(0).len()
     }
 
-    fn lot_bands(&self, shard: usize) -> Vec<Range<usize>> {
+    fn chunk_bands(&self, shard: usize) -> Vec<Range<usize>> {
         let band_bytes = self.layout.users.span(0).len() * self.layout.stride() * size_of::<f32>();
-        let (each, bands) = ((LOT_BYTES / band_bytes).max(1), self.bands(shard));
+        let (each, bands) = ((CHUNK_BYTES / band_bytes).max(1), self.bands(shard));
         bands.clone().step_by(each).map(|first| first..bands.end.min(first + each)).collect()
     }
 }

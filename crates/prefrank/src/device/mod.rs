@@ -5,14 +5,10 @@
 //! schedule, stopping and the model file stay here. A table is rows of `stride` numbers, a multiple
 //! of 16, padded with zeros.
 
-mod placement;
 mod top;
 mod training;
 
-pub(crate) use placement::{lacking, placed};
-pub(crate) use top::Shelf;
-pub use top::{Catalogue, Items, MAX_K, Queries};
-pub(crate) use training::Seen;
+pub use top::{DeviceCatalogue, Items, MAX_K, Queries};
 pub use training::{Batch, BatchJob, BatchTrainer, Graph, NONE, Softmax, TripleJob, TripleTrainer};
 
 use crate::Result;
@@ -26,7 +22,7 @@ pub trait Device: Sync {
     /// Readies factors that learn on mini-batches.
     fn batches(&self, job: &BatchJob) -> Result<Box<dyn BatchTrainer + '_>>;
     /// Readies items for top-k.
-    fn catalogue(&self, items: &Items) -> Result<Box<dyn Catalogue + '_>>;
+    fn catalogue(&self, items: &Items) -> Result<Box<dyn DeviceCatalogue + '_>>;
 }
 
 /// Rows of differing length, end to end.
@@ -39,8 +35,8 @@ pub struct Rows<'a, T> {
 }
 
 impl<'a, T: bytemuck::Pod> Rows<'a, T> {
-    pub(crate) fn of(jagged: &'a crate::math::Jagged<impl bytemuck::Pod>) -> Self {
-        Self { bounds: jagged.bounds(), values: bytemuck::cast_slice(jagged.values()) }
+    pub(crate) fn of(csr: &'a crate::math::Csr<impl bytemuck::Pod>) -> Self {
+        Self { bounds: csr.bounds(), values: bytemuck::cast_slice(csr.values()) }
     }
 
     /// Where each row lies in the values.

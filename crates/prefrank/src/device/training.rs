@@ -1,12 +1,7 @@
 //! The two kinds of training that a device does.
 
-use std::borrow::Cow;
-
 use super::Rows;
 use crate::Result;
-use crate::math::Jagged;
-use crate::number::{Item, User};
-use crate::preference::Preferences;
 
 /// In place of a row's number: no row.
 pub const NONE: u32 = u32::MAX;
@@ -116,23 +111,4 @@ pub trait BatchTrainer: Send {
     fn take_loss(&mut self) -> Result<f64>;
     /// Copies out the table, smoothed if there is a graph.
     fn fetch(&self, into: &mut [f32]) -> Result<()>;
-}
-
-/// Everything that each user has acted on.
-pub(crate) struct Seen<'a>(Cow<'a, Jagged<Item>>);
-
-impl<'a> Seen<'a> {
-    pub fn new(preferences: &'a Preferences) -> Self {
-        if preferences.rejected.values().is_empty() {
-            return Self(Cow::Borrowed(&preferences.liked));
-        }
-        let fill = |_: &mut (), user: usize, seen: &mut Vec<Item>| {
-            seen.extend(preferences.history(User(user as u32)).seen())
-        };
-        Self(Cow::Owned(Jagged::build(preferences.users(), || (), fill)))
-    }
-
-    pub fn rows(&self) -> Rows<'_, u32> {
-        Rows::of(&self.0)
-    }
 }

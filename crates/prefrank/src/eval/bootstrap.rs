@@ -1,12 +1,14 @@
 //! 95% intervals, by resampling the units that a figure averages over.
 //!
-//! Units are dealt into a fixed number of groups, and groups are resampled. Units are exchangeable,
+//! Units are divided into a fixed number of groups, and groups are resampled. Units are exchangeable,
 //! so the spread is the same, and the cost does not grow with the data.
 
 use rand::Rng;
 use rayon::prelude::*;
 
-use crate::random::{self, below};
+use crate::math::random::{
+    below, {self},
+};
 
 const GROUPS: usize = 256;
 const RESAMPLES: usize = 1000;

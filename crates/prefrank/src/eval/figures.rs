@@ -1,11 +1,13 @@
 //! From how each user's list did to the figures of all.
 
 use super::Figure;
-use super::bootstrap::{self, Estimate};
-use super::catalogue::{Outcome, TestSet, Wish};
-use super::metrics::{Hits, coverage_and_gini};
-use crate::number::Item;
-use crate::scorer::Subject;
+use super::bootstrap::{
+    Estimate, {self},
+};
+use super::catalogue::{Outcome, Relevant, TestSet};
+use crate::math::Item;
+use crate::math::metrics::{Hits, coverage_and_gini};
+use crate::score::Subject;
 
 impl TestSet<'_> {
     pub fn figures(&self, name: &str, outcomes: &[Outcome]) -> Vec<Figure> {
@@ -41,28 +43,34 @@ impl TestSet<'_> {
             ("new_item_recall@", self.recall_among(outcomes, is_new, true)),
         ];
         let named = |(metric, estimate): (&str, Option<Estimate>)| {
-            Some(Figure::new(name, metric.replace('@', &format!("@{}", self.options.k)), estimate?))
+            Some(Figure::new(
+                name,
+                metric.replace('@', &format!("@{}", self.options.request.k)),
+                estimate?,
+            ))
         };
         figures.into_iter().filter_map(named).collect()
     }
 
     /// What the test events are like, whatever the model.
     pub fn describe(&self, name: &str) -> Vec<Figure> {
-        let share = |count: &dyn Fn(&Subject, &Wish) -> usize| {
-            let users = self.subjects.iter().zip(&self.wishes);
-            bootstrap::ratio(
-                users.map(|(subject, wish)| (count(subject, wish) as f64, wish.wanted as f64)),
-            )
+        let share = |count: &dyn Fn(&Subject, &Relevant) -> usize| {
+            let users = self.subjects.iter().zip(&self.relevant);
+            bootstrap::ratio(users.map(|(subject, relevant)| {
+                (count(subject, relevant) as f64, relevant.wanted as f64)
+            }))
         };
-        let repeats = share(&|subject, wish| {
+        let repeats = share(&|subject, relevant| {
             subject.with_history(|history| {
-                wish.known.iter().filter(|&&item| history.has_seen(item)).count()
+                relevant.known.iter().filter(|&&item| history.has_seen(item)).count()
             })
         });
         let was_liked = |item: &&Item| self.trained.popularity().of(**item) > 0;
-        let new_items = share(&|_, wish| wish.wanted - wish.known.iter().filter(was_liked).count());
-        let new_users =
-            share(&|subject, wish| if subject.history.liked.is_empty() { wish.wanted } else { 0 });
+        let new_items =
+            share(&|_, relevant| relevant.wanted - relevant.known.iter().filter(was_liked).count());
+        let new_users = share(&|subject, relevant| {
+            if subject.history.liked.is_empty() { relevant.wanted } else { 0 }
+        });
         let shares = [
             ("repeat_share", repeats),
             ("new_user_share", new_users),
@@ -81,9 +89,9 @@ impl TestSet<'_> {
         counts: impl Fn(Item) -> bool,
         unknown: bool,
     ) -> Option<Estimate> {
-        bootstrap::mean(outcomes.iter().zip(&self.wishes).filter_map(|(outcome, wish)| {
-            let unknown = if unknown { wish.wanted - wish.known.len() } else { 0 };
-            let wanted = unknown + wish.known.iter().filter(|&&item| counts(item)).count();
+        bootstrap::mean(outcomes.iter().zip(&self.relevant).filter_map(|(outcome, relevant)| {
+            let unknown = if unknown { relevant.wanted - relevant.known.len() } else { 0 };
+            let wanted = unknown + relevant.known.iter().filter(|&&item| counts(item)).count();
             let hits =
                 outcome.hits.places.iter().filter(|&&place| counts(outcome.list[place])).count();
             (wanted > 0).then(|| hits as f64 / wanted as f64)

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::places::Places;
-use crate::number::Item;
+use super::ranks::RankCounter;
+use crate::math::Item;
 
 pub(super) struct PopularOrder<'a> {
     counts: &'a [u32],
@@ -23,7 +23,7 @@ impl<'a> PopularOrder<'a> {
     }
 
     /// The first `k` items that are not among `left_out`, which is in order, and where `targets` stand.
-    pub fn judge(&self, left_out: &[Item], targets: &[Item], k: usize) -> (Vec<Item>, Places) {
+    pub fn judge(&self, left_out: &[Item], targets: &[Item], k: usize) -> (Vec<Item>, RankCounter) {
         let is_open =
             |item: &Item| self.places[item.at()].is_some() && left_out.binary_search(item).is_err();
         let mut gone: Vec<u32> =
@@ -37,6 +37,9 @@ impl<'a> PopularOrder<'a> {
             let (count, place) = (self.counts[item.at()], self.places[item.at()].unwrap_or(0));
             (item, with_at_least(count + 1) + with_at_least(count), before(place as usize))
         });
-        (self.order.iter().copied().filter(is_open).take(k).collect(), Places::known(standings))
+        (
+            self.order.iter().copied().filter(is_open).take(k).collect(),
+            RankCounter::known(standings),
+        )
     }
 }

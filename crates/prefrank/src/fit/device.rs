@@ -1,8 +1,10 @@
 use super::{Fit, Plan};
-use crate::auto::Choice;
-use crate::device::{Device, lacking};
-use crate::settings::{ModelKind, Resolved};
-use crate::{Error, Result, Settings};
+use crate::device::Device;
+use crate::fit::auto::Selection;
+use crate::settings::{ModelKind, Settings};
+use crate::train::placement::lacking;
+use crate::train::recipe::Resolved;
+use crate::{Error, Result, message};
 
 impl<'a> Fit<'a> {
     /// Trains the scorers that have kernels on `device`, and makes their validation lists there.
@@ -12,25 +14,32 @@ impl<'a> Fit<'a> {
     }
 
     /// Refuses checkpoints, and settings under which the device would do nothing.
-    pub(super) fn check_device(&self, choice: &Choice) -> Result<()> {
+    pub(super) fn check_device(&self, selection: &Selection) -> Result<()> {
         if self.device.is_none() {
             return Ok(());
         }
         if self.checkpoints.is_some() {
-            return Err(Error::Usage("--checkpoint applies to --device cpu only".into()));
+            return Err(Error::Usage(message!(
+                [checkpoint],
+                " applies to ",
+                [device],
+                " cpu only"
+            )));
         }
-        let &Choice { whole, given, shape, .. } = choice;
+        let &Selection { whole, given, shape, .. } = selection;
         let candidates = match given.model {
-            _ if !whole.blend.is_empty() => Plan::of_blend(&whole.blend, shape)?.parts,
-            Some(ModelKind::Popularity) => return Err(Error::no_kernel("--model popularity")),
+            _ if !whole.blend.is_empty() => Plan::of_blend(&whole.blend, shape)?.members,
+            Some(ModelKind::Popularity) => {
+                return Err(Error::no_kernel(message!([model], " popularity")));
+            }
             Some(_) => vec![Resolved::new(given, &Settings::default(), shape)?],
-            None => choice.starts()?,
+            None => selection.starts()?,
         };
         let Some(mut reasons) = candidates.iter().map(lacking).collect::<Option<Vec<_>>>() else {
             return Ok(());
         };
         // An option says more than the name of a scorer that the user may never have asked for.
-        reasons.sort_by_key(|reason| reason.starts_with("--model"));
+        reasons.sort_by_key(|reason| reason.settings().next() == Some("model"));
         Err(Error::no_kernel(&reasons[0]))
     }
 }

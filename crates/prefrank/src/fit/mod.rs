@@ -1,8 +1,11 @@
 //! From a log to a model: plan what to fit, on validation where something is open, then fit it on
 //! every event.
 
+mod auto;
+mod compare;
 mod device;
-mod fitter;
+mod update;
+
 mod plan;
 mod planning;
 mod resume;
@@ -11,17 +14,23 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use fitter::Fitter;
+pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
 pub(crate) use plan::Plan;
+pub use update::Update;
 
-use crate::auto::Budget;
-use crate::checkpoint::Checkpoints;
-use crate::device::{Device, placed};
-use crate::evidence::{Corpus, Evidence};
-use crate::log::Columns;
-use crate::rank::{Course, PositionBias, Ranker};
-use crate::settings::{DEFAULT_SEED, ModelKind, Validation};
-use crate::{AttributeTable, Error, Log, Model, Observer, Result, Settings, Silent};
+use crate::data::attribute::AttributeTable;
+use crate::data::log::{Columns, Log};
+use crate::data::{Dataset, TrainSet};
+use crate::device::Device;
+use crate::fit::auto::Budget;
+use crate::model::Model;
+use crate::rank::{Ranker, RankerTrainer};
+use crate::score::{Blend, Member};
+use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, Validation};
+use crate::store::Checkpoints;
+use crate::train::Trainer;
+use crate::train::placement::placed;
+use crate::{Error, Observer, Result, Silent, message};
 
 /// A fit that is ready to [`run`](Self::run).
 #[derive(Clone)]
@@ -65,11 +74,11 @@ impl<'a> Fit<'a> {
     /// Fits the model on rayon's current thread pool.
     pub fn run(self) -> Result<Model> {
         let weighed = self.weighed(self.log)?;
-        let corpus = self.corpus(&weighed)?;
-        let evidence = corpus.evidence(|_| true)?;
-        let plan = self.plan_once(&evidence)?;
-        if let Some(device) = self.device.filter(|_| !plan.parts.is_empty()) {
-            self.observer.notice(&placed(device, &plan.parts));
+        let dataset = self.dataset(&weighed)?;
+        let train_set = dataset.train_set(|_| true)?;
+        let plan = self.plan_once(&train_set)?;
+        if let Some(device) = self.device.filter(|_| !plan.members.is_empty()) {
+            self.observer.notice(&placed(device, &plan.members));
         }
         let mut ranker = None;
         // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
@@ -78,26 +87,32 @@ impl<'a> Fit<'a> {
         {
             let refit = &|part: &Log| {
                 let part = self.weighed(part)?;
-                self.model(&self.corpus(&part)?.evidence(|_| true)?, &plan, "on a fold")
+                let dataset = self.dataset(&part)?;
+                let (_, blend) =
+                    self.fit_plan(&dataset.train_set(|_| true)?, &plan, "on a fold")?;
+                Ok((dataset.entities(), blend))
             };
             let (log, observer, position_bias) =
                 (self.log, self.observer, self.settings.position_bias);
-            let tables = corpus.features.tables();
+            let tables = dataset.features.tables();
             ranker =
-                Course { log, tables, position_bias, seed: self.seed(), observer, refit }.fit()?;
+                RankerTrainer { log, tables, position_bias, seed: self.seed(), observer, refit }
+                    .fit()?;
         }
-        let last = |evidence: &Evidence| self.model(evidence, &plan, "on all events");
-        let mut model =
+        let last = |train_set: &TrainSet| self.fit_plan(train_set, &plan, "on all events");
+        let (plan, blend) =
             match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
                 Some(debiased) => {
-                    drop(evidence);
-                    last(&self.corpus(&debiased)?.evidence(|_| true)?)?
+                    drop(train_set);
+                    last(&self.dataset(&debiased)?.train_set(|_| true)?)?
                 }
-                None => last(&evidence)?,
+                None => last(&train_set)?,
             };
-        model.settings.position_bias =
-            ranker.as_ref().map(Ranker::bias).or(self.settings.position_bias);
-        Ok(Model { ranker, ..model })
+        let position_bias = ranker.as_ref().map(Ranker::bias).or(self.settings.position_bias);
+        let settings = Settings { position_bias, ..plan.settings(&self.settings) };
+        let mut model = Model::new(dataset.entities(), self.log.roles.clone(), settings, blend);
+        model.ranker = ranker;
+        Ok(model)
     }
 
     /// Searches for settings until `budget` is about spent, and returns the best. Unlike
@@ -106,13 +121,17 @@ impl<'a> Fit<'a> {
         let budget = Budget::timed(budget);
         let Settings { effort, validation, blend, .. } = &self.settings;
         if effort.is_some() || *validation == Some(Validation::None) || !blend.is_empty() {
-            return Err(Error::Usage(
-                "tuning takes neither --effort, --validation none nor a finished blend".into(),
-            ));
+            return Err(Error::Usage(message!(
+                "tuning takes neither ",
+                [effort],
+                ", ",
+                [validation],
+                " none nor a finished blend"
+            )));
         }
         let weighed = self.weighed(self.log)?;
-        let corpus = self.corpus(&weighed)?;
-        Ok(self.plan(&corpus.evidence(|_| true)?, Some(budget))?.settings(&self.settings))
+        let dataset = self.dataset(&weighed)?;
+        Ok(self.plan(&dataset.train_set(|_| true)?, Some(budget))?.settings(&self.settings))
     }
 
     /// `log`, without its propensities if the user wants the bias left in.
@@ -127,32 +146,36 @@ impl<'a> Fit<'a> {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
-    pub(crate) fn corpus<'l>(&self, log: &'l Log) -> Result<Corpus<'l>> {
+    pub(crate) fn dataset<'l>(&self, log: &'l Log) -> Result<Dataset<'l>> {
         self.settings.check()?;
-        let mut corpus = Corpus::new(log, self.items.clone(), self.users.clone())?;
-        corpus.checkpoints = self.checkpoints.clone();
-        Ok(corpus)
+        Dataset::new(log, self.items.clone(), self.users.clone())
     }
 
-    /// The model without its list ranker.
-    fn model(&self, evidence: &Evidence, plan: &Plan, purpose: &str) -> Result<Model> {
-        let Corpus { log, features, catalogue, .. } = evidence.corpus;
-        let fitter = Fitter {
-            evidence,
-            seed: self.seed(),
-            observer: self.observer,
-            device: self.device,
-            purpose,
-        };
-        Ok(Model {
-            users: log.users.ids().clone(),
-            items: catalogue.clone(),
-            roles: log.roles.clone(),
-            settings: plan.settings(&self.settings),
-            features: features.clone(),
-            retriever: plan.retriever(fitter, self.settings.debias.unwrap_or(0.0))?,
-            ranker: None,
-            lookups: Default::default(),
-        })
+    /// Trains and sums the members of `plan`. One that was chosen for the user and fails is left out,
+    /// unless all do, so this also returns the plan that was followed.
+    fn fit_plan(&self, train_set: &TrainSet, plan: &Plan, purpose: &str) -> Result<(Plan, Blend)> {
+        let Self { observer, device, .. } = *self;
+        let checkpoints = self.checkpoints.as_deref();
+        let trainer =
+            Trainer { train_set, seed: self.seed(), observer, device, checkpoints, purpose };
+        let was_chosen = self.settings.blend.is_empty();
+        let (mut followed, mut members) = (plan.clone(), Vec::new());
+        while train_set.interactions.has_pair()
+            && let Some(resolved) = followed.members.get(members.len())
+        {
+            match trainer.scorer(resolved) {
+                Err(error) if error.is_numerical() && was_chosen && followed.members.len() > 1 => {
+                    trainer.left_out(&resolved.name(), &error);
+                    followed.members.remove(members.len());
+                }
+                scorer => members.push(Member::new(&resolved.settings, Arc::new(scorer?))),
+            }
+        }
+        let blend = followed.sum(
+            train_set.interactions.clone(),
+            members,
+            self.settings.debias.unwrap_or(0.0),
+        );
+        Ok((followed, blend))
     }
 }

@@ -1,28 +1,30 @@
 //! From what the user gave to a plan, through validation where something is open.
 
 use super::{Fit, Plan};
-use crate::auto::{Budget, Choice};
-use crate::evidence::Evidence;
-use crate::settings::{Effort, ModelKind, Resolved, Validation, flag};
-use crate::{Error, Result, Settings};
+use crate::data::TrainSet;
+use crate::fit::auto::{Budget, Selection};
+use crate::settings::{Effort, ModelKind, Settings, Validation};
+use crate::train::recipe::Resolved;
+use crate::{Error, Message, Result, message};
 
 impl Fit<'_> {
-    pub(crate) fn plan(&self, evidence: &Evidence, clock: Option<Budget>) -> Result<Plan> {
+    pub(crate) fn plan(&self, train_set: &TrainSet, clock: Option<Budget>) -> Result<Plan> {
         let (whole, mut given) = self.settings.split();
         given.model = given.model.filter(|&model| model != ModelKind::Auto);
-        let (shape, observer) = (evidence.shape, self.observer);
+        let (shape, observer) = (train_set.shape, self.observer);
         if shape.positives == 0 {
-            return Err(Error::Input("the log has no positive event to learn from".into()));
+            return Err(Error::input("the log has no positive event to learn from"));
         }
-        let choice = Choice {
-            corpus: evidence.corpus,
+        let selection = Selection {
+            dataset: train_set.dataset,
             shape,
             whole: &whole,
             given: &given,
             observer,
             device: self.device,
+            checkpoints: self.checkpoints.as_deref(),
         };
-        self.check_device(&choice)?;
+        self.check_device(&selection)?;
         let validation = whole.validation.filter(|&by| by != Validation::None);
         let search = Settings { effort: whole.effort, validation, ..Settings::default() };
 
@@ -34,7 +36,7 @@ impl Fit<'_> {
                 Settings { model: None, ..given.clone() },
                 Settings { validation, seed: None, position_bias: None, ..whole.clone() },
             );
-            refuse(&[&scorer, &whole], "--model popularity")?;
+            refuse(&[&scorer, &whole], message!([model], " popularity"))?;
             Plan::default()
         } else {
             let named = given
@@ -46,11 +48,11 @@ impl Fit<'_> {
             }
             let budget = clock.unwrap_or(Budget::of(whole.effort.unwrap_or(Effort::Normal)));
             match named.filter(|named| named.recipe.learns_by_gradient() && clock.is_none()) {
-                Some(named) => choice.stop_early(named, budget)?,
-                None => choice.search(budget)?,
+                Some(named) => selection.stop_early(named, budget)?,
+                None => selection.search(budget)?,
             }
         };
-        if !plan.parts.is_empty() && !evidence.preferences.has_pair() {
+        if !plan.members.is_empty() && !train_set.interactions.has_pair() {
             observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
             plan = Plan::default();
         }
@@ -61,9 +63,11 @@ impl Fit<'_> {
 }
 
 /// An error that names the first setting given in `unusable`, if there is one.
-fn refuse(unusable: &[&Settings], what: &str) -> Result<()> {
+fn refuse(unusable: &[&Settings], what: impl Into<Message>) -> Result<()> {
     match unusable.iter().find_map(|settings| settings.given().into_iter().next()) {
-        Some((name, _)) => Err(Error::Usage(format!("{} does not apply to {what}", flag(&name)))),
+        Some((name, _)) => {
+            Err(Error::Usage(message!((Message::setting(&name)), " does not apply to ", what)))
+        }
         None => Ok(()),
     }
 }

@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Fit, Fitter, Plan};
-use crate::checkpoint::{Checkpoints, Fingerprint};
-use crate::evidence::Evidence;
-use crate::settings::Recipe;
-use crate::train::Slot;
-use crate::{Model, Result};
+use super::{Fit, Plan};
+use crate::Result;
+use crate::data::TrainSet;
+use crate::model::Model;
+use crate::store::{Checkpoints, Fingerprint};
 
 const PLAN: &str = "settings";
 
@@ -18,9 +17,7 @@ impl Fit<'_> {
     pub fn run_with_checkpoints(self, folder: impl AsRef<Path>) -> Result<Model> {
         self.settings.check()?;
         let fit = Fingerprint::default()
-            .log(self.log)
-            .table(&self.items)
-            .table(&self.users)
+            .array(&[self.log.fingerprint(), self.items.fingerprint(), self.users.fingerprint()])
             .value(&self.settings)
             .finish();
         let checkpoints = Arc::new(Checkpoints::begin(folder.as_ref(), fit, self.observer)?);
@@ -32,31 +29,16 @@ impl Fit<'_> {
     }
 
     /// The plan, without a search if an earlier run has finished it.
-    pub(super) fn plan_once(&self, evidence: &Evidence) -> Result<Plan> {
-        let Some(checkpoints) = &self.checkpoints else { return self.plan(evidence, None) };
+    pub(super) fn plan_once(&self, train_set: &TrainSet) -> Result<Plan> {
+        let Some(checkpoints) = &self.checkpoints else { return self.plan(train_set, None) };
         if let Some(settings) = checkpoints.resume(PLAN, Vec::new(), self.observer)? {
-            return self.clone().settings(settings).plan(evidence, None);
+            return self.clone().settings(settings).plan(train_set, None);
         }
-        let plan = self.plan(evidence, None)?;
-        if !plan.parts.is_empty() {
+        let plan = self.plan(train_set, None)?;
+        if !plan.members.is_empty() {
             checkpoints.save(PLAN, &plan.settings(&self.settings), &[])?;
             checkpoints.retain(|name| name == PLAN);
         }
         Ok(plan)
-    }
-}
-
-impl<'a> Fitter<'a> {
-    /// Where a run of `recipe` to some `end` keeps its checkpoint, if the fit keeps any.
-    pub(super) fn slot(&self, recipe: &Recipe, end: &str) -> Option<Slot<'a>> {
-        let Evidence { corpus, preferences, .. } = self.evidence;
-        let checkpoints = corpus.checkpoints.as_deref()?;
-        let run = Fingerprint::default()
-            .log(corpus.log)
-            .array(preferences.liked.bounds())
-            .array(preferences.liked.values())
-            .value(&(format!("{recipe:?}"), self.seed, self.purpose, end))
-            .finish();
-        Some(Slot { checkpoints, name: format!("{run:032x}") })
     }
 }

@@ -21,11 +21,11 @@ impl Adam {
         self.steps += 1;
         let rate = rate * (1.0 - 0.99f32.powi(self.steps)).sqrt() / (1.0 - 0.9f32.powi(self.steps));
         let state = self.moments.iter_mut().zip(&mut self.squares);
-        for ((parameter, slope), (moment, square)) in parameters.iter_mut().zip(gradient).zip(state)
+        for ((parameter, grad), (moment, square)) in parameters.iter_mut().zip(gradient).zip(state)
         {
             // The tiny terms keep an idle unit's state from sinking into slow subnormal numbers.
-            *moment += 0.1 * (slope - *moment) + 1e-15;
-            *square += 0.01 * (slope * slope - *square) + 1e-12;
+            *moment += 0.1 * (grad - *moment) + 1e-15;
+            *square += 0.01 * (grad * grad - *square) + 1e-12;
             *parameter -= rate * *moment / square.sqrt();
         }
     }

@@ -6,8 +6,10 @@
 use faer::{Accum, MatRef};
 use rand::RngExt;
 
-use super::rows::{self, matrix, matrix_mut, product};
-use crate::random::Stream;
+use super::rows::{
+    matrix, matrix_mut, product, {self},
+};
+use crate::math::random::Stream;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Gru {
@@ -34,7 +36,7 @@ pub(crate) struct Pass {
     recurrent: Vec<f32>,
     /// Each sequence's state as it runs; then its gradient.
     states: Vec<f32>,
-    /// The state after each input; for the backward pass, the loss's own slope in it.
+    /// The state after each input; for the backward pass, the loss's own gradient in it.
     pub outputs: Vec<f32>,
 }
 
@@ -158,7 +160,7 @@ impl Gru {
             rows::add_scaled(states, 1.0, &outputs[start * size..][..count * size]);
             let recurrent = &mut recurrent[start * wide..][..count * wide];
             let rows = gates[start * wide..].chunks_mut(wide).zip(recurrent.chunks_mut(wide));
-            for ((gates, recurrent), (slopes, earlier)) in
+            for ((gates, recurrent), (grads, earlier)) in
                 rows.zip(states.chunks_mut(size).zip(earlier[start * size..].chunks(size)))
             {
                 let (reset, rest) = gates.split_at_mut(size);
@@ -166,12 +168,12 @@ impl Gru {
                 let (switches, through) = recurrent.split_at_mut(2 * size);
                 let (candidate, through) = (&mut candidate[..size], &mut through[..size]);
                 for at in 0..size {
-                    let (r, z, c, slope) = (reset[at], update[at], candidate[at], slopes[at]);
-                    candidate[at] = slope * z * (1.0 - c * c);
-                    update[at] = slope * (c - earlier[at]) * z * (1.0 - z);
+                    let (r, z, c, grad) = (reset[at], update[at], candidate[at], grads[at]);
+                    candidate[at] = grad * z * (1.0 - c * c);
+                    update[at] = grad * (c - earlier[at]) * z * (1.0 - z);
                     reset[at] = candidate[at] * through[at] * r * (1.0 - r);
                     through[at] = candidate[at] * r;
-                    slopes[at] = slope * (1.0 - z);
+                    grads[at] = grad * (1.0 - z);
                 }
                 switches.copy_from_slice(&gates[..2 * size]);
             }
@@ -187,20 +189,20 @@ impl Gru {
         gradient.clear();
         gradient.resize(self.parameters.len(), 0.0);
         let (of_weights, of_bias) = gradient.split_at_mut(2 * size * wide);
-        for (target, (values, slopes)) in
+        for (target, (values, grads)) in
             of_weights.chunks_mut(size * wide).zip([(&*inputs, &*gates), (earlier, recurrent)])
         {
-            let (values, slopes) =
-                (matrix(values, total, size, size), matrix(slopes, total, wide, wide));
+            let (values, grads) =
+                (matrix(values, total, size, size), matrix(grads, total, wide, wide));
             product(
                 matrix_mut(target, size, wide, wide),
                 Accum::Add,
                 values.transpose(),
-                slopes,
+                grads,
                 1.0,
             );
         }
-        gates.chunks(wide).for_each(|slopes| rows::add_scaled(of_bias, 1.0, slopes));
+        gates.chunks(wide).for_each(|grads| rows::add_scaled(of_bias, 1.0, grads));
         product(
             matrix_mut(inputs, total, size, size),
             Accum::Replace,
@@ -223,14 +225,14 @@ mod tests {
 
     #[test]
     fn gradients_agree_with_finite_differences() {
-        let stream = &mut crate::random::stream(1, "test", &[]);
+        let stream = &mut crate::math::random::stream(1, "test", &[]);
         let (lengths, mut gru) = ([3, 2, 2, 1], Gru::new(16, stream));
         gru.parameters
             .iter_mut()
             .for_each(|parameter| *parameter += stream.random_range(-0.3..0.3));
         let mut noise =
             |count| (0..count).map(|_| stream.random_range(-1.0..1.0)).collect::<Vec<f32>>();
-        let (inputs, slopes) = (noise(4 * 3 * 16), noise(8 * 16));
+        let (inputs, grads) = (noise(4 * 3 * 16), noise(8 * 16));
         let run = |gru: &Gru, inputs: &[f32]| {
             let mut pass = Pass::default();
             gru.forward(
@@ -240,9 +242,9 @@ mod tests {
             );
             pass
         };
-        let loss = |gru: &Gru, inputs: &[f32]| rows::dot(&run(gru, inputs).outputs, &slopes);
+        let loss = |gru: &Gru, inputs: &[f32]| rows::dot(&run(gru, inputs).outputs, &grads);
         let (mut pass, mut gradient) = (run(&gru, &inputs), Vec::new());
-        pass.outputs.copy_from_slice(&slopes);
+        pass.outputs.copy_from_slice(&grads);
         gru.backward(&mut pass, &mut gradient);
 
         let check = |found: f32, nudged: &dyn Fn(f32) -> f32| {

@@ -1,16 +1,23 @@
-//! Containers and vector arithmetic that know nothing of users or items.
+//! Containers, vector arithmetic, random streams and the formulas of metrics.
 
 mod adam;
+mod csr;
 mod gru;
-mod jagged;
+mod ids;
+pub(crate) mod metrics;
+mod number;
+pub(crate) mod random;
 mod ridge;
 pub(crate) mod rows;
 pub(crate) mod simd;
 mod table;
 
 pub(crate) use adam::Adam;
+pub(crate) use csr::Csr;
 pub(crate) use gru::{Gru, Pass};
-pub(crate) use jagged::Jagged;
+pub use ids::Ids;
+pub(crate) use ids::hash;
+pub(crate) use number::{Item, User};
 pub(crate) use ridge::Ridge;
 pub(crate) use table::{LANES, Lane, Pages, Table};
 

@@ -1,10 +1,9 @@
 use faer::Accum;
 use rayon::prelude::*;
 
-use super::LANES;
-use super::Table;
-use super::rows::{add_scaled, dot, fetch, matrix, matrix_mut, mix, product};
+use super::rows::{add_scaled, dot, matrix, matrix_mut, mix, prefetch_row, product};
 use super::simd::{SimdBase, SimdFloat, f32x16, vectorized};
+use super::{LANES, Table};
 
 /// Rows summed into the Gram matrix at a time. It is fixed, so that the sum's order is.
 const GRAM_ROWS: usize = 8192;
@@ -54,7 +53,7 @@ impl Ridge {
         let mut work = vec![0.0; 3 * x.len()];
         let (residual, work) = work.split_at_mut(x.len());
         let image = &mut work[..x.len()];
-        chosen.clone().take(16).for_each(|(row, _)| fetch(table.row(row)));
+        chosen.clone().take(16).for_each(|(row, _)| prefetch_row(table.row(row)));
 
         self.apply(x, image);
         add_scaled(residual, -1.0, image);

@@ -80,7 +80,7 @@ pub(crate) fn normalize(row: &mut [f32]) -> f32 {
 
 /// Asks for a row's cache lines ahead of their use.
 #[inline]
-pub(crate) fn fetch<T>(row: &[T]) {
+pub(crate) fn prefetch_row<T>(row: &[T]) {
     row.chunks(size_of::<super::Lane>() / size_of::<T>()).for_each(|line| prefetch(&line[0]));
 }
 

@@ -3,7 +3,8 @@ use memmap2::MmapMut;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::{Error, Result, random};
+use crate::math::random;
+use crate::{Error, Result};
 
 /// The numbers in a cache line.
 pub(crate) const LANES: usize = 16;
@@ -22,7 +23,7 @@ pub(crate) struct Pages(MmapMut);
 impl Pages {
     pub fn new(bytes: usize) -> Result<Self> {
         let map = MmapMut::map_anon(bytes).map_err(|_| {
-            Error::Input(format!("a table of {} MB does not fit in memory", bytes / 1_000_000))
+            Error::input(format!("a table of {} MB does not fit in memory", bytes / 1_000_000))
         })?;
         // Only a hint: kernels without huge pages refuse it.
         #[cfg(target_os = "linux")]

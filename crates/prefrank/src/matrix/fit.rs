@@ -5,13 +5,14 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Pattern;
-use crate::math::{Jagged, Table, rows};
-use crate::number::{Item, User};
-use crate::preference::Preferences;
-use crate::scorer::{Factors, Scorer};
-use crate::settings::{Draws, Lambdas, Schedule};
+use crate::data::interactions::Interactions;
+use crate::math::{Csr, Item, Table, User, random, rows};
+use crate::model::Vectors;
+use crate::score::{Factors, Scorer};
+use crate::settings::Settings;
+use crate::train::recipe::{Draws, Regularization, Schedule};
 use crate::train::{BlockLearner, Epoch, Learner, Run};
-use crate::{Error, Observer, Result, Settings, Vectors, random};
+use crate::{Error, Observer, Result};
 
 /// The triples that the share in order is estimated from.
 const SAMPLED_TRIPLES: usize = 4096;
@@ -57,35 +58,40 @@ impl MatrixFit<'_> {
         let lengths = [liked.rows() * width, items * width, items];
         let parts = [&start.users, &start.items, &start.bias].into_iter().zip(lengths);
         if parts.into_iter().any(|(part, length)| !part.is_empty() && part.len() != length) {
-            return Err(Error::Input("the vectors to start from do not fit the matrix".into()));
+            return Err(Error::input("the vectors to start from do not fit the matrix"));
         }
 
-        let layout = Layout::new(self, start);
-        let preferences = layout.preferences();
-        if !preferences.has_pair() {
-            return Ok(layout.blank());
+        let permutation = Permutation::new(self, start);
+        let interactions = permutation.interactions();
+        if !interactions.has_pair() {
+            return Ok(permutation.blank());
         }
-        let lambdas = Lambdas { user: reg, positive: reg, negative: reg };
-        let mut learner = BlockLearner::new(&preferences, width, Draws::Uniform, lambdas, seed)?;
-        layout.load(learner.factors_mut());
-        let watched = Watched { learner, layout: &layout, preferences: &preferences, after_epoch };
+        let lambdas = Regularization { user: reg, positive: reg, negative: reg };
+        let mut learner = BlockLearner::new(&interactions, width, Draws::Uniform, lambdas, seed)?;
+        permutation.load(learner.factors_mut());
+        let watched = Watched {
+            learner,
+            permutation: &permutation,
+            interactions: &interactions,
+            after_epoch,
+        };
         let schedule = Schedule { epochs, learning_rate };
         let run = Run { stage: "bpr", schedule, observer, slot: None };
         let scorer = run.whole(Box::new(watched))?;
-        Ok(layout.vectors(scorer.factors().expect("blocks learn factors")))
+        Ok(permutation.vectors(scorer.factors().expect("blocks learn factors")))
     }
 }
 
 /// The caller's row behind each of the trainer's. Blocks must be fair samples, so the order is
 /// shuffled; rows without an entry are left out.
-struct Layout<'a> {
+struct Permutation<'a> {
     fit: &'a MatrixFit<'a>,
     start: &'a Vectors,
     users: Vec<usize>,
     items: Vec<usize>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Permutation<'a> {
     fn new(fit: &'a MatrixFit<'a>, start: &'a Vectors) -> Self {
         let mut used = vec![false; fit.items];
         fit.liked.entries().iter().for_each(|&item| used[item as usize] = true);
@@ -98,10 +104,10 @@ impl<'a> Layout<'a> {
         Self { fit, start, users, items }
     }
 
-    fn preferences(&self) -> Preferences {
+    fn interactions(&self) -> Interactions {
         let mut numbers = vec![Item::default(); self.fit.items];
         self.items.iter().zip(0..).for_each(|(&item, number)| numbers[item] = Item(number));
-        let liked = Jagged::build(self.users.len(), Vec::new, |row, user, out| {
+        let liked = Csr::build(self.users.len(), Vec::new, |row, user, out| {
             let columns = self.fit.liked.row(self.users[user]);
             row.extend(columns.iter().map(|&item| numbers[item as usize]));
             row.sort_unstable();
@@ -109,7 +115,7 @@ impl<'a> Layout<'a> {
             out.append(row);
         });
         let rejected = self.users.iter().map(|_| []).collect();
-        Preferences { items: self.items.len(), liked, rejected, ..Preferences::default() }
+        Interactions { items: self.items.len(), liked, rejected, ..Interactions::default() }
     }
 
     /// Puts the start in place of the trainer's draws.
@@ -157,8 +163,8 @@ impl<'a> Layout<'a> {
 /// A learner that shows its vectors after each epoch.
 struct Watched<'a, 'f> {
     learner: BlockLearner,
-    layout: &'a Layout<'a>,
-    preferences: &'a Preferences,
+    permutation: &'a Permutation<'a>,
+    interactions: &'a Interactions,
     after_epoch: Option<AfterEpoch<'f>>,
 }
 
@@ -167,8 +173,8 @@ impl Learner for Watched<'_, '_> {
         let loss = self.learner.epoch(epoch)?;
         if let Some(after_epoch) = &mut self.after_epoch {
             let factors = &*self.learner.factors_mut();
-            let share = share_in_order(factors, self.preferences, self.layout.fit.seed);
-            after_epoch(epoch.number, self.layout.vectors(factors), share)?;
+            let share = share_in_order(factors, self.interactions, self.permutation.fit.seed);
+            after_epoch(epoch.number, self.permutation.vectors(factors), share)?;
         }
         Ok(loss)
     }
@@ -182,19 +188,19 @@ impl Learner for Watched<'_, '_> {
     }
 }
 
-fn share_in_order(factors: &Factors, preferences: &Preferences, seed: u64) -> f32 {
+fn share_in_order(factors: &Factors, interactions: &Interactions, seed: u64) -> f32 {
     let mut stream = random::stream(seed, "share", &[]);
     let (mut right, mut drawn) = (0, 0);
     for _ in 0..SAMPLED_TRIPLES {
-        let at = stream.random_range(0..preferences.len() as u64);
-        let user = preferences.liked.bounds().partition_point(|&start| start <= at) - 1;
-        let other = Item(stream.random_range(0..preferences.items as u32));
-        if !preferences.history(User(user as u32)).has_seen(other) {
+        let at = stream.random_range(0..interactions.len() as u64);
+        let user = interactions.liked.bounds().partition_point(|&start| start <= at) - 1;
+        let other = Item(stream.random_range(0..interactions.items as u32));
+        if !interactions.history(User(user as u32)).has_seen(other) {
             let score = |item: Item| {
                 let row = factors.items.row(item.at());
                 factors.bias[item.at()] + rows::dot(factors.queries.row(user), row)
             };
-            right += u32::from(score(preferences.liked.values()[at as usize]) > score(other));
+            right += u32::from(score(interactions.liked.values()[at as usize]) > score(other));
             drawn += 1;
         }
     }

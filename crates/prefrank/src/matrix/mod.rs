@@ -27,11 +27,11 @@ pub use prepared::Prepared;
 use rayon::prelude::*;
 pub use search::Search;
 
-use crate::math::Table;
-use crate::number::Item;
-use crate::preference::History;
-use crate::scorer::{Factors, Fold, Form};
-use crate::{Error, Result, Vectors};
+use crate::data::interactions::History;
+use crate::math::{Item, Table};
+use crate::model::Vectors;
+use crate::score::{Factors, FoldIn, Form};
+use crate::{Error, Result};
 
 /// Where a compressed sparse row matrix has entries. A row may be unsorted, and hold repeats.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ impl<'a> Pattern<'a> {
         if bounds.is_sorted() && bounds.last().is_some_and(|&end| end <= columns.len() as u64) {
             Ok(Self { bounds, columns })
         } else {
-            Err(Error::Input("the matrix's row bounds do not fit its entries".into()))
+            Err(Error::input("the matrix's row bounds do not fit its entries"))
         }
     }
 
@@ -64,7 +64,7 @@ impl<'a> Pattern<'a> {
 
     fn check(self, items: usize) -> Result<()> {
         match self.entries().iter().max().filter(|&&last| last as usize >= items) {
-            Some(last) => Err(Error::Input(format!("item {last} is not among the {items} items"))),
+            Some(last) => Err(Error::input(format!("item {last} is not among the {items} items"))),
             None => Ok(()),
         }
     }
@@ -77,7 +77,7 @@ pub fn fold_in(known: &Vectors, liked: Pattern) -> Result<Vec<f32>> {
     liked.check(known.items.len() / width)?;
     let (users, items) = (table(&known.users, width, width)?, table(&known.items, width, width)?);
     let factors = Factors::of_users(Form::Dot, users, items);
-    let fold = Fold::new(&factors);
+    let fold = FoldIn::new(&factors);
     let row = |user| {
         let mut items: Vec<Item> = liked.row(user).iter().map(|&item| Item(item)).collect();
         items.sort_unstable();

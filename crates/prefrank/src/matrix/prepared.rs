@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::table;
-use crate::number::Item;
-use crate::preference::Preferences;
-use crate::retrieve::{Biases, Part, Query, Retriever};
-use crate::scorer::{Factors, Form, Scorer};
-use crate::{Result, Settings};
+use crate::Result;
+use crate::data::interactions::Interactions;
+use crate::math::Item;
+use crate::retrieve::Retriever;
+use crate::score::{Blend, Factors, Form, Query, Scorer};
 
 /// Speeds up a [`Search`](super::Search) of rows that end in a bias, for queries that end in 1. It
 /// is good for as long as the rows stay as they were.
@@ -25,10 +25,10 @@ impl Prepared {
         let scorer =
             Scorer::Factors(Factors { bias, ..Factors::of_users(Form::Dot, users, items) });
         let sound = scorer.is_sound();
-        let preferences = Preferences { items: rows.len() / width, ..Preferences::default() };
-        let parts = vec![Part::new(&Settings::default(), Arc::new(scorer))];
-        let prepared = Self(Retriever::new(Arc::new(preferences), parts, Biases::default()));
-        Ok((sound && prepared.0.bytes_pay(1)).then(|| {
+        let interactions = Interactions { items: rows.len() / width, ..Interactions::default() };
+        let prepared =
+            Self(Retriever::new(Blend::of_one(Arc::new(interactions), Arc::new(scorer), 0.0)));
+        Ok((sound && prepared.0.quantizing_pays(1)).then(|| {
             // Whatever a first search builds is built now, while there is a thread pool.
             prepared.top(std::iter::once((&vec![1.0; width][..], Vec::new())), 1);
             prepared
@@ -37,7 +37,7 @@ impl Prepared {
 
     pub(super) fn serves(&self, query: &[f32], k: usize) -> bool {
         let moderate = query.iter().all(|value| value.abs() < 1e4);
-        moderate && query.last() == Some(&1.0) && self.0.bytes_pay(k)
+        moderate && query.last() == Some(&1.0) && self.0.quantizing_pays(k)
     }
 
     /// The numbers of each query's `k` best rows, less the sorted ones beside it.
@@ -52,7 +52,7 @@ impl Prepared {
             query.leave_out(out.into_iter().map(Item));
             query
         };
-        let lists = self.0.top_by_bytes(queries.map(query), k).into_iter();
+        let lists = self.0.top_of_queries(queries.map(query), k).into_iter();
         lists.map(|list| list.into_iter().map(|(item, _)| item.0).collect()).collect()
     }
 }

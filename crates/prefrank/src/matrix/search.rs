@@ -6,12 +6,12 @@ use rayon::prelude::*;
 
 use super::{Pattern, Prepared};
 use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, sums, vectorized};
-use crate::math::{LANES, Lane};
-use crate::number::Item;
-use crate::retrieve::{Panels, Query, Sink, Top, batch_size, scan};
+use crate::math::{Item, LANES, Lane};
+use crate::retrieve::{Panels, Sink, TopK, batch_size, scan};
+use crate::score::Query;
 
 /// Finds that many of the best rows for each query of a batch.
-type Candidates<'a> = dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync + 'a;
+type Shortlist<'a> = dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync + 'a;
 
 /// From this many queries on, turning the rows into panels pays.
 const MANY_QUERIES: usize = 16;
@@ -53,9 +53,9 @@ impl Search<'_> {
         assert!(queries.last().is_none_or(|last| last.len() == self.width), "a query is cut short");
         let seen = |at: usize| seen.map_or(&[][..], |seen| seen.row(at));
         let finish =
-            |top: Top| top.finish().map(|(at, score)| (self.number(at as usize), score)).collect();
+            |top: TopK| top.finish().map(|(at, score)| (self.number(at as usize), score)).collect();
         let out = |at: usize| self.places(seen(at).iter().chain(self.excluded));
-        let in_batches = |candidates: &Candidates| {
+        let in_batches = |candidates: &Shortlist| {
             let lists = |(queries, first): (&[&[f32]], usize)| -> Vec<_> {
                 let found = queries.iter().zip(candidates(queries, first));
                 found.map(|(query, places)| finish(self.rescored(query, places, k))).collect()
@@ -83,7 +83,7 @@ impl Search<'_> {
                 let job = |(vector, at): (&&[f32], usize)| {
                     let mut query = Query { vector: vector.to_vec(), ..Query::default() };
                     query.leave_out(self.places(seen(at)).into_iter().map(Item));
-                    (query, Top::new(k + SPARE))
+                    (query, TopK::new(k + SPARE))
                 };
                 let mut jobs: Vec<_> = queries.iter().zip(first..).map(job).collect();
                 scan(&panels, None, &mut jobs);
@@ -129,15 +129,15 @@ impl Search<'_> {
     fn panels(&self) -> Panels {
         let excluded = self.places(self.excluded);
         Panels::new(self.len(), self.width, |place| {
-            let barred = excluded.binary_search(&(place as u32)).is_ok();
+            let mask = excluded.binary_search(&(place as u32)).is_ok();
             let (row, norm) = self.row(place);
-            let bias = if barred { f32::NEG_INFINITY } else { 0.0 };
+            let bias = if mask { f32::NEG_INFINITY } else { 0.0 };
             std::iter::once(bias).chain(row.iter().map(move |value| value / norm))
         })
     }
 
     /// One query's best places, with each thread reading a part of the rows.
-    fn best(&self, query: &[f32], out: &[u32], k: usize) -> Top {
+    fn best(&self, query: &[f32], out: &[u32], k: usize) -> TopK {
         let parts = rayon::current_num_threads();
         let span = |part: usize| part * self.len() / parts..(part + 1) * self.len() / parts;
         let tops = (0..parts).into_par_iter().map(|part| self.best_in(span(part), query, out, k));
@@ -148,8 +148,8 @@ impl Search<'_> {
         merged.expect("there is a thread")
     }
 
-    fn best_in(&self, places: Range<usize>, query: &[f32], out: &[u32], k: usize) -> Top {
-        let mut top = Top::new(k);
+    fn best_in(&self, places: Range<usize>, query: &[f32], out: &[u32], k: usize) -> TopK {
+        let mut top = TopK::new(k);
         vectorized!(simd => self.offer(simd, places, query, out, &mut top));
         top
     }
@@ -161,7 +161,7 @@ impl Search<'_> {
         places: Range<usize>,
         query: &[f32],
         out: &[u32],
-        top: &mut Top,
+        top: &mut TopK,
     ) {
         let mut scores = [Lane::default(); CHUNK_LANES];
         for first in places.clone().step_by(CHUNK_LANES * LANES) {
@@ -181,9 +181,9 @@ impl Search<'_> {
     }
 
     /// The `k` best of some places, scored as a plain search of the rows scores them.
-    fn rescored(&self, query: &[f32], mut places: Vec<u32>, k: usize) -> Top {
+    fn rescored(&self, query: &[f32], mut places: Vec<u32>, k: usize) -> TopK {
         places.sort_unstable();
-        let mut top = Top::new(k);
+        let mut top = TopK::new(k);
         for places in places.chunks(LANES) {
             let padded = std::array::from_fn(|at| places[at.min(places.len() - 1)] as usize);
             let Lane(scores) = vectorized!(simd => self.scores(simd, query, padded));

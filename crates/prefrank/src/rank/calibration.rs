@@ -10,13 +10,13 @@ const INPUTS: usize = 4;
 /// list's softmax. The chance rises with the score, and averages over the positions logged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Calibration {
-    weights: Weights,
+    weights: PlattWeights,
     /// Lengths count from this one, so where it never varied it has no effect.
     usual_length: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Weights([f64; INPUTS]);
+struct PlattWeights([f64; INPUTS]);
 
 impl Calibration {
     /// Takes the scores of lists that the scorer did not learn from, and which items were clicked.
@@ -27,11 +27,11 @@ impl Calibration {
             inputs(scores, usual_length).into_iter().zip(clicks.clone())
         };
         let mut rows: Vec<([f64; INPUTS], bool)> = lists.iter().flat_map(rows).collect();
-        let mut weights = Weights::regress(&rows);
+        let mut weights = PlattWeights::regress(&rows);
         if weights.0[0] < 0.0 {
             // Scores that did not hold up must not turn the chances upside down.
             rows.iter_mut().for_each(|(inputs, _)| inputs[0] = 0.0);
-            weights = Weights::regress(&rows);
+            weights = PlattWeights::regress(&rows);
         }
         Self { weights, usual_length }
     }
@@ -42,7 +42,7 @@ impl Calibration {
     }
 }
 
-impl Weights {
+impl PlattWeights {
     /// Logistic regression by Newton's method, with a unit Gaussian prior.
     fn regress(rows: &[([f64; INPUTS], bool)]) -> Self {
         let mut fitted = Self([0.0; INPUTS]);

@@ -3,22 +3,23 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::Log;
-use crate::log::Labels;
-use crate::session::{self, Reached, Sessions, Timelines, code, reached};
+use crate::data::log::{Labels, Log};
+use crate::data::session::{
+    ItemGrade, Sessions, Timelines, code, reached, {self},
+};
 
 /// One result page. In a log with no list column, each session is one.
-pub(super) struct List {
+pub(crate) struct ShownList {
     pub user: u32,
     /// Counted within the user.
     pub session: u32,
     /// The time of its first row.
     pub time: i64,
     /// As shown where position is an input; otherwise by code, so that it cannot matter.
-    pub items: Vec<Reached>,
+    pub items: Vec<ItemGrade>,
 }
 
-impl List {
+impl ShownList {
     /// The rows that describe the items as they were shown.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = u32> + Clone {
         self.items.iter().map(|item| item.first_row)
@@ -38,32 +39,34 @@ impl List {
 }
 
 /// All that a log holds of one user.
-pub(super) struct Visitor<'a> {
+pub(super) struct UserLog<'a> {
     /// In order of time.
     pub rows: &'a [u32],
     /// The session of each of `rows`.
     pub sessions: Vec<u32>,
     /// In order of time.
-    pub lists: Vec<List>,
+    pub lists: Vec<ShownList>,
 }
 
 /// Every user of the log, in the order of their codes.
-pub(super) fn visitors<'a>(
+pub(super) fn user_logs<'a>(
     log: &Log,
     timelines: &'a Timelines,
     as_shown: bool,
-) -> Vec<Visitor<'a>> {
-    let visitor = |user| {
+) -> Vec<UserLog<'a>> {
+    let user_log = |user| {
         let rows = timelines.rows(user);
         let sessions = session::assign(log, rows);
         let mut lists = lists(log, rows, &sessions);
-        let place = |item: &Reached| position(log, item.first_row).min(f32::MAX);
-        for list in lists.iter_mut().filter(|_| as_shown) {
-            list.items.sort_by(|a, b| place(a).total_cmp(&place(b)));
+        let place = |item: &ItemGrade| position(log, item.first_row).min(f32::MAX);
+        if as_shown {
+            for list in &mut lists {
+                list.items.sort_by(|a, b| place(a).total_cmp(&place(b)));
+            }
         }
-        Visitor { rows, sessions, lists }
+        UserLog { rows, sessions, lists }
     };
-    (0..timelines.len()).into_par_iter().map(visitor).collect()
+    (0..timelines.len()).into_par_iter().map(user_log).collect()
 }
 
 /// Whether a log has lists or sessions, and rows that were shown and passed over.
@@ -74,7 +77,7 @@ pub(crate) fn shows_lists(log: &Log) -> bool {
 }
 
 /// A row's position; NaN if it has none.
-pub(super) fn position(log: &Log, row: u32) -> f32 {
+pub(crate) fn position(log: &Log, row: u32) -> f32 {
     log.positions.as_ref().map_or(f32::NAN, |positions| positions[row as usize])
 }
 
@@ -85,7 +88,7 @@ struct Gathered {
     credited: Vec<u32>,
 }
 
-fn lists(log: &Log, rows: &[u32], sessions: &[u32]) -> Vec<List> {
+fn lists(log: &Log, rows: &[u32], sessions: &[u32]) -> Vec<ShownList> {
     let unlisted = |row| log.lists.is_some() && code(&log.lists, row) == Labels::MISSING;
     let some_unlisted = rows.iter().any(|&row| unlisted(row));
     let mut gathered: Vec<Gathered> = Vec::new();
@@ -112,7 +115,7 @@ fn lists(log: &Log, rows: &[u32], sessions: &[u32]) -> Vec<List> {
 }
 
 impl Gathered {
-    fn into_list(mut self, log: &Log) -> List {
+    fn into_list(mut self, log: &Log) -> ShownList {
         let mut items = reached(log, &self.own);
         if !self.credited.is_empty() {
             // A list that records its own clicks is believed: other actions only take those further.
@@ -126,6 +129,11 @@ impl Gathered {
             items = reached(log, &self.own);
         }
         let first = self.own[0] as usize;
-        List { user: log.users.codes()[first], session: self.session, time: log.time(first), items }
+        ShownList {
+            user: log.users.codes()[first],
+            session: self.session,
+            time: log.time(first),
+            items,
+        }
     }
 }

@@ -3,39 +3,39 @@
 //! An item's score is a sparse linear score (its id, its features, their crosses with the request,
 //! and in training a position term) plus the mean of a few small networks over dense [`inputs`].
 
-mod answer;
 mod calibration;
 mod counts;
-mod evaluate;
+mod first_stage;
+mod hashed;
 mod inputs;
-mod keyed;
 mod learn;
 mod lists;
-mod metrics;
 mod network;
 mod pairs;
 mod position;
-mod retrieval;
 mod scaling;
+mod scoring;
 mod update;
 
 use serde::{Deserialize, Serialize};
 
-pub use answer::{Ranked, Ranking, Rankings};
 use calibration::Calibration;
-pub(crate) use inputs::Tables;
-use inputs::{Fitted, Inputs, Memory, Schema, Sheet, Tally};
-use keyed::Keyed;
-pub(crate) use learn::Course;
-use lists::List;
-pub(crate) use lists::shows_lists;
+pub(crate) use first_stage::FirstStage;
+use first_stage::Scores;
+use hashed::HashedValues;
+use inputs::{EncodedLog, Fitted, Inputs, ItemCounts, PastGrades, Schema};
+pub(crate) use learn::RankerTrainer;
+pub(crate) use lists::{ShownList, position, shows_lists};
 use network::{Activations, Network};
-pub use position::{PositionBias, PositionCurve};
-use retrieval::Scores;
+pub use position::PositionCurve;
+pub(crate) use position::{Exposure, filled};
 use scaling::Scaling;
+pub(crate) use scoring::{Scored, best_first, score_lists};
 
+use crate::Result;
+use crate::data::log::Log;
+use crate::settings::PositionBias;
 use crate::store::{Reader, Writer};
-use crate::{Log, Result};
 
 /// How many networks are averaged. Each holds out another share of the sessions.
 const NETWORKS: usize = 5;
@@ -43,16 +43,16 @@ const NETWORKS: usize = 5;
 /// The scorer of shown lists.
 #[derive(Clone, Debug)]
 pub(crate) struct Ranker {
-    outline: Outline,
-    weights: Keyed<f32>,
-    tallies: Keyed<Tally>,
-    memory: Memory,
+    header: RankerHeader,
+    weights: HashedValues<f32>,
+    tallies: HashedValues<ItemCounts>,
+    past_grades: PastGrades,
     networks: Vec<Network>,
 }
 
 /// The small parts of a ranker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Outline {
+struct RankerHeader {
     schema: Schema,
     bias: PositionBias,
     curve: PositionCurve,
@@ -63,19 +63,19 @@ struct Outline {
 impl Ranker {
     fn scores(
         &self,
-        sheet: &Sheet,
-        list: &List,
+        encoded: &EncodedLog,
+        list: &ShownList,
         Inputs { mut dense, terms }: Inputs,
-        retrieval: Option<Scores>,
+        first_stage: Option<Scores>,
         activations: &mut Activations,
     ) -> Vec<f32> {
         let linear =
             terms.score(list.items.len(), |cross| self.weights.get(cross.key).unwrap_or(0.0));
-        let keys = list.items.iter().map(|item| sheet.item_keys[item.item as usize]);
+        let keys = list.items.iter().map(|item| encoded.item_keys[item.item as usize]);
         let tallies = keys.map(|key| self.tallies.get(key).unwrap_or_default()).collect();
-        let fitted = Fitted { linear, tallies, retrieval };
+        let fitted = Fitted { linear, tallies, first_stage };
         fitted.describe(&mut dense);
-        let (dense, mut scores) = (self.outline.scaling.apply(&dense), fitted.base());
+        let (dense, mut scores) = (self.header.scaling.apply(&dense), fitted.base());
         for network in &self.networks {
             let outputs = scores.iter_mut().zip(network.forward(&dense.values, activations));
             outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
@@ -83,20 +83,24 @@ impl Ranker {
         scores
     }
 
+    pub fn curve(&self) -> &PositionCurve {
+        &self.header.curve
+    }
+
     pub fn bias(&self) -> PositionBias {
-        self.outline.bias
+        self.header.bias
     }
 
     /// `log` as the retrieval scorers should learn from it, where that differs.
     pub fn debiased(&self, log: &Log) -> Result<Option<Log>> {
-        self.outline.curve.propensities_for(log, self.outline.bias)
+        self.header.curve.propensities_for(log, self.header.bias)
     }
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
-        out.value("ranker", &self.outline);
+        out.value("ranker", &self.header);
         self.weights.write(out, "ranker.weights");
         self.tallies.write(out, "ranker.tallies");
-        self.memory.write(out, "ranker.memory");
+        self.past_grades.write(out, "ranker.memory");
         for (at, network) in self.networks.iter().enumerate() {
             out.array(&format!("ranker.network{at}"), &network.parameters);
         }
@@ -104,8 +108,8 @@ impl Ranker {
 
     /// `None` if the model has no ranker.
     pub fn read(file: &mut Reader) -> Result<Option<Self>> {
-        let Some(outline) = file.value::<Option<Outline>>("ranker")? else { return Ok(None) };
-        let inputs = outline.scaling.width();
+        let Some(header) = file.value::<Option<RankerHeader>>("ranker")? else { return Ok(None) };
+        let inputs = header.scaling.width();
         let network = |at| {
             let parameters =
                 file.array_of(&format!("ranker.network{at}"), Network::size(inputs))?;
@@ -113,10 +117,10 @@ impl Ranker {
         };
         Ok(Some(Self {
             networks: (0..NETWORKS).map(network).collect::<Result<_>>()?,
-            weights: Keyed::read(file, "ranker.weights")?,
-            tallies: Keyed::read(file, "ranker.tallies")?,
-            memory: Keyed::read(file, "ranker.memory")?,
-            outline,
+            weights: HashedValues::read(file, "ranker.weights")?,
+            tallies: HashedValues::read(file, "ranker.tallies")?,
+            past_grades: HashedValues::read(file, "ranker.memory")?,
+            header,
         }))
     }
 }

@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use rand::RngExt;
 
-use crate::random::Stream;
+use crate::math::random::Stream;
 
 /// The units of each layer.
 const WIDTHS: [usize; 3] = [64, 32, 1];
@@ -87,23 +87,23 @@ impl Network {
         &activations.0[2]
     }
 
-    /// Writes the gradient of a loss whose slope in each score of the latest [`Self::forward`] is
-    /// `slopes`.
+    /// Writes the gradient of a loss whose gradient in each score of the latest [`Self::forward`] is
+    /// `grads`.
     pub fn backward(
         &self,
         batch: &[f32],
         activations: &Activations,
-        slopes: &[f32],
+        grads: &[f32],
         gradient: &mut [f32],
     ) {
-        let rows = slopes.len();
+        let rows = grads.len();
         gradient.fill(0.0);
         add_product(
             &mut gradient[..self.inputs],
             matrix(batch, rows).transpose(),
-            matrix(slopes, rows),
+            matrix(grads, rows),
         );
-        let mut above = slopes.to_vec();
+        let mut above = grads.to_vec();
         for (depth, layer) in layers(self.inputs).into_iter().enumerate().rev() {
             let below = depth.checked_sub(1).map_or(batch, |below| &activations.0[below]);
             add_product(
@@ -120,8 +120,8 @@ impl Network {
                 let mut passed = vec![0.0; below.len()];
                 let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
                 add_product(&mut passed, matrix(&above, rows), weights.transpose());
-                for (slope, &unit) in passed.iter_mut().zip(below) {
-                    *slope = if unit > 0.0 { *slope } else { 0.0 };
+                for (grad, &unit) in passed.iter_mut().zip(below) {
+                    *grad = if unit > 0.0 { *grad } else { 0.0 };
                 }
                 above = passed;
             }
@@ -145,24 +145,24 @@ mod tests {
 
     #[test]
     fn the_gradient_agrees_with_finite_differences() {
-        let random = &mut crate::random::stream(1, "test", &[]);
+        let random = &mut crate::math::random::stream(1, "test", &[]);
         let mut network = Network::new(5, random);
         network.parameters.fill_with(|| random.random_range(-0.4..0.4));
         let batch: Vec<f32> = (0..5 * 3).map(|_| random.random_range(-1.0..1.0)).collect();
-        let slopes = [0.5, -1.0, 2.0];
+        let grads = [0.5, -1.0, 2.0];
         let loss = |network: &Network| -> f32 {
             let activations = &mut Activations::default();
             network
                 .forward(&batch, activations)
                 .iter()
-                .zip(slopes)
-                .map(|(score, slope)| score * slope)
+                .zip(grads)
+                .map(|(score, grad)| score * grad)
                 .sum()
         };
         let (mut activations, mut gradient) = (Activations::default(), network.parameters.clone());
         network.forward(&batch, &mut activations);
-        network.backward(&batch, &activations, &slopes, &mut gradient);
-        let agrees = |&(at, slope): &(usize, &f32)| {
+        network.backward(&batch, &activations, &grads, &mut gradient);
+        let agrees = |&(at, grad): &(usize, &f32)| {
             let nudged = |by: f32| {
                 let mut network = network.clone();
                 network.parameters[at] += by;
@@ -170,9 +170,9 @@ mod tests {
             };
             // One side is enough: the other may lie across a kink.
             let sides = [1e-3, -1e-3].map(|by| (nudged(by) - nudged(0.0)) / by);
-            sides.iter().any(|side| (side - slope).abs() < 5e-3)
+            sides.iter().any(|side| (side - grad).abs() < 5e-3)
         };
         assert_eq!(gradient.iter().enumerate().filter(agrees).count(), gradient.len());
-        assert!(gradient.iter().filter(|slope| slope.abs() > 0.05).count() > 500);
+        assert!(gradient.iter().filter(|grad| grad.abs() > 0.05).count() > 500);
     }
 }

@@ -1,12 +1,12 @@
 //! The pairwise loss of one list: every higher grade beats every lower one.
 
-use super::lists::List;
-use crate::loss::bpr;
+use super::lists::ShownList;
 use crate::math::LANES;
 use crate::math::simd::*;
+use crate::train::loss::bpr;
 
 /// An item is held against at most this many others at a time, so a list costs linear time.
-const RIVALS: usize = 32;
+const MAX_OPPONENTS: usize = 32;
 
 /// The pairs of a list, kept as an order rather than one by one.
 pub(super) struct Pairs {
@@ -18,7 +18,7 @@ pub(super) struct Pairs {
 
 impl Pairs {
     /// `weight` says how much the item at a place counts when it wins.
-    pub fn of(list: &List, weight: impl Fn(usize) -> f32) -> Self {
+    pub fn of(list: &ShownList, weight: impl Fn(usize) -> f32) -> Self {
         let grade = |place: u32| list.items[place as usize].grade;
         let mut order: Vec<u32> = (0..list.items.len() as u32).collect();
         order.sort_by(|&a, &b| grade(b).total_cmp(&grade(a)));
@@ -42,10 +42,10 @@ impl Pairs {
     pub fn each(&self, round: usize, mut visit: impl FnMut(usize, usize, f32)) {
         for (at, (&winner, &(losers, weight))) in self.order.iter().zip(&self.winners).enumerate() {
             let losers = &self.order[losers as usize..];
-            let stride = losers.len().div_ceil(RIVALS);
-            let rivals = losers[(round + at) % stride..].iter().step_by(stride);
-            let weight = weight / rivals.len() as f32;
-            for &loser in rivals {
+            let stride = losers.len().div_ceil(MAX_OPPONENTS);
+            let opponents = losers[(round + at) % stride..].iter().step_by(stride);
+            let weight = weight / opponents.len() as f32;
+            for &loser in opponents {
                 visit(winner as usize, loser as usize, weight);
             }
         }
@@ -56,7 +56,7 @@ impl Pairs {
     fn top_heavy(&self, scores: &[f32], round: usize) -> Vec<(usize, usize, f32)> {
         let mut falling = scores.to_vec();
         falling.sort_unstable_by(|a, b| b.total_cmp(a));
-        let scale = scores.len().min(RIVALS) as f32;
+        let scale = scores.len().min(MAX_OPPONENTS) as f32;
         let worth =
             |score: &f32| scale / falling.partition_point(|other| other >= score).max(1) as f32;
         let worths: Vec<f32> = scores.iter().map(worth).collect();
@@ -77,19 +77,18 @@ impl Pairs {
         total
     }
 
-    /// Adds the top-heavy loss's slope in each score to `slopes`.
-    pub fn add_slopes(&self, scores: &[f32], round: usize, slopes: &mut [f32]) {
+    /// Adds the top-heavy loss's gradient in each score to `grads`.
+    pub fn add_grads(&self, scores: &[f32], round: usize, grads: &mut [f32]) {
         let pairs = self.top_heavy(scores, round);
         for pairs in pairs.chunks(LANES) {
             let mut margins = [0.0; LANES];
             for (margin, &(winner, loser, _)) in margins.iter_mut().zip(pairs) {
                 *margin = scores[winner] - scores[loser];
             }
-            let pulls =
-                vectorized!(simd => bpr::pull(simd, f32x16::load_array(simd, margins)).to_array());
-            for (pull, &(winner, loser, weight)) in pulls.into_iter().zip(pairs) {
-                slopes[winner] -= weight * pull;
-                slopes[loser] += weight * pull;
+            let descents = vectorized!(simd => bpr::descent(simd, f32x16::load_array(simd, margins)).to_array());
+            for (descent, &(winner, loser, weight)) in descents.into_iter().zip(pairs) {
+                grads[winner] -= weight * descent;
+                grads[loser] += weight * descent;
             }
         }
     }

@@ -2,47 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::Columns;
-use crate::{Error, Log, Result};
+use crate::data::log::{Columns, Log};
+use crate::settings::PositionBias;
+use crate::{Error, Message, Result, message};
 
 /// A propensity counts as at least this share of the highest, which bounds the weights' variance.
 const CLIP: f32 = 0.05;
 
-/// How the advantage of a place near the top is kept out of what the ranker learns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-pub enum PositionBias {
-    /// Learn a term for each position, and leave it out when ranking.
-    Term,
-    /// Weigh each click by its clipped inverse propensity: given, or estimated from positions.
-    Weights,
-    /// Leave the bias in.
-    None,
-}
-
-impl PositionBias {
-    /// The way that was asked for, if the log allows it, or the way that suits the log.
-    pub(super) fn choose(asked: Option<Self>, log: &Log) -> Result<Self> {
-        let (positions, propensities) = (filled(&log.positions), filled(&log.propensities));
-        let refuse = |why: &str| Err(Error::Usage(format!("--position-bias cannot apply: {why}")));
-        match asked {
-            Some(Self::Weights) | None if propensities => Ok(Self::Weights),
-            Some(Self::Term | Self::Weights) if position_feature(log).is_some() => {
-                refuse("--features names the position, which keeps it as an input")
-            }
-            Some(Self::Term) if !positions => refuse("the log has no positions"),
-            Some(Self::Weights) if !positions => {
-                refuse("the log has neither positions nor propensities")
-            }
-            Some(asked) => Ok(asked),
-            None if positions && position_feature(log).is_none() => Ok(Self::Term),
-            None => Ok(Self::None),
+/// The way that was asked for, if the log allows it, or the way that suits the log.
+pub(super) fn choose_position_bias(asked: Option<PositionBias>, log: &Log) -> Result<PositionBias> {
+    let (positions, propensities) = (filled(&log.positions), filled(&log.propensities));
+    let refuse =
+        |why: Message| Err(Error::Usage(message!([position_bias], " cannot apply: ", why)));
+    match asked {
+        Some(PositionBias::Weights) | None if propensities => Ok(PositionBias::Weights),
+        Some(PositionBias::Term | PositionBias::Weights) if position_feature(log).is_some() => {
+            refuse(message!([features], " names the position, which keeps it as an input"))
         }
+        Some(PositionBias::Term) if !positions => refuse("the log has no positions".into()),
+        Some(PositionBias::Weights) if !positions => {
+            refuse("the log has neither positions nor propensities".into())
+        }
+        Some(asked) => Ok(asked),
+        None if positions && position_feature(log).is_none() => Ok(PositionBias::Term),
+        None => Ok(PositionBias::None),
     }
 }
 
-pub(super) fn filled(column: &Option<Vec<f32>>) -> bool {
+pub(crate) fn filled(column: &Option<Vec<f32>>) -> bool {
     column.iter().flatten().any(|value| !value.is_nan())
 }
 
@@ -60,6 +47,7 @@ pub(super) fn position_feature(log: &Log) -> Option<usize> {
 
 /// The chance of a click at each position, relative to the same item's chance at the top.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct PositionCurve {
     /// The top position, as the log counts.
     pub first: f32,
@@ -86,7 +74,7 @@ impl PositionCurve {
 }
 
 /// Clipped inverse propensities: from the log's column, or else from a curve.
-pub(super) struct Exposure<'a> {
+pub(crate) struct Exposure<'a> {
     log: &'a Log,
     curve: Option<&'a PositionCurve>,
     highest: f32,

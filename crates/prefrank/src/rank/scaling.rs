@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::inputs::Dense;
+use super::inputs::DenseInputs;
 
 /// Inputs are cut off at this many standard deviations, so that no odd cell runs away with a score.
 const LIMIT: f32 = 6.0;
@@ -13,7 +13,7 @@ pub(super) struct Scaling {
 }
 
 impl Scaling {
-    pub fn learn<'a>(lists: impl Iterator<Item = &'a Dense>) -> Self {
+    pub fn learn<'a>(lists: impl Iterator<Item = &'a DenseInputs>) -> Self {
         let (mut rows, mut sums) = (0.0, Vec::new());
         for dense in lists {
             rows += dense.items as f64;
@@ -39,7 +39,7 @@ impl Scaling {
         self.kept.len()
     }
 
-    pub fn apply(&self, dense: &Dense) -> Dense {
+    pub fn apply(&self, dense: &DenseInputs) -> DenseInputs {
         let mut values = Vec::with_capacity(self.width() * dense.items);
         for &(column, mean, factor) in &self.kept {
             // Only a damaged model file names a column that is not there.
@@ -48,6 +48,6 @@ impl Scaling {
                 .extend(column.iter().map(|value| ((value - mean) * factor).clamp(-LIMIT, LIMIT)));
         }
         values.resize(self.width() * dense.items, 0.0);
-        Dense { items: dense.items, values }
+        DenseInputs { items: dense.items, values }
     }
 }

@@ -1,83 +1,58 @@
-//! Scoring the whole catalogue with a weighted sum of scorers.
+//! Finding the best items of the catalogue under a blend: by a scan, by quantized search, through
+//! an IVF index or on a device.
 
-mod barred;
-mod index;
+mod audience;
+mod device;
+mod ivf;
+mod mask;
 mod panels;
-mod part;
-mod saving;
+mod quantized;
 mod scan;
 mod search;
 mod similar;
-mod sketch;
 #[cfg(test)]
 mod tests;
-mod top;
+mod top_k;
 
-use std::sync::{Arc, OnceLock};
-
-pub(crate) use barred::Barred;
-pub use index::IndexReport;
+pub(crate) use audience::audience;
+pub(crate) use device::DeviceIndex;
+pub use ivf::IndexReport;
+pub(crate) use ivf::IvfIndex;
+pub(crate) use mask::ItemMask;
 pub(crate) use panels::Panels;
-pub(crate) use part::{Biases, Part};
+pub(crate) use scan::{Sink, batch_size, rescore, scan, score};
+pub(crate) use top_k::TopK;
+
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
-pub(crate) use scan::{Query, Sink, batch_size, scan};
-pub(crate) use top::Top;
 
-use crate::math::{made_once, rows};
-use crate::number::{Item, User};
-use crate::preference::Preferences;
-use crate::scorer::{Factors, Scorer, SparseSum, Subject};
+use crate::math::{Item, made_once};
+use crate::score::{Blend, Query, Subject};
 
-/// Scores every item for any subject. Without parts, or for a subject that the parts know nothing
-/// of, the score is the item's number of users.
+/// Searches the catalogue. It keeps the blend's item vectors in the layout that each kind of search
+/// reads, made on first use.
 #[derive(Debug)]
 pub(crate) struct Retriever {
-    pub preferences: Arc<Preferences>,
-    pub parts: Vec<Part>,
-    pub biases: Biases,
+    pub blend: Blend,
+    pub index: Option<IvfIndex>,
     personal: OnceLock<Panels>,
     popular: OnceLock<Panels>,
     directions: OnceLock<Panels>,
-    sketch: OnceLock<sketch::Sketch>,
-    index: Option<index::Index>,
-    /// Of the file that this was read from.
-    checksum: Option<u128>,
+    quantized: OnceLock<quantized::QuantizedItems>,
 }
 
 /// Which items may be returned.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Scope<'a> {
     pub include_seen: bool,
-    pub barred: Option<&'a Barred>,
+    pub mask: Option<&'a ItemMask>,
 }
 
 impl Retriever {
-    pub fn new(preferences: Arc<Preferences>, parts: Vec<Part>, biases: Biases) -> Self {
-        let [personal, popular, directions] = Default::default();
-        let (sketch, index, checksum) = Default::default();
-        Self { preferences, parts, biases, personal, popular, directions, sketch, index, checksum }
-    }
-
-    /// The retriever that knows only each item's number of users.
-    pub fn popular(preferences: Arc<Preferences>) -> Self {
-        Self::new(preferences, Vec::new(), Biases::default())
-    }
-
-    pub fn subject(&self, user: Option<User>) -> Subject<'_> {
-        let history = user.map(|user| self.preferences.history(user)).unwrap_or_default();
-        Subject { user, history, ..Subject::default() }
-    }
-
-    /// Whether the subject's scores come from the parts, and not from popularity alone.
-    pub fn is_personal(&self, subject: &Subject) -> bool {
-        let described = !(subject.attributes.is_empty() && subject.context.is_empty());
-        (!self.parts.is_empty() && subject.has_positives())
-            || (described && self.reads_descriptions())
-    }
-
-    /// Whether a subject's attributes and context bear on its scores.
-    pub fn reads_descriptions(&self) -> bool {
-        self.factors().any(|(_, factors)| factors.described.is_some())
+    pub fn new(blend: Blend) -> Self {
+        let (personal, popular, directions, quantized) = Default::default();
+        Self { blend, index: None, personal, popular, directions, quantized }
     }
 
     /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query
@@ -92,20 +67,20 @@ impl Retriever {
         let mut results: Vec<(usize, T)> = Vec::with_capacity(subjects.len());
         for personal in [true, false] {
             let places =
-                (0..subjects.len()).filter(|&at| self.is_personal(&subjects[at]) == personal);
+                (0..subjects.len()).filter(|&at| self.blend.is_personal(&subjects[at]) == personal);
             let places: Vec<usize> = places.collect();
             let Some(&first) = places.first() else { continue };
             let panels = self.panels(&subjects[first]);
             let batches = places.par_chunks(scan::batch_size(places.len())).map_init(
-                || self.scratch(),
+                || self.blend.scratch(),
                 |scratch, places| {
                     let job = |&at: &usize| {
-                        let query = self.query(&subjects[at], scope.include_seen, scratch);
+                        let query = self.blend.query(&subjects[at], scope.include_seen, scratch);
                         let sink = sink(at, &query, panels);
                         (query, sink)
                     };
                     let mut jobs: Vec<_> = places.iter().map(job).collect();
-                    scan::scan(panels, scope.barred, &mut jobs);
+                    scan::scan(panels, scope.mask, &mut jobs);
                     places
                         .iter()
                         .zip(jobs)
@@ -119,112 +94,18 @@ impl Retriever {
         results.into_iter().map(|result| result.1).collect()
     }
 
-    /// The scores of a few items for a subject that [is personal](Self::is_personal). They agree with
-    /// a scan's to rounding.
-    pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
-        let popularity = self.preferences.popularity();
-        let mut sums: Vec<f32> = items.iter().map(|&item| self.common_bias(item)).collect();
-        for part in &self.parts {
-            let scores = part.scorer.scores(subject, items, scratch).into_iter().zip(items);
-            sums.iter_mut().zip(scores).for_each(|(sum, (score, &item))| {
-                *sum += part.weight_at(popularity.of(item)) * score
-            });
-        }
-        sums
-    }
-
-    /// The scores of a few items for a personal query, bit for bit as a scan gives them. `bias`
-    /// is [`Self::bias`], which the caller may have at hand.
-    pub fn rescore(&self, query: &Query, items: &[Item], bias: impl Fn(Item) -> f32) -> Vec<f32> {
-        for (_, factors) in self.factors() {
-            items.iter().for_each(|item| rows::fetch(factors.items.row(item.at())));
-        }
-        query.scores(items, |item| std::iter::once(bias(item)).chain(self.vector(item.at())))
-    }
-
-    /// Room for [`Self::query`] to work in.
-    pub fn scratch(&self) -> SparseSum {
-        SparseSum::new(if self.is_linked() { self.preferences.items } else { 0 })
-    }
-
-    pub fn is_linked(&self) -> bool {
-        self.parts.iter().any(|part| part.scorer.links().is_some())
-    }
-
-    /// What scores items for the subject on [`Self::panels`].
-    pub fn query(&self, subject: &Subject, include_seen: bool, scratch: &mut SparseSum) -> Query {
-        let mut query = Query::default();
-        let popularity = self.preferences.popularity();
-        for part in self.parts.iter().filter(|_| self.is_personal(subject)) {
-            match &*part.scorer {
-                Scorer::Factors(factors) => {
-                    query.vector.extend(&factors.query(subject)[..factors.width()])
-                }
-                Scorer::Links(links) => {
-                    let mut scores =
-                        subject.with_history(|history| links.scores(&history, scratch));
-                    let weigh = |(item, score): &mut (Item, f32)| {
-                        *score *= if part.weight == part.new_weight {
-                            part.weight
-                        } else {
-                            part.weight_at(popularity.of(*item))
-                        }
-                    };
-                    scores.iter_mut().for_each(weigh);
-                    query.additions.push(scores);
-                }
-            }
-        }
-        if !include_seen {
-            query.leave_out(subject.with_history(|history| history.seen()));
-        }
-        query
-    }
-
     pub fn panels(&self, subject: &Subject) -> &Panels {
-        let (items, counts) = (self.preferences.items, &self.preferences.popularity().counts);
-        if !self.is_personal(subject) {
+        let (items, counts) =
+            (self.blend.interactions.items, &self.blend.interactions.popularity().counts);
+        if !self.blend.is_personal(subject) {
             let popular = || Panels::new(items, 0, |item| std::iter::once(counts[item] as f32));
             return made_once(&self.popular, popular);
         }
         made_once(&self.personal, || {
-            let vector =
-                |item| std::iter::once(self.bias(Item(item as u32))).chain(self.vector(item));
-            Panels::new(items, self.width(), vector)
+            let vector = |item| {
+                std::iter::once(self.blend.bias(Item(item as u32))).chain(self.blend.vector(item))
+            };
+            Panels::new(items, self.blend.width(), vector)
         })
-    }
-
-    pub fn factors(&self) -> impl Iterator<Item = (&Part, &Factors)> + Clone {
-        self.parts.iter().filter_map(|part| Some((part, part.scorer.factors()?)))
-    }
-
-    /// The factors of all parts together.
-    pub fn width(&self) -> usize {
-        self.factors().map(|(_, factors)| factors.width()).sum()
-    }
-
-    /// An item's vectors in all parts, weighted and end to end.
-    pub fn vector(&self, item: usize) -> impl Iterator<Item = f32> {
-        let users = self.preferences.popularity().counts[item];
-        self.factors().flat_map(move |(part, of)| {
-            of.items.row(item)[..of.width()].iter().map(move |value| value * part.weight_at(users))
-        })
-    }
-
-    /// The share of an item's score that is the same for everyone.
-    pub fn bias(&self, item: Item) -> f32 {
-        let users = self.preferences.popularity().of(item);
-        self.factors().map(|(part, of)| part.weight_at(users) * of.bias[item.at()]).sum::<f32>()
-            + self.common_bias(item)
-    }
-
-    fn common_bias(&self, item: Item) -> f32 {
-        match self.preferences.popularity() {
-            popularity if popularity.of(item) > 0 => {
-                self.biases.popularity * popularity.logarithm(item)
-            }
-            _ if self.describes(item) => self.biases.new,
-            _ => 0.0,
-        }
     }
 }

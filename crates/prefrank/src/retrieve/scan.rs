@@ -1,10 +1,10 @@
 //! Scores the whole catalogue for a batch of queries, a cache-sized chunk at a time.
 
-use super::Barred;
+use super::ItemMask;
 use super::panels::{Panels, TILE_PANELS};
 use crate::math::simd::{Simd, SimdBase, vectorized};
-use crate::math::{LANES, Lane};
-use crate::number::Item;
+use crate::math::{Item, LANES, Lane, rows};
+use crate::score::{Blend, Query};
 
 /// Queries a tile: with 4 panels, 24 of 32 vector registers hold sums.
 const TILE_ROWS: usize = 6;
@@ -20,57 +20,35 @@ pub(crate) fn batch_size(queries: usize) -> usize {
     queries.div_ceil(rayon::current_num_threads()).clamp(1, BATCH)
 }
 
-/// Everything that decides one subject's scores.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Query {
-    pub vector: Vec<f32>,
-    /// Added to the scores. Each is in the order of the items' numbers.
-    pub additions: Vec<Vec<(Item, f32)>>,
+/// One item's score, bit for bit as [`scan`] gives it.
+pub(crate) fn score(panels: &Panels, query: &Query, item: Item) -> f32 {
+    query.added(item, products(panels, query, item.at() / LANES)[item.at() % LANES])
 }
 
-impl Query {
-    /// Takes `items`, which are in order, out of the running.
-    pub fn leave_out(&mut self, items: impl IntoIterator<Item = Item>) {
-        self.additions.push(items.into_iter().map(|item| (item, f32::NEG_INFINITY)).collect());
+/// The same for a few items and a personal query, with no need of the catalogue's panels. `bias` is
+/// [`Blend::bias`], which the caller may have at hand.
+pub(crate) fn rescore(
+    blend: &Blend,
+    query: &Query,
+    items: &[Item],
+    bias: impl Fn(Item) -> f32,
+) -> Vec<f32> {
+    for (_, factors) in blend.factors() {
+        items.iter().for_each(|item| rows::prefetch_row(factors.items.row(item.at())));
     }
+    let vector = |&item: &Item| std::iter::once(bias(item)).chain(blend.vector(item.at()));
+    let (mut panel, mut scores) = (Panels::single(query.vector.len()), Vec::new());
+    for items in items.chunks(LANES) {
+        panel.refill(items.iter().map(vector));
+        let products = items.iter().zip(products(&panel, query, 0));
+        scores.extend(products.map(|(&item, product)| query.added(item, product)));
+    }
+    scores
+}
 
-    /// One item's score, bit for bit as [`scan`] gives it.
-    pub fn score(&self, panels: &Panels, item: Item) -> f32 {
-        self.added(item, self.products(panels, item.at() / LANES)[item.at() % LANES])
-    }
-
-    /// The same for items whose bias and factors `vector` yields.
-    pub fn scores<V>(&self, items: &[Item], vector: impl Fn(Item) -> V) -> Vec<f32>
-    where
-        V: Iterator<Item = f32>,
-    {
-        let (mut panel, mut scores) = (Panels::single(self.vector.len()), Vec::new());
-        for items in items.chunks(LANES) {
-            panel.refill(items.iter().map(|&item| vector(item)));
-            let products = items.iter().zip(self.products(&panel, 0));
-            scores.extend(products.map(|(&item, product)| self.added(item, product)));
-        }
-        scores
-    }
-
-    fn products(&self, panels: &Panels, panel: usize) -> [f32; LANES] {
-        let vector = self.vector.as_chunks().0;
-        vectorized!(simd => panels.tile::<_, 1, 1>(simd, vector, panel)[0][0].to_array())
-    }
-
-    /// With the vector padded as a table's rows are.
-    pub fn padded(mut self) -> Self {
-        self.vector.resize(self.vector.len().next_multiple_of(LANES), 0.0);
-        self
-    }
-
-    /// An item's score, given the `product` of its vector with this one.
-    pub fn added(&self, item: Item, product: f32) -> f32 {
-        self.additions.iter().fold(product, |score, additions| {
-            let found = additions.binary_search_by_key(&item, |addition| addition.0);
-            found.map_or(score, |at| score + additions[at].1)
-        })
-    }
+fn products(panels: &Panels, query: &Query, panel: usize) -> [f32; LANES] {
+    let vector = query.vector.as_chunks().0;
+    vectorized!(simd => panels.tile::<_, 1, 1>(simd, vector, panel)[0][0].to_array())
 }
 
 /// Takes one query's scores as they are made.
@@ -89,12 +67,12 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
 }
 
 /// Gives each sink every score of the query beside it.
-pub(crate) fn scan<K: Sink>(panels: &Panels, barred: Option<&Barred>, jobs: &mut [(Query, K)]) {
+pub(crate) fn scan<K: Sink>(panels: &Panels, mask: Option<&ItemMask>, jobs: &mut [(Query, K)]) {
     vectorized!(simd => match jobs.len() {
-        1 => scan_in_tiles::<_, _, 1, TILE_PANELS>(simd, panels, barred, jobs),
-        _ if is_wide(simd) => scan_in_tiles::<_, _, TILE_ROWS, TILE_PANELS>(simd, panels, barred, jobs),
+        1 => scan_in_tiles::<_, _, 1, TILE_PANELS>(simd, panels, mask, jobs),
+        _ if is_wide(simd) => scan_in_tiles::<_, _, TILE_ROWS, TILE_PANELS>(simd, panels, mask, jobs),
         // One panel already takes several narrow registers.
-        _ => scan_in_tiles::<_, _, TILE_ROWS, 1>(simd, panels, barred, jobs),
+        _ => scan_in_tiles::<_, _, TILE_ROWS, 1>(simd, panels, mask, jobs),
     });
 }
 
@@ -107,7 +85,7 @@ pub(super) fn is_wide<S: Simd>(_: S) -> bool {
 fn scan_in_tiles<S: Simd, K: Sink, const ROWS: usize, const PANELS: usize>(
     simd: S,
     panels: &Panels,
-    barred: Option<&Barred>,
+    mask: Option<&ItemMask>,
     jobs: &mut [(Query, K)],
 ) {
     let turned: Vec<Vec<[f32; ROWS]>> =
@@ -136,8 +114,8 @@ fn scan_in_tiles<S: Simd, K: Sink, const ROWS: usize, const PANELS: usize>(
                 for additions in additions {
                     add_due(additions, first * LANES, flat);
                 }
-                if let Some(barred) = barred {
-                    barred.apply(first, &mut scores[..count]);
+                if let Some(mask) = mask {
+                    mask.apply(first, &mut scores[..count]);
                 }
                 sink.take(simd, first * LANES, &scores[..count]);
             }

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::sketch::{self, Probe, Sketch};
-use super::{Query, Retriever, Scope, Top, scan};
-use crate::math::made_once;
-use crate::number::Item;
-use crate::scorer::{SparseSum, Subject};
+use super::quantized::{
+    Probe, QuantizedItems, {self},
+};
+use super::{Retriever, Scope, TopK, scan};
+use crate::math::{Item, made_once};
+use crate::score::{Blend, Query, SparseSum, Subject};
+use std::convert::Infallible;
 
 /// With fewer items than this for each place of a list, rescoring costs more than bytes save.
 const ITEMS_A_PLACE: usize = 300;
@@ -16,7 +18,7 @@ const LINKED_BATCH: usize = 32;
 /// But each batch reads all items, so it has a query for this many of their bytes at least.
 const BYTES_A_QUERY: usize = 160 << 10;
 
-type Lists = Vec<Vec<(Item, f32)>>;
+pub(super) type Lists = Vec<Vec<(Item, f32)>>;
 
 impl Retriever {
     /// Each subject's `k` best items.
@@ -27,69 +29,83 @@ impl Retriever {
     /// Like [`Self::top`], but through the index if there is one, unless `exact`.
     pub fn search(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
         let index = self.index.as_ref().filter(|_| !exact);
-        let by_bytes = if index.is_some() { self.is_short(k) } else { self.bytes_pay(k) };
-        let (sketched, scanned): (Vec<Subject>, Vec<Subject>) =
-            subjects.iter().partition(|subject| by_bytes && self.is_personal(subject));
-        let scanned = self.scan(&scanned, scope, |_, _, _| Top::new(k), |_, top| top.into_items());
-        if sketched.is_empty() {
-            return scanned;
-        }
-        let sketched = match index {
-            Some(index) => self.probe(&index.sketch, &sketched, k, scope, |probes| {
-                probes.iter_mut().for_each(|probe| index.search(probe));
-            }),
-            None => {
-                let sketch = self.sketch();
-                self.probe(sketch, &sketched, k, scope, |probes| sketch.search(probes))
-            }
+        let quantized_search =
+            if index.is_some() { self.is_short(k) } else { self.quantizing_pays(k) };
+        let by_probes = |subjects: &[Subject]| {
+            Ok::<_, Infallible>(match index {
+                Some(index) => probe(&self.blend, &index.quantized, subjects, k, scope, |probes| {
+                    probes.iter_mut().for_each(|probe| index.search(probe));
+                }),
+                None => {
+                    let quantized = self.quantized();
+                    probe(&self.blend, quantized, subjects, k, scope, |probes| {
+                        quantized.search(probes)
+                    })
+                }
+            })
         };
-        let mut lists = [scanned.into_iter(), sketched.into_iter()];
-        subjects.iter().filter_map(|it| lists[usize::from(self.is_personal(it))].next()).collect()
+        let by_scan = |subjects: &[Subject]| {
+            self.scan(subjects, scope, |_, _, _| TopK::new(k), |_, top| top.into_items())
+        };
+        let is_probed = |subject: &Subject| quantized_search && self.blend.is_personal(subject);
+        let Ok(lists) = in_two_ways(subjects, is_probed, by_probes, by_scan);
+        lists
     }
 
     fn is_short(&self, k: usize) -> bool {
-        k.max(10) <= self.preferences.items / ITEMS_A_PLACE && self.width() > 0
+        k.max(10) <= self.blend.interactions.items / ITEMS_A_PLACE && self.blend.width() > 0
     }
 
     /// Whether an exact search for `k` items is quicker by bytes than by a scan.
-    pub fn bytes_pay(&self, k: usize) -> bool {
-        self.is_short(k) && sketch::are_fast()
+    pub fn quantizing_pays(&self, k: usize) -> bool {
+        self.is_short(k) && quantized::are_fast()
     }
 
-    /// The `k` best items for each of a batch of queries, exactly.
-    pub fn top_by_bytes(&self, queries: impl Iterator<Item = Query>, k: usize) -> Lists {
-        let sketch = self.sketch();
-        let mut probes: Vec<_> = queries.map(|query| Probe::new(sketch, query, k, None)).collect();
-        sketch.search(&mut probes);
-        probes.into_iter().map(|probe| probe.finish(self, k)).collect()
+    /// The `k` best items for each of a batch of queries, exactly, by quantized search.
+    pub fn top_of_queries(&self, queries: impl Iterator<Item = Query>, k: usize) -> Lists {
+        let quantized = self.quantized();
+        quantized.top(&self.blend, queries, (k, None), |probes| quantized.search(probes))
     }
 
-    fn sketch(&self) -> &Sketch {
+    fn quantized(&self) -> &QuantizedItems {
         match &self.index {
-            Some(index) => &index.sketch,
-            None => made_once(&self.sketch, || Sketch::by_reach(self)),
+            Some(index) => &index.quantized,
+            None => made_once(&self.quantized, || QuantizedItems::by_upper_bound(&self.blend)),
         }
     }
+}
 
-    /// The lists of personal subjects, once `search` has led their probes through `sketch`.
-    pub(super) fn probe(
-        &self,
-        sketch: &Sketch,
-        subjects: &[Subject],
-        k: usize,
-        scope: Scope,
-        search: impl Fn(&mut [Probe]) + Sync,
-    ) -> Lists {
-        let lists = |scratch: &mut SparseSum, subjects: &[Subject]| {
-            let query = |subject| self.query(subject, scope.include_seen, scratch);
-            let probe = |query| Probe::new(sketch, query, k, scope.barred);
-            let mut probes: Vec<Probe> = subjects.iter().map(query).map(probe).collect();
-            search(&mut probes);
-            probes.into_iter().map(|probe| probe.finish(self, k)).collect::<Lists>()
-        };
-        let linked = LINKED_BATCH.max(self.preferences.items * self.width() / BYTES_A_QUERY);
-        let most = if self.is_linked() { linked } else { usize::MAX };
-        let batches = subjects.par_chunks(scan::batch_size(subjects.len()).min(most));
-        batches.map_init(|| self.scratch(), lists).flatten_iter().collect()
+/// Each subject's list: by `special` for those that it suits, and otherwise by `usual`.
+pub(super) fn in_two_ways<E>(
+    subjects: &[Subject],
+    suits: impl Fn(&Subject) -> bool,
+    special: impl FnOnce(&[Subject]) -> Result<Lists, E>,
+    usual: impl FnOnce(&[Subject]) -> Lists,
+) -> Result<Lists, E> {
+    let (suited, others): (Vec<Subject>, Vec<Subject>) =
+        subjects.iter().partition(|subject| suits(subject));
+    if suited.is_empty() {
+        return Ok(usual(&others));
     }
+    let mut lists = [usual(&others).into_iter(), special(&suited)?.into_iter()];
+    Ok(subjects.iter().filter_map(|subject| lists[usize::from(suits(subject))].next()).collect())
+}
+
+/// The lists of personal subjects, once `search` has led their probes through `quantized`.
+pub(super) fn probe(
+    blend: &Blend,
+    quantized: &QuantizedItems,
+    subjects: &[Subject],
+    k: usize,
+    scope: Scope,
+    search: impl Fn(&mut [Probe]) + Sync,
+) -> Lists {
+    let lists = |scratch: &mut SparseSum, subjects: &[Subject]| {
+        let query = |subject| blend.query(subject, scope.include_seen, scratch);
+        quantized.top(blend, subjects.iter().map(query), (k, scope.mask), &search)
+    };
+    let linked = LINKED_BATCH.max(blend.items() * blend.width() / BYTES_A_QUERY);
+    let most = if blend.is_linked() { linked } else { usize::MAX };
+    let batches = subjects.par_chunks(scan::batch_size(subjects.len()).min(most));
+    batches.map_init(|| blend.scratch(), lists).flatten_iter().collect()
 }

@@ -3,9 +3,11 @@ use proptest::test_runner::RngSeed;
 
 use super::scan::scan;
 use super::*;
-use crate::math::Table;
+use crate::data::interactions::Interactions;
 use crate::math::simd::tests::on_every_level;
-use crate::scorer::{Form, Links};
+use crate::math::{Table, User, rows};
+use crate::score::{Biases, Factors, Form, Links, Member, Scorer};
+use std::sync::Arc;
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
@@ -43,10 +45,10 @@ proptest! {
         };
         let found = on_every_level(|| {
             let panels = Panels::new(items, width, |item| item_rows.row(item)[..=width].iter().copied());
-            let mut jobs: Vec<_> = (0..users).map(|user| (query(user), Top::new(k))).collect();
-            scan(&panels, Some(&Barred::new(&allowed)), &mut jobs);
-            let check = |(query, top): (Query, Top)| {
-                top.finish().inspect(|&(item, score)| assert_eq!(query.score(&panels, Item(item)), score)).collect()
+            let mut jobs: Vec<_> = (0..users).map(|user| (query(user), TopK::new(k))).collect();
+            scan(&panels, Some(&ItemMask::new(&allowed)), &mut jobs);
+            let check = |(query, top): (Query, TopK)| {
+                top.finish().inspect(|&(item, score)| assert_eq!(scan::score(&panels, &query, Item(item)), score)).collect()
             };
             jobs.into_iter().map(check).collect::<Vec<Vec<_>>>()
         });
@@ -68,7 +70,7 @@ fn retriever(items: usize, width: usize, linked: bool, seed: u64) -> Retriever {
     };
     let rejected = (0..USERS).map(|_| []).collect();
     let liked = (0..USERS).map(liked).collect();
-    let preferences = Preferences { items, liked, rejected, ..Preferences::default() };
+    let interactions = Interactions { items, liked, rejected, ..Interactions::default() };
 
     let topics = Table::random(40, width, 1.0, seed, "topics").unwrap();
     let mut vectors = Table::random(items, width, 0.3, seed, "items").unwrap();
@@ -81,18 +83,23 @@ fn retriever(items: usize, width: usize, linked: bool, seed: u64) -> Retriever {
     let mut factors = Factors::of_users(Form::Dot, users, vectors);
     factors.bias = (0..items).map(|item| (item % 4) as f32 * 0.3 - 0.5).collect();
     let links = (0..items).map(|item| (1..9).map(move |at| (pick(item, at), at as f32 - 2.0)));
-    let part = |weight, scorer| Part { weight, new_weight: 0.9 * weight, scorer: Arc::new(scorer) };
+    let part =
+        |weight, scorer| Member { weight, new_weight: 0.9 * weight, scorer: Arc::new(scorer) };
     let mut parts = vec![part(0.7, Scorer::Factors(factors))];
     parts.extend(linked.then(|| part(3.0, Scorer::Links(Links::new(links.collect())))));
-    Retriever::new(Arc::new(preferences), parts, Biases::of(0.1))
+    Retriever::new(Blend {
+        interactions: Arc::new(interactions),
+        members: parts,
+        biases: Biases::of(0.1),
+    })
 }
 
 fn subjects(retriever: &Retriever, count: u32) -> Vec<Subject<'_>> {
-    (0..count).map(|user| retriever.subject(Some(User(user)))).collect()
+    (0..count).map(|user| retriever.blend.subject(Some(User(user)))).collect()
 }
 
 fn scanned(of: &Retriever, users: &[Subject], k: usize, scope: Scope) -> Vec<Vec<(Item, f32)>> {
-    of.scan(users, scope, |_, _, _| Top::new(k), |_, top| top.into_items())
+    of.scan(users, scope, |_, _, _| TopK::new(k), |_, top| top.into_items())
 }
 
 proptest! {
@@ -104,11 +111,11 @@ proptest! {
         linked: bool, one_in in prop::sample::select(vec![1, 2, 200]), seed: u64,
     ) {
         let retriever = retriever(items, width, linked, seed);
-        let barred = Barred::new(&(0..items).map(|item| item % one_in == 0).collect::<Vec<_>>());
-        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, barred: Some(&barred) });
+        let mask = ItemMask::new(&(0..items).map(|item| item % one_in == 0).collect::<Vec<_>>());
+        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, mask: Some(&mask) });
         let both = on_every_level(|| {
-            let sketch = sketch::Sketch::by_reach(&retriever);
-            let found = retriever.probe(&sketch, &users, k, scope, |probes| sketch.search(probes));
+            let quantized = quantized::QuantizedItems::by_upper_bound(&retriever.blend);
+            let found = search::probe(&retriever.blend, &quantized, &users, k, scope, |probes| quantized.search(probes));
             (found, scanned(&retriever, &users, k, scope))
         });
         for (found, expected) in both {
@@ -120,7 +127,7 @@ proptest! {
 #[test]
 fn the_index_finds_nearly_all_with_true_scores_and_fills_filtered_lists() {
     let mut retriever = retriever(20_000, 24, true, 1);
-    retriever.index = Some(index::Index::build(&retriever));
+    retriever.index = Some(IvfIndex::build(&retriever.blend));
     let mut users = subjects(&retriever, 200);
     users.insert(3, Subject::default());
     let truth = scanned(&retriever, &users, 10, Scope::default());
@@ -132,9 +139,9 @@ fn the_index_finds_nearly_all_with_true_scores_and_fills_filtered_lists() {
         .map(|(list, truth)| list.iter().filter(|entry| truth.contains(entry)).count());
     assert!(found.sum::<usize>() >= 1960);
 
-    let barred = Barred::new(&(0..20_000).map(|item| item % 1500 == 0).collect::<Vec<_>>());
-    let narrow = Scope { include_seen: true, barred: Some(&barred) };
+    let mask = ItemMask::new(&(0..20_000).map(|item| item % 1500 == 0).collect::<Vec<_>>());
+    let narrow = Scope { include_seen: true, mask: Some(&mask) };
     for list in retriever.search(&users, 10, narrow, false) {
-        assert!(list.len() == 10 && list.iter().all(|entry| barred.allows(entry.0)));
+        assert!(list.len() == 10 && list.iter().all(|entry| mask.allows(entry.0)));
     }
 }

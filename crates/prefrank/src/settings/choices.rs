@@ -7,6 +7,7 @@ macro_rules! choices {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
         #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+        #[non_exhaustive]
         pub enum $name { $($(#[$variant_doc])* $variant),* }
 
         impl std::fmt::Display for $name {
@@ -95,6 +96,18 @@ choices! {
         /// Pairs of user and item, at random
         Random,
         /// Nothing
+        None,
+    }
+}
+
+choices! {
+    /// How the advantage of a place near the top is kept out of what the ranker learns.
+    PositionBias {
+        /// Learn a term for each position, and leave it out when ranking.
+        Term,
+        /// Weigh each click by its clipped inverse propensity: given, or estimated from positions.
+        Weights,
+        /// Leave the bias in.
         None,
     }
 }

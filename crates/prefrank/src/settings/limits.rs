@@ -1,4 +1,6 @@
-use super::{Settings, flag};
+use super::Settings;
+use crate::{Message, message};
+
 use crate::{Error, Result};
 
 /// Of a blend's scorers, or a mix's samplers.
@@ -36,17 +38,19 @@ impl Settings {
         ];
         for (name, value, least, most) in ranges {
             if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
-                let flag = flag(name);
-                return Err(Error::Usage(format!(
-                    "{flag} must lie from {least} to {most}, not {value}"
+                let setting = Message::setting(name);
+                return Err(Error::Usage(message!(
+                    setting,
+                    " must lie from {least} to {most}, not {value}"
                 )));
             }
         }
         let samplers = self.negatives.as_ref().map_or(0, |mix| mix.samplers().len());
-        for (what, members) in [("--negatives", samplers), ("`blend`", self.blend.len())] {
+        for (what, members) in [("negatives", samplers), ("blend", self.blend.len())] {
             if members > MAX_MEMBERS {
-                return Err(Error::Usage(format!(
-                    "{what} has {members} members; the limit is {MAX_MEMBERS}"
+                return Err(Error::Usage(message!(
+                    (Message::setting(what)),
+                    " has {members} members; the limit is {MAX_MEMBERS}"
                 )));
             }
         }

@@ -1,17 +1,19 @@
-//! How a model is fitted: one type for flags, settings files and the model file.
+//! What a user can choose, for a fit or for a list. Each type is at once a set of flags, of keys
+//! and of Python options. Nothing here acts on them.
+//!
+//! These types gain fields, so build them with `..Default::default()`.
 
 mod choices;
 mod limits;
 mod negatives;
-mod recipe;
-mod resolve;
+mod request;
 
-pub use choices::{Effort, Loss, ModelKind, Optimizer, Validation};
+pub use choices::{Effort, Loss, ModelKind, Optimizer, PositionBias, Validation};
 pub use negatives::{Negatives, Sampler};
-pub(crate) use recipe::{
-    Counting, Draws, Embedding, Encoding, Lambdas, Objective, Recipe, Schedule,
-};
-pub(crate) use resolve::{Resolved, Shape};
+#[doc(hidden)]
+pub use request::Verb;
+pub use request::{Request, Variety};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -39,7 +41,7 @@ pub struct Settings {
     /// How the advantage of a high position is kept out of what is learnt [default: weights if the
     /// log has propensities, else term]
     #[cfg_attr(feature = "clap", arg(long))]
-    pub position_bias: Option<crate::PositionBias>,
+    pub position_bias: Option<crate::settings::PositionBias>,
     /// Starts the random draws [default: 1]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub seed: Option<u64>,
@@ -133,7 +135,6 @@ pub struct Settings {
     pub popularity: Option<f32>,
     /// The scorers to sum, in place of `model`; this is how `auto` reports a blend.
     #[cfg_attr(feature = "clap", arg(skip))]
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blend: Vec<Settings>,
 }
 
@@ -144,7 +145,7 @@ impl Settings {
         let text = serde_json::to_string(self).expect("settings have text keys");
         let mut fields: Map<String, Value> =
             serde_json::from_str(&text).expect("settings are a map");
-        fields.retain(|_, value| !value.is_null());
+        fields.retain(|_, value| !value.is_null() && *value != Value::Array(Vec::new()));
         fields
     }
 
@@ -171,11 +172,6 @@ impl Settings {
         };
         (whole, scorer)
     }
-}
-
-/// How the command line spells a setting.
-pub(crate) fn flag(name: &str) -> String {
-    format!("--{}", name.replace('_', "-"))
 }
 
 /// The given settings as `name=value`, the model first.

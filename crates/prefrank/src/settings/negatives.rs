@@ -9,6 +9,7 @@ const MAX_DRAWS: usize = 1024;
 
 /// One way to draw a negative.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Sampler {
     /// Every unseen item alike.
     Uniform,

@@ -1,5 +1,9 @@
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::path::Path;
 
 use crate::{Error, Result};
@@ -26,7 +30,9 @@ pub fn write_atomically(
             if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
         let folder = target.parent().unwrap_or(&target);
         let complete = |draft: &File| {
-            old.iter().try_for_each(|old| draft.set_permissions(old.permissions()))?;
+            if let Some(old) = &old {
+                draft.set_permissions(old.permissions())?;
+            }
             fill(draft)?;
             draft.sync_all()
         };

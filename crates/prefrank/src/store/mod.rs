@@ -2,15 +2,19 @@
 //! tensor is a checksum of every byte before it.
 
 mod atomic;
+mod checkpoints;
+mod fingerprint;
 mod reader;
 mod writer;
 
 pub use atomic::write_atomically;
+pub(crate) use checkpoints::{Checkpoints, pause_after};
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use reader::Reader;
 use safetensors::Dtype;
 pub(crate) use writer::Writer;
 
-use crate::number::{Item, User};
+use crate::math::{Item, User};
 
 /// The layout that this release writes.
 const FORMAT: u32 = 1;

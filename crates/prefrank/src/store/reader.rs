@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
@@ -7,8 +9,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
-use crate::log::Ids;
-use crate::math::{Jagged, Pages, Table};
+use crate::math::{Csr, Ids, Pages, Table};
 use crate::{Error, Result};
 
 /// The limit of the safetensors format.
@@ -22,7 +23,7 @@ pub(crate) struct Reader {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::ModelFile(format!("the model file is damaged: {cause}"))
+    Error::ModelFile(format!("the model file is damaged: {cause}").into())
 }
 
 fn foreign() -> Error {
@@ -76,7 +77,7 @@ impl Reader {
             FORMAT => Ok(reader),
             format => Err(Error::ModelFile(format!(
                 "the model file has format {format} and this prefrank reads {FORMAT}; upgrade prefrank"
-            ))),
+            ).into())),
         }
     }
 
@@ -119,16 +120,11 @@ impl Reader {
     }
 
     /// `rows` rows whose values are all below `limit`.
-    pub fn jagged<T: Element + Ord>(
-        &mut self,
-        name: &str,
-        rows: usize,
-        limit: T,
-    ) -> Result<Jagged<T>> {
+    pub fn csr<T: Element + Ord>(&mut self, name: &str, rows: usize, limit: T) -> Result<Csr<T>> {
         let bounds = self.array_of(&format!("{name}.bounds"), rows + 1)?;
         let values = self.array::<T>(name)?;
         Self::ensure(values.iter().max().is_none_or(|&largest| largest < limit), name)?;
-        Jagged::from_parts(bounds, values).ok_or_else(|| Self::unfit(name))
+        Csr::from_parts(bounds, values).ok_or_else(|| Self::unfit(name))
     }
 
     pub fn ids(&mut self, name: &str) -> Result<Ids> {

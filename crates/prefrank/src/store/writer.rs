@@ -1,7 +1,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
@@ -9,8 +11,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
-use crate::log::Ids;
-use crate::math::{Jagged, Table};
+use crate::math::{Csr, Ids, Table};
 
 struct Tensor<'a> {
     name: String,
@@ -54,9 +55,9 @@ impl<'a> Writer<'a> {
         self.tensor(name, vec![table.len(), table.stride()], table.values());
     }
 
-    pub fn jagged<T: Element>(&mut self, name: &str, jagged: &'a Jagged<T>) {
-        self.array(&format!("{name}.bounds"), jagged.bounds());
-        self.array(name, jagged.values());
+    pub fn csr<T: Element>(&mut self, name: &str, csr: &'a Csr<T>) {
+        self.array(&format!("{name}.bounds"), csr.bounds());
+        self.array(name, csr.values());
     }
 
     pub fn ids(&mut self, name: &str, ids: &'a Ids) {

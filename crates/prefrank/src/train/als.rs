@@ -4,17 +4,16 @@ use rayon::prelude::*;
 
 use super::{Epoch, Learner};
 use crate::Result;
-use crate::math::{Jagged, Ridge, Table};
-use crate::number::User;
-use crate::preference::Preferences;
-use crate::scorer::{Factors, Form, Scorer};
+use crate::data::interactions::Interactions;
+use crate::math::{Csr, Ridge, Table, User};
+use crate::score::{Factors, Form, Scorer};
 
 /// Each solve starts from the last one's answer, so a few steps are enough (Takács et al. 2011).
 const STEPS: usize = 3;
 
 pub(crate) struct AlsLearner<'a> {
-    preferences: &'a Preferences,
-    by_item: Jagged<(User, f32)>,
+    interactions: &'a Interactions,
+    by_item: Csr<(User, f32)>,
     factors: Factors,
     reg: f32,
     confidence: f32,
@@ -22,24 +21,24 @@ pub(crate) struct AlsLearner<'a> {
 
 impl<'a> AlsLearner<'a> {
     pub fn new(
-        preferences: &'a Preferences,
+        interactions: &'a Interactions,
         width: usize,
         reg: f32,
         confidence: f32,
         seed: u64,
     ) -> Result<Self> {
-        let users = Table::zeros(preferences.users(), width)?;
+        let users = Table::zeros(interactions.users(), width)?;
         let items =
-            Table::random(preferences.items, width, 1.0 / (width as f32).sqrt(), seed, "items")?;
+            Table::random(interactions.items, width, 1.0 / (width as f32).sqrt(), seed, "items")?;
         let factors = Factors::of_users(Form::LeastSquares { reg, confidence }, users, items);
-        Ok(Self { preferences, by_item: preferences.by_item(), factors, reg, confidence })
+        Ok(Self { interactions, by_item: interactions.by_item(), factors, reg, confidence })
     }
 }
 
 impl Learner for AlsLearner<'_> {
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
         let Self {
-            preferences,
+            interactions,
             by_item,
             factors: Factors { queries: users, items, .. },
             reg,
@@ -47,7 +46,7 @@ impl Learner for AlsLearner<'_> {
         } = self;
         let ridge = Ridge::new(items, *reg, *confidence);
         users.par_rows_mut().enumerate().with_min_len(32).for_each(|(user, row)| {
-            let liked = preferences.history(User(user as u32)).weighted();
+            let liked = interactions.history(User(user as u32)).weighted();
             ridge.solve(items, liked.map(|(item, weight)| (item.at(), weight)), STEPS, row);
         });
         epoch.observer.check()?;
@@ -62,7 +61,7 @@ impl Learner for AlsLearner<'_> {
         });
         epoch.observer.check()?;
         let total: f64 = losses.collect::<Vec<f32>>().into_iter().map(f64::from).sum();
-        Ok((total / preferences.len() as f64) as f32)
+        Ok((total / interactions.len() as f64) as f32)
     }
 
     fn state(&mut self) -> Vec<&mut [f32]> {

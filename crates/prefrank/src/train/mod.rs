@@ -3,21 +3,30 @@
 mod als;
 mod batches;
 mod blocks;
-mod contest;
+pub(crate) mod count;
+mod device_bpr;
+mod device_seen;
 mod knn;
+pub(crate) mod loss;
+mod negative_batch;
+pub(crate) mod placement;
+pub(crate) mod recipe;
 mod resume;
-mod sieve;
-mod triples;
+pub(crate) mod sample;
+mod seen_filter;
+mod trainer;
 
 pub(crate) use als::AlsLearner;
-pub(crate) use batches::{BatchLearner, DealtLearner};
-pub(crate) use blocks::{BlockLearner, Cut, Grid, Layout, Rows, Sweep};
+pub(crate) use batches::{BatchLearner, DeviceBatchLearner};
+pub(crate) use blocks::{BlockLearner, BlockRows, Cut, Grid, Layout, Sweep};
+pub(crate) use device_bpr::DeviceBprLearner;
+use device_seen::SeenItems;
 pub(crate) use knn::KnnLearner;
-pub(crate) use resume::Slot;
-pub(crate) use triples::TripleLearner;
+pub(crate) use resume::CheckpointSlot;
+pub(crate) use trainer::Trainer;
 
-use crate::scorer::Scorer;
-use crate::settings::Schedule;
+use crate::score::Scorer;
+use crate::train::recipe::Schedule;
 use crate::{Error, Observer, Progress, Result};
 
 /// Validation is measured about this many times in a full run.
@@ -84,7 +93,7 @@ pub(crate) struct Run<'a> {
     pub stage: &'a str,
     pub schedule: Schedule,
     pub observer: &'a dyn Observer,
-    pub slot: Option<Slot<'a>>,
+    pub slot: Option<CheckpointSlot<'a>>,
 }
 
 impl Run<'_> {

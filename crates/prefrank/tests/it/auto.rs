@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use prefrank::settings::ModelKind;
-use prefrank::{Evaluate, Fit, Observer, Progress, Settings};
+use prefrank::{Error, Evaluate, Fit, Observer, Progress, Settings};
 use rand::RngExt;
 use serde_json::json;
 
@@ -109,4 +109,19 @@ fn debiasing_moves_lists_toward_the_tail() {
         };
         assert!(novelty(Some(1.0)) > novelty(None) + 0.3, "{name}");
     }
+}
+
+#[test]
+fn a_scorer_that_fails_is_left_out_and_the_rest_are_fitted() {
+    // Two items with the same users leave EASE's matrix singular without a λ.
+    let (mut train, test) = camps(320);
+    let twins = train.iter().filter(|event| event.item == "0-0");
+    train.extend(
+        twins.map(|event| Event { item: "0-twin".into(), ..event.clone() }).collect::<Vec<_>>(),
+    );
+    let (log, alone) = (log(&train), settings(json!({"model": "ease", "reg": 0})));
+    assert!(matches!(Fit::new(&log).settings(alone).run(), Err(Error::Singular)));
+    let model = Fit::new(&log).settings(settings(json!({"reg": 0}))).run().unwrap();
+    assert_eq!(model.name(), "als");
+    assert!(recall(&model, &test) > 0.2);
 }

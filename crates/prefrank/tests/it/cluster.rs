@@ -22,15 +22,15 @@ fn sent<T: Portable>(value: &T) -> T {
     T::from_bytes(&value.to_bytes()).unwrap()
 }
 
-fn bytes(parcels: &[Parcel]) -> Vec<&[u8]> {
-    parcels.iter().map(AsRef::as_ref).collect()
+fn bytes(buffers: &[RowBuffer]) -> Vec<&[u8]> {
+    buffers.iter().map(AsRef::as_ref).collect()
 }
 
 fn buckets(parts: &[&[Event]], count: usize) -> (Vec<Histories>, Catalogue) {
     let parts: Vec<_> = parts.iter().map(|part| sent(&Events::new(log(part)).unwrap())).collect();
     let lists: Vec<_> = parts.iter().map(Events::catalogue).collect();
     let catalogue = sent(&Catalogue::merge(&Vec::from_iter(&lists)));
-    let dealt: Vec<_> = parts.iter().map(|part| part.deal(&catalogue, count).unwrap()).collect();
+    let dealt: Vec<_> = parts.iter().map(|part| part.shuffle(&catalogue, count).unwrap()).collect();
     let bucket = |at: usize| {
         let pieces: Vec<_> = dealt.iter().map(|pieces| sent(&pieces[at])).collect();
         sent(&Histories::new(&Vec::from_iter(&pieces), &catalogue, false).unwrap())
@@ -39,7 +39,7 @@ fn buckets(parts: &[&[Event]], count: usize) -> (Vec<Histories>, Catalogue) {
 }
 
 fn job(settings: &Settings, buckets: &[Histories]) -> Job {
-    let tallies: Vec<_> = buckets.iter().map(Histories::tally).collect();
+    let tallies: Vec<_> = buckets.iter().map(Histories::totals).collect();
     sent(&Job::new(settings, &tallies, buckets.len()).unwrap())
 }
 
@@ -56,7 +56,7 @@ fn distributed(parts: &[&[Event]], settings: &Settings, workers: usize) -> (Mode
         sent(&Shard::new(&job, number, &Vec::from_iter(&shares), &counts).unwrap())
     };
     let shards: Vec<Shard> = (0..job.shards()).map(shard).collect();
-    let mut rows: Vec<Learnt> = shards.iter().map(|shard| shard.start().unwrap()).collect();
+    let mut rows: Vec<ShardRows> = shards.iter().map(|shard| shard.start().unwrap()).collect();
     for place in (0..job.epochs()).flat_map(|epoch| (0..job.shards()).map(move |at| (epoch, at))) {
         let train = |(at, shard): (usize, &Shard)| {
             let items = match place {
@@ -69,10 +69,10 @@ fn distributed(parts: &[&[Event]], settings: &Settings, workers: usize) -> (Mode
         rows = shards.iter().enumerate().map(train).collect();
     }
     let mut assembly = Assembly::new(&job, &catalogue).unwrap();
-    for (shard, Learnt { users, items }) in shards.iter().zip(&rows) {
-        bytes(items).into_iter().for_each(|parcel| assembly.add(parcel, None).unwrap());
-        for (lot, parcel) in bytes(users).into_iter().enumerate() {
-            assembly.add(parcel, Some(&sent(&shard.histories(lot)))).unwrap();
+    for (shard, ShardRows { users, items }) in shards.iter().zip(&rows) {
+        bytes(items).into_iter().for_each(|buffer| assembly.add(buffer, None).unwrap());
+        for (chunk, buffer) in bytes(users).into_iter().enumerate() {
+            assembly.add(buffer, Some(&sent(&shard.histories(chunk)))).unwrap();
         }
     }
     (assembly.finish(Default::default()).unwrap(), job.shards())
@@ -129,7 +129,7 @@ fn what_cannot_be_distributed_is_refused_by_name() {
         "position_bias": "term", "blend": [{"model": "mf"}],
     });
     for (name, value) in refused.as_object().unwrap() {
-        let error = distributable(&settings(json!({name: value}))).unwrap_err().to_string();
-        assert!(error.starts_with(&format!("--{} ", name.replace('_', "-"))), "{error}");
+        let error = distributable(&settings(json!({name: value}))).unwrap_err();
+        assert_eq!(error.setting().as_ref(), Some(name), "{error}");
     }
 }

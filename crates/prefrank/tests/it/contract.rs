@@ -26,8 +26,11 @@ fn holds_for(name: &str) {
     updates(&model, &test);
     ends_on_degenerate_logs(name);
     stops_when_asked(name, &train);
-    if name != "content" {
-        heeds_weights(name);
+    match name {
+        // The one reads attributes alone, and the other which items came but not their weights.
+        "content" => {}
+        "gru" => trains_on_weights(name),
+        _ => heeds_weights(name),
     }
 }
 
@@ -177,9 +180,22 @@ fn heeds_weights(name: &str) {
         }
     }
     let model = fit_on(name, &train, 2).unwrap();
-    // The recurrent unit reads which items came, not their weights.
-    for (user, heavy) in [("torn0", 0), ("torn1", 1)].into_iter().filter(|_| name != "gru") {
+
+    for (user, heavy) in [("torn0", 0), ("torn1", 1)] {
         let list = model.recommend(user, 6);
         assert!(ids(&list).iter().filter(|item| camp(item) == heavy).count() >= 5, "{list:?}");
+    }
+}
+
+/// Everyone goes from one item to one of two others, as often; the events of one weigh more.
+fn trains_on_weights(name: &str) {
+    for heavy in ["0-left", "0-right"] {
+        let (mut train, _) = camps(160);
+        for (user, next) in (0..80).zip(["0-left", "0-right"].into_iter().cycle()) {
+            let (user, weight) = (format!("w{user}"), if next == heavy { 8.0 } else { 1.0 });
+            train.extend([event(&user, "0-start", 0), Event { weight, ..event(&user, next, 1) }]);
+        }
+        let model = fit_on(name, &train, 2).unwrap();
+        assert_eq!(ids(&after(&model, "", &["0-start"], 1)), [heavy]);
     }
 }

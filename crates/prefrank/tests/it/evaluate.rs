@@ -1,7 +1,7 @@
 //! Figures and splits, against values worked out by hand.
 
 use prefrank::settings::Validation;
-use prefrank::{Evaluate, Split};
+use prefrank::{Evaluate, Request, Split};
 use serde_json::json;
 
 use crate::world::*;
@@ -32,12 +32,17 @@ fn every_figure_has_its_worked_value() {
         ("repeat_share", 0.2),
         ("new_item_share", 0.2),
     ];
-    let options = Evaluate { k: 3, ..Evaluate::default() };
+    let options = at(3);
     for (metric, value) in expected {
         assert!((figure(&model, &test, &options, metric) - value).abs() < 1e-9, "{metric}");
     }
     assert_eq!(
-        figure(&model, &test, &Evaluate { include_seen: true, ..options }, "recall@3"),
+        figure(
+            &model,
+            &test,
+            &Evaluate { request: Request { include_seen: true, ..options.request }, next: false },
+            "recall@3"
+        ),
         (2.0 / 3.0 + 0.5) / 2.0
     );
 }
@@ -55,7 +60,7 @@ fn figures_are_those_of_the_lists_that_recommend_gives() {
     let mean = |of: &dyn Fn(f64) -> f64| {
         test.iter().map(|event| of(rank(event))).sum::<f64>() / test.len() as f64
     };
-    let found = |metric| figure(&model, &test, &Evaluate { k: 4, ..Evaluate::default() }, metric);
+    let found = |metric| figure(&model, &test, &at(4), metric);
     assert!((found("mrr") - mean(&|ahead| 1.0 / (ahead + 1.0))).abs() < 1e-9);
     assert!((found("recall@4") - mean(&|ahead| f64::from(ahead < 4.0))).abs() < 1e-9);
     assert!(

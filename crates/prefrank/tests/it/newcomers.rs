@@ -1,6 +1,6 @@
 //! Items and users that are known only by their attributes.
 
-use prefrank::{AttributeTable, Evaluate, Fit, Model, Request, Settings, Silent, Source, Update};
+use prefrank::{AttributeTable, Fit, Model, Request, Settings, Silent, Source, Update};
 use rand::RngExt;
 use serde_json::json;
 
@@ -67,10 +67,7 @@ fn new_and_old_items_compete_in_one_list() {
         ids(&model.recommend(&format!("u{camp}"), 11)).contains(&&*format!("{camp}-new"))
     }));
     let test = [event("u2", "2-new", 0), event("u3", "5-new", 0)];
-    assert_eq!(
-        figure(&model, &test, &Evaluate { k: 11, ..Evaluate::default() }, "new_item_recall@11"),
-        0.5
-    );
+    assert_eq!(figure(&model, &test, &at(11), "new_item_recall@11"), 0.5);
 }
 
 #[test]
@@ -90,9 +87,7 @@ fn attributes_that_are_noise_cost_next_to_nothing() {
         format!("t{}|t{}", random.random_range(0..9), random.random_range(0..9))
     });
     // Were the eight new items to crowd the lists, this would fall to 0.7.
-    let recall = |model| {
-        figure(&model, &camps(480).1, &Evaluate { k: 15, ..Evaluate::default() }, "recall@15")
-    };
+    let recall = |model| figure(&model, &camps(480).1, &at(15), "recall@15");
     let [with, without] = [noise, AttributeTable::default()]
         .map(|items| recall(fit_with(items, settings(json!({"effort": "quick"}))).unwrap()));
     assert!(with > without - 0.02, "{with} {without}");

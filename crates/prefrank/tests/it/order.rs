@@ -30,7 +30,7 @@ fn the_latest_item_decides() {
             (next(&["10", "40"]) - 40).abs() <= 2 && (next(&["40", "10"]) - 10).abs() <= 2,
             "{settings}"
         );
-        let options = Evaluate { k: 3, next: true, ..Evaluate::default() };
+        let options = Evaluate { next: true, ..at(3) };
         assert!(figure(&model, &walks(1000..1050), &options, "recall@3") > 0.85, "{settings}");
     }
 }
@@ -41,7 +41,7 @@ fn next_predicts_each_event_from_strictly_earlier_ones() {
     // After 10 come 11 and 30 together, and then 50: one hit in three.
     let session =
         [("10", 1), ("11", 2), ("30", 2), ("50", 3)].map(|(item, time)| event("s", item, time));
-    let options = Evaluate { k: 1, next: true, ..Evaluate::default() };
+    let options = Evaluate { next: true, ..at(1) };
     assert_eq!(figure(&model, &session, &options, "recall@1"), 1.0 / 3.0);
 }
 
@@ -49,7 +49,7 @@ fn next_predicts_each_event_from_strictly_earlier_ones() {
 fn order_needs_times() {
     let log = Log::from_pairs([("a", "x"), ("a", "y"), ("b", "x")]).unwrap();
     let error = Fit::new(&log).settings(scorer("recency")).run().unwrap_err();
-    assert!(error.to_string().contains("--time-col"));
+    assert!(error.to_string().contains("`time_col`"));
 }
 
 #[test]

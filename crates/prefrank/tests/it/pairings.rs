@@ -75,7 +75,7 @@ fn the_others_refuse_every_pairing() {
     for model in ["transitions", "content", "cosine", "rp3beta", "als", "ease", "popularity"] {
         for (name, outcome) in pairings(model) {
             let reason = outcome.expect_err(&name);
-            assert!(reason.contains("--") && reason.contains(model), "{name}: {reason}");
+            assert!(reason.contains("`model` ") && reason.contains(model), "{name}: {reason}");
         }
     }
 }
@@ -84,23 +84,23 @@ fn the_others_refuse_every_pairing() {
 fn what_cannot_apply_is_refused_by_name() {
     let log = log(&camps(40).0);
     let cases = [
-        (json!({"model": "rp3beta", "factors": 8}), "--factors"),
-        (json!({"model": "als", "loss": "bpr"}), "--loss"),
-        (json!({"model": "mf", "temperature": 0.1}), "--temperature"),
-        (json!({"model": "mf", "loss": "softmax", "reg": 0.1}), "--reg"),
-        (json!({"model": "mf", "effort": "best", "validation": "none"}), "--effort"),
+        (json!({"model": "rp3beta", "factors": 8}), "`factors`"),
+        (json!({"model": "als", "loss": "bpr"}), "`loss`"),
+        (json!({"model": "mf", "temperature": 0.1}), "`temperature`"),
+        (json!({"model": "mf", "loss": "softmax", "reg": 0.1}), "`reg`"),
+        (json!({"model": "mf", "effort": "best", "validation": "none"}), "`effort`"),
         (json!({"model": "mf", "negatives": "shown"}), "two different grades"),
-        (json!({"model": "mf", "negatives": "same:city"}), "--items"),
+        (json!({"model": "mf", "negatives": "same:city"}), "`items`"),
         (json!({"model": "knn", "negatives": "adaptive"}), "factors"),
-        (json!({"model": "content"}), "--items"),
-        (json!({"model": "popularity", "debias": 1}), "--debias"),
+        (json!({"model": "content"}), "`items`"),
+        (json!({"model": "popularity", "debias": 1}), "`debias`"),
         (json!({"layers": 2, "shrink": 1}), "no model takes"),
         (json!({"blend": [{"model": "als", "seed": 3}]}), "seed"),
-        (json!({"model": "mf", "optimizer": "sgd", "loss": "warp"}), "--optimizer"),
-        (json!({"factors": 0}), "--factors"),
+        (json!({"model": "mf", "optimizer": "sgd", "loss": "warp"}), "`optimizer`"),
+        (json!({"factors": 0}), "`factors`"),
         (json!({"negatives": (["uniform"; 33].join(","))}), "the limit is 32"),
         (json!({"blend": vec![json!({"model": "mf"}); 33]}), "the limit is 32"),
-        (json!({"learning_rate": 1e6}), "--learning-rate"),
+        (json!({"learning_rate": 1e6}), "`learning_rate`"),
     ];
     for (given, cause) in cases {
         let error = Fit::new(&log).settings(settings(given.clone())).run().unwrap_err().to_string();

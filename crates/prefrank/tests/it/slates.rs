@@ -22,7 +22,9 @@ fn camps_in(list: &[&str]) -> usize {
 #[test]
 fn diversity_keeps_the_best_item_and_reaches_other_camps() {
     for model in ["als", "rp3beta"].map(model) {
-        let with = |diversity| list(&model, Request { k: 6, diversity, ..Request::default() });
+        let with = |diversity| {
+            list(&model, Request { k: 6, variety: variety(diversity, &[]), ..Request::default() })
+        };
         let (plain, varied) = (with(0.0), with(0.9));
         assert_eq!((camps_in(&plain), varied[0], varied.len()), (1, plain[0], 6));
         assert!(camps_in(&varied) >= 3, "{varied:?}");
@@ -38,10 +40,11 @@ fn a_cap_keeps_each_values_best_and_fills_the_list_while_it_can() {
     };
     let best: Vec<&str> = all.iter().enumerate().filter(is_among_best).map(|it| *it.1).collect();
     for k in [0, 5, 16, 40] {
-        let capped = list(&model, Request { k, cap: vec!["camp=2".into()], ..Request::default() });
+        let capped =
+            list(&model, Request { k, variety: variety(0.0, &["camp=2"]), ..Request::default() });
         assert_eq!(capped, best[..k.min(2 * CAMPS)]);
     }
-    let both = Request { k: 8, diversity: 0.5, cap: vec!["camp=1".into()], ..Request::default() };
+    let both = Request { k: 8, variety: variety(0.5, &["camp=1"]), ..Request::default() };
     assert_eq!(camps_in(&list(&model, both)), CAMPS);
 }
 
@@ -57,7 +60,8 @@ fn ranking_moves_capped_items_to_the_end() {
 
 #[test]
 fn evaluation_shows_what_variety_costs() {
-    let options = Evaluate { k: 10, diversity: 0.9, ..Evaluate::default() };
+    let options =
+        Evaluate { request: Request { variety: variety(0.9, &[]), ..at(10).request }, next: false };
     let (model, test) = (model("als"), camps(320).1);
     let figures = model.evaluate(&log(&test), &options).unwrap();
     let of = |model: &str, metric: &str| {
@@ -73,9 +77,16 @@ fn variety_that_cannot_apply_is_refused() {
     let (model, popular) = (model("als"), model("popularity"));
     let refuses = |model: &Model, diversity, cap: &[&str]| {
         let cap = cap.iter().map(|&cap| cap.into()).collect();
-        matches!(model.ask(&Request { diversity, cap, ..Request::default() }), Err(Error::Usage(_)))
+        matches!(
+            model.ask(&Request { variety: Variety { diversity, cap }, ..Request::default() }),
+            Err(Error::Usage(_))
+        )
     };
     assert!([-0.1, 1.1, f32::NAN].into_iter().all(|diversity| refuses(&model, diversity, &[])));
     assert!(["camp", "camp=0", "camp=x", "town=2"].iter().all(|cap| refuses(&model, 0.0, &[cap])));
     assert!(refuses(&popular, 0.3, &[]) && !refuses(&popular, 0.0, &["camp=2"]));
+}
+
+fn variety(diversity: f32, caps: &[&str]) -> Variety {
+    Variety { diversity, cap: caps.iter().map(|&cap| cap.into()).collect() }
 }

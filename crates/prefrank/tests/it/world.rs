@@ -125,5 +125,10 @@ pub fn figure(model: &Model, test: &[Event], options: &Evaluate, metric: &str) -
 
 /// In [`camps`] a perfect model scores 1, and chance 0.08.
 pub fn recall(model: &Model, test: &[Event]) -> f64 {
-    figure(model, test, &Evaluate { k: 10, ..Evaluate::default() }, "recall@10")
+    figure(model, test, &at(10), "recall@10")
+}
+
+/// An evaluation of lists that are cut at `k`.
+pub fn at(k: usize) -> Evaluate {
+    Evaluate { request: Request { k, ..Request::default() }, ..Evaluate::default() }
 }

@@ -1,18 +1,21 @@
 //! What the page needs to let someone look around a model.
 
 use prefrank::Model;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::text::{Text, strings};
-use super::{Call, Place, listing};
-use crate::limits::{self, within};
+use prefrank::settings::Verb;
+use prefrank_io::live::Text;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::listing::{Listing, Place, listing};
+use super::{Asked, Call};
 use crate::refusal::Answer;
 
 /// How many users are offered, and how many items a search finds.
 const FEW: usize = 20;
 
-pub fn outline(model: &Model) -> Value {
+pub fn summary(model: &Model) -> Value {
     let columns = model.item_attributes().columns().iter().map(|column| &column.name);
     json!({
         "name": model.name(),
@@ -26,23 +29,26 @@ pub fn outline(model: &Model) -> Value {
     })
 }
 
-/// The items with these `ids`, or else the first whose id or shown attributes hold `search`.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// Items by id or by search
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Items {
+    /// The items to look up
     ids: Option<Vec<Text>>,
+    /// Text that the id or a shown attribute holds
     search: String,
+    /// Item attributes to add to the answer
     show: Vec<String>,
 }
 
 impl Call for Items {
     const PATH: &str = "/items";
+    const VERB: Option<Verb> = None;
+    type Response = Listing<'static>;
 
-    fn answer(self, model: &Model) -> Answer {
-        let (ids, search) = (self.ids.map(strings), self.search.trim().to_lowercase());
-        within("the length of ids", ids.as_ref().map_or(0, Vec::len), limits::ITEMS)?;
-        within("the length of search", self.search.len(), limits::TEXT_BYTES)?;
-        within("the length of show", self.show.len(), limits::CLAUSES)?;
+    fn answer(self, _: Asked, model: &Model) -> Answer {
+        let search = self.search.trim().to_lowercase();
+
         let table = model.item_attributes();
         let columns = self.show.iter().map(|name| table.column(name));
         let columns = columns.collect::<prefrank::Result<Vec<_>>>()?;
@@ -51,8 +57,8 @@ impl Call for Items {
             cells.chain([*id]).any(|text| text.to_lowercase().contains(&search))
         };
         let known = |id: &&str| model.items().code(id).is_some();
-        let found: Vec<&str> = match &ids {
-            Some(ids) => ids.iter().map(String::as_str).filter(known).filter(holds).collect(),
+        let found: Vec<&str> = match &self.ids {
+            Some(ids) => ids.iter().map(|id| id.0.as_str()).filter(known).filter(holds).collect(),
             None => {
                 let exact = Some(self.search.trim()).filter(known);
                 let others = model.items().iter().filter(|&id| Some(id) != exact).filter(holds);
@@ -60,6 +66,6 @@ impl Call for Items {
             }
         };
         let places = found.into_iter().map(|item| Place { item, ..Place::default() });
-        listing(model, places, &self.show, &[])
+        listing(model, places, &self.show, Vec::new())
     }
 }

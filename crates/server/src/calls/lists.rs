@@ -1,142 +1,102 @@
 //! Recommendations, similar items and explanations.
 
-use prefrank::{Entry, Explanation, Model, Request};
+use prefrank::settings::Verb;
+use prefrank::{Ask, Explanation, Model};
+use prefrank_io::live::Text;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::events::{Cells, Event, verdicts};
-use super::text::{Text, strings};
-use super::{Call, Place, listing};
-use crate::limits::{self, within};
+use super::listing::{Listing, Place, listing};
+use super::{Asked, Call};
 use crate::refusal::{Answer, json};
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// The best items for a user or a history
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Recommend {
+    /// The user's id
     user: Text,
-    history: Vec<Event>,
-    context: Cells,
-    include_seen: bool,
-    exact: bool,
-    k: Option<usize>,
-    r#where: Vec<String>,
-    only: Option<Vec<Text>>,
-    exclude: Vec<Text>,
-    diversity: f32,
-    cap: Vec<String>,
+    /// Item attributes to add to the answer
     show: Vec<String>,
 }
 
-impl Recommend {
-    /// The library's request, within the server's limits.
-    fn request(self, model: &Model) -> Answer<Request> {
-        let k = self.k.unwrap_or(Request::default().k);
-        within("k", k, limits::K)?;
-        within("the length of history", self.history.len(), limits::HISTORY)?;
-        within("the length of where", self.r#where.len(), limits::CLAUSES)?;
-        within("the length of cap", self.cap.len(), limits::CLAUSES)?;
-        let longest = self.r#where.iter().map(String::len).max().unwrap_or(0);
-        within("the length of a condition", longest, limits::TEXT_BYTES)?;
-        let [history, rejected] = verdicts(model, self.history)?;
-        let mut exclude = strings(self.exclude);
-        exclude.extend(rejected.into_iter().filter(|_| !self.include_seen));
-        Ok(Request {
-            k,
-            include_seen: self.include_seen,
-            exact: self.exact,
-            conditions: self.r#where,
-            diversity: self.diversity,
-            cap: self.cap,
-            context: self.context.into_iter().map(|(column, value)| (column, value.0)).collect(),
-            history,
-            only: self.only.map(strings),
-            exclude,
-        })
-    }
+/// The items most like an item
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Similar {
+    /// The item's id
+    item: Text,
+    /// Item attributes to add to the answer
+    show: Vec<String>,
+}
+
+/// The parts of a score, or of a margin
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Explain {
+    /// The item's id
+    item: Text,
+    /// The item to compare with
+    versus: Option<Text>,
+    /// The user's id
+    user: Text,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Explained<'a> {
+    #[serde(flatten)]
+    explanation: Explanation,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<&'a str>,
 }
 
 impl Call for Recommend {
     const PATH: &str = "/recommend";
+    const VERB: Option<Verb> = Some(Verb::Recommend);
+    type Response = Listing<'static>;
 
-    fn is_quick(&self, model: &Model) -> bool {
-        let reads_little = !model.takes_index() || (model.index().is_some() && !self.exact);
-        let short = self.k.is_none_or(|k| k <= 50) && self.history.len() <= 50;
-        let plain = self.r#where.is_empty() && self.only.is_none() && self.exclude.is_empty();
-        let ids = self.history.iter().all(|event| matches!(event, Event::Id(_)));
-        reads_little && short && plain && ids && self.diversity == 0.0 && self.cap.is_empty()
+    fn is_quick(asked: &Asked, model: &Model) -> bool {
+        let reads_little =
+            !model.takes_index() || (model.index().is_some() && !asked.request.exact);
+        reads_little && asked.is_plain()
     }
 
-    fn answer(mut self, model: &Model) -> Answer {
-        let (user, show) = (std::mem::take(&mut self.user), std::mem::take(&mut self.show));
-        let ask = model.ask(&self.request(model)?)?;
-        let list = ask.recommend(&[user.0]).remove(0);
-        let places = list.entries.iter().map(|it| Place { source: Some(list.source), ..place(it) });
-        listing(model, places, &show, ask.notices())
+    fn answer(self, asked: Asked, model: &Model) -> Answer {
+        let ask = asked.ask(model)?;
+        let list = ask.recommend(&[self.user.0]).remove(0);
+        let places = list.entries.iter().map(|it| Place { source: Some(list.source), ..it.into() });
+        listing(model, places, &self.show, notices(&ask))
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Similar {
-    item: Text,
-    k: Option<usize>,
-    #[serde(default)]
-    r#where: Vec<String>,
-    only: Option<Vec<Text>>,
-    #[serde(default)]
-    exclude: Vec<Text>,
-    #[serde(default)]
-    diversity: f32,
-    #[serde(default)]
-    cap: Vec<String>,
-    #[serde(default)]
-    show: Vec<String>,
 }
 
 impl Call for Similar {
     const PATH: &str = "/similar";
+    const VERB: Option<Verb> = Some(Verb::Similar);
+    const REQUIRED: &[&str] = &["item"];
+    type Response = Listing<'static>;
 
-    fn answer(self, model: &Model) -> Answer {
-        let Self { item: Text(item), k, r#where, only, exclude, diversity, cap, show } = self;
-        let asked = Recommend { k, r#where, only, exclude, diversity, cap, ..Recommend::default() };
-        let ask = model.ask(&asked.request(model)?)?;
-        let (list, mut notices) = (ask.similar(&[&item])?.remove(0), ask.notices().to_vec());
-        notices.extend(list.is_none().then(|| prefrank_io::results::unknown_item(&item)));
-        listing(model, list.iter().flatten().map(place), &show, &notices)
+    fn answer(self, asked: Asked, model: &Model) -> Answer {
+        let ask = asked.ask(model)?;
+        let list = ask.similar(&[&self.item.0])?.remove(0);
+        let unknown = list.is_none().then(|| prefrank_io::results::unknown_item(&self.item.0));
+        let notices = notices(&ask).into_iter().chain(unknown.as_deref()).collect();
+        listing(model, list.iter().flatten().map(Place::from), &self.show, notices)
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Explain {
-    item: Text,
-    versus: Option<Text>,
-    #[serde(default)]
-    user: Text,
-    #[serde(default)]
-    history: Vec<Event>,
-    #[serde(default)]
-    context: Cells,
 }
 
 impl Call for Explain {
     const PATH: &str = "/explain";
+    const VERB: Option<Verb> = Some(Verb::Explain);
+    const REQUIRED: &[&str] = &["item"];
+    type Response = Explained<'static>;
 
-    fn answer(self, model: &Model) -> Answer {
-        #[derive(Serialize)]
-        struct Noted<'a> {
-            #[serde(flatten)]
-            explanation: Explanation,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            notices: &'a [String],
-        }
-        let Self { item, versus, user, history, context } = self;
-        let ask =
-            model.ask(&Recommend { history, context, ..Recommend::default() }.request(model)?)?;
-        let explanation = ask.explain(&user.0, &item.0, versus.as_ref().map(|it| it.0.as_str()))?;
-        Ok(json(&Noted { explanation, notices: ask.notices() }))
+    fn answer(self, asked: Asked, model: &Model) -> Answer {
+        let (ask, versus) = (asked.ask(model)?, self.versus.map(String::from));
+        let explanation = ask.explain(&self.user.0, &self.item.0, versus.as_deref())?;
+        Ok(json(&Explained { explanation, notices: notices(&ask) }))
     }
 }
 
-fn place<'a>(entry: &Entry<'a>) -> Place<'a> {
-    Place { item: entry.id, score: Some(entry.score), ..Place::default() }
+fn notices<'a>(ask: &'a Ask) -> Vec<&'a str> {
+    ask.notices().iter().map(|notice| &**notice).collect()
 }

@@ -25,7 +25,7 @@ impl Files {
         let [train, test, hotels, model, note] = paths.clone();
         let ours = fs::read(&note).is_ok_and(|text| text == NOTE.as_bytes());
         if let Some(taken) = paths.iter().find(|path| !ours && path.exists()) {
-            return Err(Error::Input(format!(
+            return Err(Error::input(format!(
                 "{} is not the demo's to replace; name another folder",
                 taken.display()
             )));

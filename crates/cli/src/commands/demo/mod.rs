@@ -59,7 +59,7 @@ pub fn run(Flags { dir }: Flags) -> Result<()> {
         "\n1. Learn from what was shown, clicked, reviewed and booked.\n\n$ {}",
         fit.clone().collect::<Vec<_>>().join(" ")
     ))?;
-    Call::try_parse_from(fit).map_err(|error| Error::Usage(error.to_string()))?.command.run()?;
+    Call::try_parse_from(fit).map_err(|error| Error::usage(error.to_string()))?.command.run()?;
     let fitted = Model::open(&files.model)?;
 
     tell(&format!("\n2. Measure it on the held-out trips.\n\n$ prefrank evaluate {model} {test}"))?;

@@ -2,15 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dense, PARTS, Part, damped, flag, mean};
-use crate::rank::retrieval::Scores;
+use super::{COMPONENTS, Component, DenseInputs, damped, flag, mean};
+use crate::rank::first_stage::Scores;
 
 /// In how many sessions an item was shown, was liked, and reached the top grade.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(in crate::rank) struct Tally(pub [u32; 3]);
+pub(in crate::rank) struct ItemCounts(pub [u32; 3]);
 
-impl Tally {
+impl ItemCounts {
     pub fn plus(self, other: Self) -> Self {
         Self(std::array::from_fn(|at| self.0[at].saturating_add(other.0[at])))
     }
@@ -18,10 +18,10 @@ impl Tally {
 
 /// Something for each item of one list.
 pub(in crate::rank) struct Fitted {
-    pub linear: Vec<[f32; PARTS]>,
-    pub tallies: Vec<Tally>,
-    /// `None` where retrieval has only popularity to go by, which the tallies cover.
-    pub retrieval: Option<Scores>,
+    pub linear: Vec<[f32; COMPONENTS]>,
+    pub tallies: Vec<ItemCounts>,
+    /// `None` where retrieval has only popularity to go by, which the counts cover.
+    pub first_stage: Option<Scores>,
 }
 
 impl Fitted {
@@ -31,8 +31,8 @@ impl Fitted {
     }
 
     /// Scores are given relative to the list, so that they mean the same after the final fit.
-    pub fn describe(&self, dense: &mut Dense) {
-        for part in [Part::Item, Part::General, Part::Context, Part::Personal] {
+    pub fn describe(&self, dense: &mut DenseInputs) {
+        for part in [Component::Item, Component::General, Component::Context, Component::Personal] {
             let score = |place: usize| self.linear[place][part as usize];
             let middle = mean((0..dense.items).map(score));
             dense.each(|place| score(place) - middle);
@@ -40,7 +40,7 @@ impl Fitted {
         for count in 0..3 {
             dense.each(|place| damped(self.tallies[place].0[count] as f32));
         }
-        let (retrieved, items) = (|place: usize| self.retrieval.as_ref()?[place], dense.items);
+        let (retrieved, items) = (|place: usize| self.first_stage.as_ref()?[place], dense.items);
         let known = || (0..items).filter_map(retrieved);
         let middle = mean(known());
         let spread = mean(known().map(|score| (score - middle).powi(2))).sqrt();

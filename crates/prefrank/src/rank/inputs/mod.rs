@@ -5,42 +5,43 @@ mod activity;
 mod fitted;
 mod movement;
 mod schema;
+mod session;
+mod sparse;
 mod standing;
-mod terms;
-mod trail;
 
 use foldhash::HashMap;
 
-pub(super) use fitted::{Fitted, Tally};
-pub(crate) use schema::Tables;
-pub(super) use schema::{Schema, Sheet};
-pub(super) use terms::{Amount, Cross, PARTS, Part, Terms, personal_keys, position_terms};
-use trail::{Seen, Trail};
+pub(super) use fitted::{Fitted, ItemCounts};
+pub(super) use schema::{EncodedLog, Schema};
+use session::{ItemActivity, SessionState};
+pub(super) use sparse::{
+    COMPONENTS, Component, Cross, FeatureValue, SparseFeatures, personal_keys, position_terms,
+};
 
-use super::keyed::{Keyed, key};
-use super::lists::{List, Visitor};
+use super::hashed::{HashedValues, key};
+use super::lists::{ShownList, UserLog};
 
 /// The highest grade that a user gave an item in training, and when.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Verdict {
+pub(super) struct PastGrade {
     pub user: u64,
     pub item: u64,
     pub time: i64,
     pub grade: f64,
 }
 
-/// Verdicts under the key of a user and an item.
-pub(super) type Memory = Keyed<Verdict>;
+/// Past grades under the key of a user and an item.
+pub(super) type PastGrades = HashedValues<PastGrade>;
 
 /// Numbers about a list's items, one column after another.
 #[derive(Clone)]
-pub(super) struct Dense {
+pub(super) struct DenseInputs {
     pub items: usize,
     pub values: Vec<f32>,
 }
 
-impl Dense {
+impl DenseInputs {
     pub fn width(&self) -> usize {
         self.values.len() / self.items
     }
@@ -58,44 +59,44 @@ impl Dense {
 
 /// What is derived from the log for one list.
 pub(super) struct Inputs {
-    pub dense: Dense,
-    pub terms: Terms,
+    pub dense: DenseInputs,
+    pub terms: SparseFeatures,
 }
 
 /// A list at the moment that it is shown.
-struct Moment<'a> {
-    sheet: &'a Sheet<'a>,
-    list: &'a List,
-    trail: &'a Trail,
+struct ListState<'a> {
+    encoded: &'a EncodedLog<'a>,
+    list: &'a ShownList,
+    session: &'a SessionState,
     /// What the session did with the item at each place.
-    seen: Vec<Seen>,
-    /// Where each of the trail's recent items is in this list.
+    seen: Vec<ItemActivity>,
+    /// Where each of the session's recent items is in this list.
     recent_places: Vec<Option<usize>>,
 }
 
-impl Moment<'_> {
+impl ListState<'_> {
     fn place_of(&self, item: u32) -> Option<usize> {
         self.list.items.iter().position(|shown| shown.item == item)
     }
 }
 
-/// The inputs of each of a visitor's lists in turn.
+/// The inputs of each of a user's lists in turn.
 pub(super) fn walk<'a>(
-    sheet: &Sheet,
-    memory: &Memory,
-    visitor: &'a Visitor,
-) -> impl Iterator<Item = (&'a List, Inputs)> {
-    let log = sheet.log;
-    let sessions = visitor.sessions.iter().max().map_or(0, |&last| last as usize + 1);
-    let mut trails: Vec<Trail> = (0..sessions).map(|_| Trail::default()).collect();
+    encoded: &EncodedLog,
+    past_grades: &PastGrades,
+    user_log: &'a UserLog,
+) -> impl Iterator<Item = (&'a ShownList, Inputs)> {
+    let log = encoded.log;
+    let sessions = user_log.sessions.iter().max().map_or(0, |&last| last as usize + 1);
+    let mut sessions: Vec<SessionState> = (0..sessions).map(|_| SessionState::default()).collect();
     let mut ever = HashMap::<u32, f32>::default();
     let mut latest = None;
-    let mut rows = visitor.rows.iter().zip(&visitor.sessions).peekable();
-    visitor.lists.iter().map(move |list| {
+    let mut rows = user_log.rows.iter().zip(&user_log.sessions).peekable();
+    user_log.lists.iter().map(move |list| {
         while let Some((&row, &session)) =
             rows.next_if(|(row, _)| log.time(**row as usize) < list.time)
         {
-            trails[session as usize].follow(log, row);
+            sessions[session as usize].follow(log, row);
             if log.is_action(row as usize) {
                 let grade = log.grade(row as usize);
                 let best = ever.entry(log.items.codes()[row as usize]).or_insert(grade);
@@ -103,33 +104,33 @@ pub(super) fn walk<'a>(
                 latest = Some(row as usize);
             }
         }
-        let trail = &trails[list.session as usize];
-        let seen = list.items.iter().map(|item| trail.seen(item.item)).collect();
-        let mut moment = Moment { sheet, list, trail, seen, recent_places: Vec::new() };
-        moment.recent_places =
-            trail.recent.iter().map(|action| moment.place_of(action.item)).collect();
+        let session = &sessions[list.session as usize];
+        let seen = list.items.iter().map(|item| session.seen(item.item)).collect();
+        let mut state = ListState { encoded, list, session, seen, recent_places: Vec::new() };
+        state.recent_places =
+            session.recent.iter().map(|action| state.place_of(action.item)).collect();
 
-        let mut dense = Dense { items: list.items.len(), values: Vec::new() };
-        let user = sheet.user_key(list);
+        let mut dense = DenseInputs { items: list.items.len(), values: Vec::new() };
+        let user = encoded.user_key(list);
         dense.each(|place| {
             let item = list.items[place].item;
-            let trained = memory.get(key(user, sheet.item_keys[item as usize]));
+            let trained = past_grades.get(key(user, encoded.item_keys[item as usize]));
             let trained = trained
-                .filter(|verdict| verdict.time < list.time || log.times.is_none())
-                .map(|verdict| verdict.grade as f32);
+                .filter(|past| past.time < list.time || log.times.is_none())
+                .map(|past| past.grade as f32);
             let best = trained.into_iter().chain(ever.get(&item).copied()).reduce(f32::max);
-            best.unwrap_or(0.0) / sheet.schema.top_grade
+            best.unwrap_or(0.0) / encoded.schema.top_grade
         });
         // The user's latest action, in whichever session.
         let item = latest.map(|row| log.items.codes()[row]);
         dense.each(|place| flag(Some(list.items[place].item) == item));
-        dense.all(latest.map_or(0.0, |row| damped(trail::seconds(log.time(row), list.time))));
-        activity::describe(&moment, &mut dense);
-        standing::describe(&moment, &mut dense);
-        if sheet.schema.position_column.is_some() {
-            movement::describe(&moment, &mut dense);
+        dense.all(latest.map_or(0.0, |row| damped(session::seconds(log.time(row), list.time))));
+        activity::describe(&state, &mut dense);
+        standing::describe(&state, &mut dense);
+        if encoded.schema.position_column.is_some() {
+            movement::describe(&state, &mut dense);
         }
-        (list, Inputs { dense, terms: Terms::of(sheet, list) })
+        (list, Inputs { dense, terms: SparseFeatures::of(encoded, list) })
     })
 }
 

@@ -2,12 +2,12 @@
 //!
 //! These are inputs only where position is one. Where it is a bias they would let it back in.
 
-use super::trail::seconds;
-use super::{Dense, Moment, damped, flag};
+use super::session::seconds;
+use super::{DenseInputs, ListState, damped, flag};
 use crate::rank::lists::position;
 
-pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
-    let Moment { sheet, list, trail, seen, recent_places } = moment;
+pub(super) fn describe(state: &ListState, dense: &mut DenseInputs) {
+    let ListState { encoded, list, session, seen, recent_places } = state;
     let items = list.items.len();
     dense.each(|place| damped(place as f32));
     dense.each(|place| flag(place == 0));
@@ -16,7 +16,7 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
 
     let mut here = recent_places.iter().flatten().copied();
     let (last, before_last) = (here.next(), here.next());
-    let listed = trail.last_listed.and_then(|action| moment.place_of(action.item));
+    let listed = session.last_listed.and_then(|action| state.place_of(action.item));
     let deepest = seen.iter().rposition(|seen| seen.visits > 0);
     for anchor in [last, listed, deepest] {
         let offset = |place: usize| anchor.map_or(0.0, |anchor| place as f32 - anchor as f32);
@@ -26,18 +26,22 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
     }
     dense.all(last.map_or(0.0, |last| damped(last as f32)));
     dense.all(last.zip(before_last).map_or(0.0, |(to, from)| damped(to as f32 - from as f32)));
-    let listed_at = trail.last_listed.map(|action| action.position - sheet.schema.first_position);
+    let listed_at =
+        session.last_listed.map(|action| action.position - encoded.schema.first_position);
     dense.all(listed_at.filter(|depth| depth.is_finite()).map_or(0.0, damped));
 
-    dense.all(trail.depth / trail.listed.max(1) as f32);
+    dense.all(session.depth / session.listed.max(1) as f32);
     // How fast someone would have had to scroll, in places every ten seconds.
-    let elapsed = trail.recent.first().map_or(0.0, |action| seconds(action.time, list.time));
+    let elapsed = session.recent.first().map_or(0.0, |action| seconds(action.time, list.time));
     dense.each(|place| {
         last.map_or(0.0, |last| damped(10.0 * (place as f32 - last as f32) / (1.0 + elapsed)))
     });
 
     // The first item that is new, or not yet tried, is where the eye goes on from.
-    for untried in [|seen: &super::Seen| seen.shown == 0, |seen: &super::Seen| seen.visits == 0] {
+    for untried in [
+        |seen: &super::ItemActivity| seen.shown == 0,
+        |seen: &super::ItemActivity| seen.visits == 0,
+    ] {
         let mut count = 0.0;
         dense.each(|place| {
             count += flag(untried(&seen[place]));
@@ -45,9 +49,9 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
         });
     }
     let moved = |place: usize| {
-        let now = position(sheet.log, list.items[place].first_row);
+        let now = position(encoded.log, list.items[place].first_row);
         let moved =
-            (seen[place].shown > 0).then(|| now - position(sheet.log, seen[place].last_row));
+            (seen[place].shown > 0).then(|| now - position(encoded.log, seen[place].last_row));
         moved.filter(|moved| moved.is_finite())
     };
     dense.each(|place| moved(place).map_or(0.0, damped));

@@ -2,26 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attribute::{Cell, Encoded, Vocabulary};
-use crate::log::{Attribute, Ids, Labels, hash};
-use crate::rank::lists::List;
+use crate::data::attribute::{AttributeTable, Cell, Encoded, Vocabulary};
+use crate::data::feature::AttributeTables;
+use crate::data::log::{Attribute, Labels, Log};
+use crate::data::session::ItemGrade;
+use crate::math::{Ids, hash};
+use crate::rank::lists::ShownList;
 use crate::rank::position::position_feature;
-use crate::session::Reached;
-use crate::{AttributeTable, Error, Log, Result};
+use crate::{Error, Result};
 
 /// A value seen once says nothing about another row.
 const MIN_ROWS: u64 = 2;
 
-/// The attribute tables that go with a log.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tables<'a> {
-    pub items: Option<&'a AttributeTable>,
-    pub users: Option<&'a AttributeTable>,
-}
-
 /// Columns of the log, then the learnt columns of an attribute table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::rank) struct Side {
+pub(in crate::rank) struct ColumnGroup {
     pub vocabulary: Vocabulary,
     in_log: usize,
 }
@@ -29,9 +24,9 @@ pub(in crate::rank) struct Side {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::rank) struct Schema {
     /// Features, then item attributes.
-    pub item: Side,
+    pub item: ColumnGroup,
     /// Context, then user attributes.
-    pub request: Side,
+    pub request: ColumnGroup,
     /// The item column that is the position, if that is an input rather than a bias.
     pub position_column: Option<usize>,
     /// The top position, as the log counts.
@@ -40,10 +35,10 @@ pub(in crate::rank) struct Schema {
 }
 
 impl Schema {
-    pub fn learn(log: &Log, tables: Tables) -> Self {
+    pub fn learn(log: &Log, tables: AttributeTables) -> Self {
         let side = |columns: &[Attribute], table: Option<&AttributeTable>| {
             let all = columns.iter().chain(table.into_iter().flat_map(AttributeTable::learnt));
-            Side { vocabulary: Vocabulary::learn(all, MIN_ROWS), in_log: columns.len() }
+            ColumnGroup { vocabulary: Vocabulary::learn(all, MIN_ROWS), in_log: columns.len() }
         };
         let positions = log.positions.iter().flatten().copied().filter(|at| at.is_finite());
         let grades = log.grades.iter().flatten().copied();
@@ -57,7 +52,7 @@ impl Schema {
     }
 }
 
-enum Source<'a> {
+enum CellSource<'a> {
     /// A cell a row.
     Log(&'a Labels),
     /// A cell for each of the log's items or users.
@@ -65,46 +60,46 @@ enum Source<'a> {
 }
 
 /// One column of a log, read as the ranker reads it.
-pub(in crate::rank) struct Column<'a> {
-    source: Source<'a>,
+pub(in crate::rank) struct EncodedColumn<'a> {
+    source: CellSource<'a>,
     cells: Encoded,
 }
 
-impl Column<'_> {
+impl EncodedColumn<'_> {
     /// The cell of an item as `row` showed it.
     pub fn at(&self, item: u32, row: u32) -> &Cell {
         self.cells.get(match &self.source {
-            Source::Log(labels) => labels.codes()[row as usize],
-            Source::Table(labels) => labels.codes()[item as usize],
+            CellSource::Log(labels) => labels.codes()[row as usize],
+            CellSource::Table(labels) => labels.codes()[item as usize],
         })
     }
 
-    pub fn of_item(&self, item: &Reached) -> &Cell {
+    pub fn of_item(&self, item: &ItemGrade) -> &Cell {
         self.at(item.item, item.first_row)
     }
 
-    pub fn of_request(&self, list: &List) -> &Cell {
+    pub fn of_request(&self, list: &ShownList) -> &Cell {
         self.cells.get(match &self.source {
-            Source::Log(labels) => list.context(labels),
-            Source::Table(labels) => labels.codes()[list.user as usize],
+            CellSource::Log(labels) => list.context(labels),
+            CellSource::Table(labels) => labels.codes()[list.user as usize],
         })
     }
 }
 
 /// A log under a [`Schema`].
-pub(in crate::rank) struct Sheet<'a> {
+pub(in crate::rank) struct EncodedLog<'a> {
     pub log: &'a Log,
     pub schema: &'a Schema,
-    pub item_columns: Vec<Column<'a>>,
-    pub request_columns: Vec<Column<'a>>,
+    pub item_columns: Vec<EncodedColumn<'a>>,
+    pub request_columns: Vec<EncodedColumn<'a>>,
     /// The hash of each of the log's items.
     pub item_keys: Vec<u64>,
     /// One for each column with values that training never saw.
     pub notices: Vec<String>,
 }
 
-impl<'a> Sheet<'a> {
-    pub fn new(log: &'a Log, schema: &'a Schema, tables: Tables) -> Result<Self> {
+impl<'a> EncodedLog<'a> {
+    pub fn new(log: &'a Log, schema: &'a Schema, tables: AttributeTables) -> Result<Self> {
         let (items, users, mut notices) = (log.items.ids(), log.users.ids(), Vec::new());
         let item_columns =
             schema.item.read("feature", &log.features, tables.items, items, &mut notices)?;
@@ -114,12 +109,12 @@ impl<'a> Sheet<'a> {
         Ok(Self { log, schema, item_columns, request_columns, item_keys, notices })
     }
 
-    pub fn user_key(&self, list: &List) -> u64 {
+    pub fn user_key(&self, list: &ShownList) -> u64 {
         hash(self.log.users.ids().text(list.user))
     }
 }
 
-impl Side {
+impl ColumnGroup {
     fn read<'a>(
         &self,
         role: &str,
@@ -127,17 +122,17 @@ impl Side {
         table: Option<&AttributeTable>,
         ids: &Ids,
         notices: &mut Vec<String>,
-    ) -> Result<Vec<Column<'a>>> {
+    ) -> Result<Vec<EncodedColumn<'a>>> {
         let read = |(at, name): (usize, &str)| {
             if at >= self.in_log {
                 let cell = |id| table.and_then(|table| table.cell(id, name)).unwrap_or_default();
                 let labels: Labels = ids.iter().map(cell).collect();
                 let cells = self.vocabulary.encode(at, &labels);
-                return Ok(Column { cells, source: Source::Table(labels) });
+                return Ok(EncodedColumn { cells, source: CellSource::Table(labels) });
             }
             let Some(Attribute { values, .. }) = in_log.iter().find(|column| column.name == name)
             else {
-                return Err(Error::Input(format!(
+                return Err(Error::input(format!(
                     "the model was fitted with the {role} column {name:?}, which this log lacks; \
                      add it, with empty cells where it is not known"
                 )));
@@ -151,7 +146,7 @@ impl Side {
                     "{name}: the model never saw {first:?}{more}; lists are ranked without that value"
                 ));
             }
-            Ok(Column { cells, source: Source::Log(values) })
+            Ok(EncodedColumn { cells, source: CellSource::Log(values) })
         };
         self.vocabulary.names().enumerate().map(read).collect()
     }

@@ -1,16 +1,16 @@
 //! An item's features against the rest of the list, and against what the session has liked.
 
-use super::schema::Column;
-use super::{Dense, Moment, damped, flag, mean};
-use crate::attribute::Cell;
+use super::schema::EncodedColumn;
+use super::{DenseInputs, ListState, damped, flag, mean};
+use crate::data::attribute::Cell;
 
 /// A request column with at most this many tokens is an input of the network as well.
 const FEW_TOKENS: usize = 8;
 
-pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
-    let Moment { sheet, list, .. } = moment;
-    let vocabulary = &sheet.schema.request.vocabulary;
-    for (at, column) in sheet.request_columns.iter().enumerate() {
+pub(super) fn describe(state: &ListState, dense: &mut DenseInputs) {
+    let ListState { encoded, list, .. } = state;
+    let vocabulary = &encoded.schema.request.vocabulary;
+    for (at, column) in encoded.request_columns.iter().enumerate() {
         let cell = column.of_request(list);
         if vocabulary.is_numeric(at) {
             dense.all(cell.level);
@@ -18,14 +18,14 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
             vocabulary.tokens(at).for_each(|token| dense.all(flag(cell.tokens.contains(&token))));
         }
     }
-    for (at, column) in sheet.item_columns.iter().enumerate() {
-        if Some(at) == sheet.schema.position_column {
+    for (at, column) in encoded.item_columns.iter().enumerate() {
+        if Some(at) == encoded.schema.position_column {
             continue;
         }
         let cells: Vec<&Cell> = list.items.iter().map(|item| column.of_item(item)).collect();
-        let liked = liked(moment, column, &cells);
-        if sheet.schema.item.vocabulary.is_numeric(at) {
-            numbers(moment, &cells, &liked, dense);
+        let liked = liked(state, column, &cells);
+        if encoded.schema.item.vocabulary.is_numeric(at) {
+            numbers(state, &cells, &liked, dense);
         } else {
             let shared = |place: usize, other: &Cell| {
                 let tokens = cells[place].tokens.iter();
@@ -37,10 +37,10 @@ pub(super) fn describe(moment: &Moment, dense: &mut Dense) {
 }
 
 /// The cells of the items lately liked, the latest first: as this list shows them, or as last shown.
-fn liked<'a>(moment: &Moment, column: &'a Column, cells: &[&'a Cell]) -> Vec<&'a Cell> {
-    let recent = moment.trail.recent.iter().zip(&moment.recent_places);
+fn liked<'a>(state: &ListState, column: &'a EncodedColumn, cells: &[&'a Cell]) -> Vec<&'a Cell> {
+    let recent = state.session.recent.iter().zip(&state.recent_places);
     let cell = |item: u32, place: Option<usize>| {
-        let seen = moment.trail.seen(item);
+        let seen = state.session.seen(item);
         let earlier = || (seen.shown > 0).then(|| column.at(item, seen.last_row));
         place.map(|place| cells[place]).or_else(earlier)
     };
@@ -48,7 +48,7 @@ fn liked<'a>(moment: &Moment, column: &'a Column, cells: &[&'a Cell]) -> Vec<&'a
     liked.filter_map(|(action, &place)| cell(action.item, place)).collect()
 }
 
-fn numbers(moment: &Moment, cells: &[&Cell], liked: &[&Cell], dense: &mut Dense) {
+fn numbers(state: &ListState, cells: &[&Cell], liked: &[&Cell], dense: &mut DenseInputs) {
     let values: Vec<Option<f32>> = cells.iter().map(|cell| cell.number.map(damped)).collect();
     let mut sorted: Vec<f32> = values.iter().flatten().copied().collect();
     sorted.sort_unstable_by(f32::total_cmp);
@@ -71,13 +71,13 @@ fn numbers(moment: &Moment, cells: &[&Cell], liked: &[&Cell], dense: &mut Dense)
         known(&|value| anchor.map_or(0.0, |anchor| 1.0 / (1.0 + 5.0 * (value - anchor).abs())));
     }
     dense.each(|place| cells[place].level);
-    if moment.sheet.schema.position_column.is_some() {
+    if state.encoded.schema.position_column.is_some() {
         against_neighbours(&values, dense);
     }
 }
 
 /// Someone going down a page compares each item with those just passed.
-fn against_neighbours(values: &[Option<f32>], dense: &mut Dense) {
+fn against_neighbours(values: &[Option<f32>], dense: &mut DenseInputs) {
     let less =
         |place: usize, other: Option<f32>| values[place].zip(other).map_or(0.0, |(a, b)| a - b);
     let mut least: Option<f32> = None;

@@ -8,12 +8,12 @@ const WINDOW: f32 = 500.0;
 
 /// Adam with decoupled weight decay (Loshchilov and Hutter 2019), and a running average of its
 /// iterates, which stands in for a falling rate when the number of steps is not known.
-pub(super) struct Averaging {
+pub(super) struct AveragedAdam {
     adam: Adam,
     pub average: Network,
 }
 
-impl Averaging {
+impl AveragedAdam {
     pub fn new(network: &Network) -> Self {
         Self { adam: Adam::new(network.parameters.len()), average: network.clone() }
     }

@@ -2,51 +2,52 @@
 
 use rayon::prelude::*;
 
-use super::Course;
+use super::RankerTrainer;
 use crate::Result;
-use crate::rank::inputs::{Inputs, Memory, Sheet, walk};
-use crate::rank::lists::{List, Visitor};
+use crate::rank::inputs::{EncodedLog, Inputs, PastGrades, walk};
+use crate::rank::lists::{ShownList, UserLog};
 use crate::rank::pairs::Pairs;
 use crate::rank::position::Exposure;
 
 /// The ranker learns from the latest lists that hold this many items, which bounds its memory.
 const MAX_ITEMS: usize = 5_000_000;
 
-pub(super) struct Example<'a> {
-    pub list: &'a List,
+pub(super) struct ListExample<'a> {
+    pub list: &'a ShownList,
     pub fold: usize,
     pub inputs: Inputs,
     pub pairs: Pairs,
 }
 
-fn age(list: &List) -> (i64, u32) {
+fn age(list: &ShownList) -> (i64, u32) {
     (list.time, list.user)
 }
 
-impl Course<'_> {
+impl RankerTrainer<'_> {
     pub(super) fn examples<'a>(
         &self,
-        sheet: &Sheet,
-        visitors: &'a [Visitor],
-    ) -> Result<Vec<Example<'a>>> {
-        let oldest = self.oldest(visitors);
+        encoded: &EncodedLog,
+        user_logs: &'a [UserLog],
+    ) -> Result<Vec<ListExample<'a>>> {
+        let oldest = self.oldest(user_logs);
         // Earlier sessions are in the log itself, so nothing needs remembering yet.
-        let memory = Memory::default();
-        let of_visitor = |visitor: &'a Visitor| {
-            let example = |(list, inputs): (&'a List, _)| {
+        let past_grades = PastGrades::default();
+        let of_visitor = |user_log: &'a UserLog| {
+            let example = |(list, inputs): (&'a ShownList, _)| {
                 let fold = self.fold(list.user as usize, list.session);
-                Example { list, fold, inputs, pairs: self.pairs(list, None) }
+                ListExample { list, fold, inputs, pairs: self.pairs(list, None) }
             };
-            let lists = walk(sheet, &memory, visitor).take_while(|_| !self.observer.interrupted());
+            let lists =
+                walk(encoded, &past_grades, user_log).take_while(|_| !self.observer.interrupted());
             lists.filter(|(list, _)| Some(age(list)) >= oldest).map(example).collect::<Vec<_>>()
         };
-        let examples = visitors.par_iter().flat_map_iter(of_visitor).collect();
+        let examples = user_logs.par_iter().flat_map_iter(of_visitor).collect();
         self.observer.check().map(|()| examples)
     }
 
     /// The age of the oldest list to learn from, unless all are.
-    fn oldest(&self, visitors: &[Visitor]) -> Option<(i64, u32)> {
-        let lists = visitors.iter().flat_map(|visitor| &visitor.lists);
+    fn oldest(&self, user_logs: &[UserLog]) -> Option<(i64, u32)> {
+        let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
         let mut latest: Vec<_> = lists.map(|list| (age(list), list.items.len())).collect();
         latest.par_sort_unstable_by(|a, b| b.cmp(a));
         let mut items = 0;
@@ -59,7 +60,7 @@ impl Course<'_> {
         Some(oldest)
     }
 
-    pub(super) fn pairs(&self, list: &List, exposure: Option<&Exposure>) -> Pairs {
+    pub(super) fn pairs(&self, list: &ShownList, exposure: Option<&Exposure>) -> Pairs {
         Pairs::of(list, |place| {
             let item = &list.items[place];
             // Only a click had to overcome its position; being passed over did not.

@@ -2,33 +2,34 @@
 
 use rayon::prelude::*;
 
-use super::Course;
+use super::RankerTrainer;
 use super::crosses::Crosses;
-use super::examples::Example;
+use super::examples::ListExample;
 use crate::Result;
-use crate::rank::inputs::{Sheet, position_terms};
-use crate::rank::keyed::Keyed;
+use crate::rank::hashed::HashedValues;
+use crate::rank::inputs::{EncodedLog, position_terms};
 use crate::rank::lists::position;
-use crate::rank::position::{Exposure, PositionBias, PositionCurve, filled};
+use crate::rank::position::{Exposure, PositionCurve, filled};
+use crate::settings::PositionBias;
 
 /// The curve is given for at most this many positions.
 const CURVE_POSITIONS: usize = 1000;
 
-impl Course<'_> {
+impl RankerTrainer<'_> {
     /// Leaves `examples` with the position term or with the weights, never both.
     pub(super) fn linear(
         &self,
-        sheet: &Sheet,
+        encoded: &EncodedLog,
         bias: PositionBias,
-        examples: &mut [Example],
+        examples: &mut [ListExample],
     ) -> Result<(Crosses, PositionCurve)> {
         let mut curve = PositionCurve::default();
         if filled(&self.log.positions) {
             examples
                 .par_iter_mut()
-                .for_each(|example| example.inputs.terms.add_positions(sheet, example.list));
+                .for_each(|example| example.inputs.terms.add_positions(encoded, example.list));
             let crosses = Crosses::fit(examples, self.seed, self.observer)?;
-            curve = self.curve(sheet.schema.first_position, examples, &crosses.finished());
+            curve = self.curve(encoded.schema.first_position, examples, &crosses.finished());
             if bias == PositionBias::Term {
                 return Ok((crosses, curve));
             }
@@ -44,7 +45,12 @@ impl Course<'_> {
     }
 
     /// The position term is in log odds; the click rate at the top turns it into chances.
-    fn curve(&self, first: f32, examples: &[Example], weights: &Keyed<f32>) -> PositionCurve {
+    fn curve(
+        &self,
+        first: f32,
+        examples: &[ListExample],
+        weights: &HashedValues<f32>,
+    ) -> PositionCurve {
         let (mut deepest, mut at_top, mut clicked) = (0, 2u64, 1u64);
         for item in examples.iter().flat_map(|example| &example.list.items) {
             let depth = position(self.log, item.first_row) - first;

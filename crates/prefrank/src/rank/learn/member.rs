@@ -2,10 +2,11 @@
 
 use rand::seq::SliceRandom;
 
-use super::adam::Averaging;
-use super::lesson::Lesson;
+use super::adam::AveragedAdam;
+use super::training_list::TrainingList;
+use crate::math::random;
 use crate::rank::network::{Activations, Network};
-use crate::{Observer, Progress, Result, random};
+use crate::{Observer, Progress, Result};
 
 /// About how many items a step takes.
 const BATCH_ITEMS: usize = 400;
@@ -15,30 +16,30 @@ const MAX_ROUNDS: u32 = 30;
 /// Training ends after this many rounds without a better held-out loss.
 const PATIENCE: u32 = 2;
 
-pub(super) struct Member<'a> {
+pub(super) struct NetworkTrainer<'a> {
     pub number: usize,
-    pub taught: Vec<&'a Lesson<'a>>,
-    pub held_out: Vec<&'a Lesson<'a>>,
+    pub training: Vec<&'a TrainingList<'a>>,
+    pub held_out: Vec<&'a TrainingList<'a>>,
 }
 
-impl Member<'_> {
+impl NetworkTrainer<'_> {
     /// The best network on the held-out lists. If none beats the linear score, it adds nothing.
     pub fn train(self, inputs: usize, seed: u64, observer: &dyn Observer) -> Result<Network> {
-        let Self { number, mut taught, mut held_out } = self;
+        let Self { number, mut training, mut held_out } = self;
         let random = &mut random::stream(seed, "ranker network", &[number as u64]);
-        let items: usize = taught.iter().map(|lesson| lesson.dense.items).sum();
-        let lists = |of: usize| (taught.len() * of).div_ceil(items.max(1)).max(1);
+        let items: usize = training.iter().map(|training_list| training_list.dense.items).sum();
+        let lists = |of: usize| (training.len() * of).div_ceil(items.max(1)).max(1);
         let (a_round, a_batch) = (lists(ROUND_ITEMS), lists(BATCH_ITEMS));
         held_out.truncate(a_round);
 
         let mut network = Network::new(inputs, random);
-        let (mut adam, mut step) = (Averaging::new(&network), Step::default());
+        let (mut adam, mut step) = (AveragedAdam::new(&network), Minibatch::default());
         let (mut least, mut best, mut best_round) = (loss(&held_out, &network), network.clone(), 0);
         for round in 1..=MAX_ROUNDS {
-            taught.shuffle(random);
-            for lessons in taught[..a_round.min(taught.len())].chunks(a_batch) {
+            training.shuffle(random);
+            for training_lists in training[..a_round.min(training.len())].chunks(a_batch) {
                 observer.check()?;
-                let gradient = step.gradient(&network, lessons, round as usize);
+                let gradient = step.gradient(&network, training_lists, round as usize);
                 adam.step(&mut network.parameters, gradient);
             }
             let loss = loss(&held_out, &adam.average);
@@ -63,44 +64,54 @@ impl Member<'_> {
 }
 
 /// The mean loss of a pair.
-fn loss(lessons: &[&Lesson], network: &Network) -> f32 {
+fn loss(training_lists: &[&TrainingList], network: &Network) -> f32 {
     let (mut loss, mut weight) = (0.0, f64::MIN_POSITIVE);
     let activations = &mut Activations::default();
-    for lesson in lessons {
-        let scores = lesson.scores(network.forward(&lesson.dense.values, activations));
-        loss += f64::from(lesson.pairs.loss(&scores));
-        weight += f64::from(lesson.pairs.weight());
+    for training_list in training_lists {
+        let scores =
+            training_list.scores(network.forward(&training_list.dense.values, activations));
+        loss += f64::from(training_list.pairs.loss(&scores));
+        weight += f64::from(training_list.pairs.weight());
     }
     (loss / weight) as f32
 }
 
 /// Room for one batch.
 #[derive(Default)]
-struct Step {
+struct Minibatch {
     batch: Vec<f32>,
     activations: Activations,
-    slopes: Vec<f32>,
+    grads: Vec<f32>,
     gradient: Vec<f32>,
 }
 
-impl Step {
-    fn gradient(&mut self, network: &Network, lessons: &[&Lesson], round: usize) -> &[f32] {
-        let Self { batch, activations, slopes, gradient } = self;
+impl Minibatch {
+    fn gradient(
+        &mut self,
+        network: &Network,
+        training_lists: &[&TrainingList],
+        round: usize,
+    ) -> &[f32] {
+        let Self { batch, activations, grads, gradient } = self;
         batch.clear();
         for input in 0..network.inputs {
-            for Lesson { dense, .. } in lessons {
+            for TrainingList { dense, .. } in training_lists {
                 batch.extend_from_slice(&dense.values[input * dense.items..][..dense.items]);
             }
         }
         let outputs = network.forward(batch, activations);
-        slopes.clear();
-        for lesson in lessons {
-            let start = slopes.len();
-            slopes.resize(start + lesson.dense.items, 0.0);
-            lesson.pairs.add_slopes(&lesson.scores(&outputs[start..]), round, &mut slopes[start..]);
+        grads.clear();
+        for training_list in training_lists {
+            let start = grads.len();
+            grads.resize(start + training_list.dense.items, 0.0);
+            training_list.pairs.add_grads(
+                &training_list.scores(&outputs[start..]),
+                round,
+                &mut grads[start..],
+            );
         }
         gradient.resize(network.parameters.len(), 0.0);
-        network.backward(batch, activations, slopes, gradient);
+        network.backward(batch, activations, grads, gradient);
         gradient
     }
 }

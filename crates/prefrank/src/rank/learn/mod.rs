@@ -4,29 +4,38 @@
 mod adam;
 mod crosses;
 mod examples;
-mod lesson;
 mod linear;
 mod member;
+mod training_list;
 
 use rayon::prelude::*;
 
 use super::calibration::Calibration;
-use super::counts::{self, Counts};
-use super::inputs::{Schema, Sheet, Tables};
-use super::lists::{List, Visitor, shows_lists, visitors};
+use super::counts::{
+    FoldCounts, {self},
+};
+use super::first_stage::{FirstStage, Scores};
+use super::inputs::{EncodedLog, Schema};
+use super::lists::{ShownList, UserLog, shows_lists, user_logs};
 use super::network::{Activations, Network};
-use super::position::{PositionBias, filled};
-use super::retrieval::{Retrieval, Scores};
+use super::position::filled;
 use super::scaling::Scaling;
-use super::{NETWORKS, Outline, Ranker};
-use crate::math::LANES;
-use crate::session::{Timelines, check_gap};
-use crate::{Error, Log, Model, Observer, Result, random};
-use examples::Example;
-use lesson::Lesson;
-use member::Member;
+use super::{NETWORKS, Ranker, RankerHeader};
+use crate::data::Entities;
+use crate::data::feature::AttributeTables;
+use crate::data::log::Log;
+use crate::score::Blend;
+use crate::settings::PositionBias;
+use crate::{Error, message};
 
-/// Sessions are dealt into this many folds.
+use crate::data::session::{Timelines, check_gap};
+use crate::math::{LANES, random};
+use crate::{Observer, Result};
+use examples::ListExample;
+use member::NetworkTrainer;
+use training_list::TrainingList;
+
+/// Sessions are divided into this many folds.
 const FOLDS: usize = LANES - 1;
 /// The retrieval scorers are fitted again this many times, each without a share of the folds.
 const REFITS: usize = 3;
@@ -34,17 +43,17 @@ const REFITS: usize = 3;
 const CALIBRATION_LISTS: usize = 20_000;
 
 /// What a ranker is fitted from.
-pub(crate) struct Course<'a> {
+pub(crate) struct RankerTrainer<'a> {
     pub log: &'a Log,
-    pub tables: Tables<'a>,
+    pub tables: AttributeTables<'a>,
     pub position_bias: Option<PositionBias>,
     pub seed: u64,
     pub observer: &'a dyn Observer,
     /// Fits the retrieval scorers, and no ranker, on a part of the log that has a positive.
-    pub refit: &'a (dyn Fn(&Log) -> Result<Model> + Sync),
+    pub refit: &'a (dyn Fn(&Log) -> Result<(Entities, Blend)> + Sync),
 }
 
-impl Course<'_> {
+impl RankerTrainer<'_> {
     /// `None` unless the log shows items that were passed over for others.
     pub fn fit(&self) -> Result<Option<Ranker>> {
         let ranker = if shows_lists(self.log) { self.fit_lists()? } else { None };
@@ -53,7 +62,7 @@ impl Course<'_> {
                         both shown and chosen items";
             let weighed = filled(&self.log.propensities);
             if self.position_bias.is_some_and(|bias| bias == PositionBias::Term || !weighed) {
-                return Err(Error::Usage(format!("--position-bias applies to {need}")));
+                return Err(Error::Usage(message!([position_bias], " applies to {need}")));
             }
             if !self.log.features.is_empty() || self.log.positions.is_some() {
                 self.observer
@@ -66,41 +75,47 @@ impl Course<'_> {
     fn fit_lists(&self) -> Result<Option<Ranker>> {
         let Self { log, tables, .. } = *self;
         check_gap(log)?;
-        let bias = PositionBias::choose(self.position_bias, log)?;
+        let bias = super::position::choose_position_bias(self.position_bias, log)?;
         let (schema, timelines) = (Schema::learn(log, tables), Timelines::of(log));
-        let sheet = Sheet::new(log, &schema, tables)?;
-        let visitors = visitors(log, &timelines, schema.position_column.is_some());
-        let mut examples = self.examples(&sheet, &visitors)?;
+        let encoded = EncodedLog::new(log, &schema, tables)?;
+        let user_logs = user_logs(log, &timelines, schema.position_column.is_some());
+        let mut examples = self.examples(&encoded, &user_logs)?;
         if examples.iter().all(|example| example.pairs.weight() == 0.0) {
             return Ok(None);
         }
-        let (crosses, curve) = self.linear(&sheet, bias, &mut examples)?;
-        let counts =
-            Counts::of(log, schema.top_grade, &visitors, |user, session| self.fold(user, session));
+        let (crosses, curve) = self.linear(&encoded, bias, &mut examples)?;
+        let counts = FoldCounts::of(log, schema.top_grade, &user_logs, |user, session| {
+            self.fold(user, session)
+        });
         let retrieved = self.retrieve(
             curve.propensities_for(log, bias)?.as_ref().unwrap_or(log),
-            &visitors,
+            &user_logs,
             &examples,
         )?;
 
-        let lesson = |(example, retrieved)| Lesson::new(example, &crosses, &counts, retrieved);
-        let mut lessons: Vec<Lesson> =
-            examples.into_par_iter().zip(retrieved).map(lesson).collect();
-        let scaling = Scaling::learn(lessons.iter().map(|lesson| &lesson.dense));
-        lessons.par_iter_mut().for_each(|lesson| lesson.dense = scaling.apply(&lesson.dense));
-        let networks = self.networks(&lessons, scaling.width())?;
+        let training_list =
+            |(example, retrieved)| TrainingList::new(example, &crosses, &counts, retrieved);
+        let mut training_lists: Vec<TrainingList> =
+            examples.into_par_iter().zip(retrieved).map(training_list).collect();
+        let scaling =
+            Scaling::learn(training_lists.iter().map(|training_list| &training_list.dense));
+        training_lists
+            .par_iter_mut()
+            .for_each(|training_list| training_list.dense = scaling.apply(&training_list.dense));
+        let networks = self.networks(&training_lists, scaling.width())?;
 
-        let sample = lessons.par_iter().step_by(lessons.len().div_ceil(CALIBRATION_LISTS));
-        let held_out = sample.map_init(Activations::default, |activations, lesson| {
-            lesson.as_ranked(&networks[lesson.fold % NETWORKS], activations)
+        let sample =
+            training_lists.par_iter().step_by(training_lists.len().div_ceil(CALIBRATION_LISTS));
+        let held_out = sample.map_init(Activations::default, |activations, training_list| {
+            training_list.as_ranked(&networks[training_list.fold % NETWORKS], activations)
         });
         let calibration = Calibration::learn(&held_out.collect::<Vec<_>>());
         Ok(Some(Ranker {
             weights: crosses.finished(),
             tallies: counts.finished(log),
-            memory: counts::memory(log, &visitors),
+            past_grades: counts::past_grades(log, &user_logs),
             networks,
-            outline: Outline { schema, bias, curve, scaling, calibration },
+            header: RankerHeader { schema, bias, curve, scaling, calibration },
         }))
     }
 
@@ -114,14 +129,14 @@ impl Course<'_> {
     fn retrieve(
         &self,
         log: &Log,
-        visitors: &[Visitor],
-        examples: &[Example],
+        user_logs: &[UserLog],
+        examples: &[ListExample],
     ) -> Result<Vec<Option<Scores>>> {
         let mut scores = vec![None; examples.len()];
         for left_out in 0..REFITS {
             let mut rows = Vec::new();
-            for (user, visitor) in visitors.iter().enumerate() {
-                let own = visitor.rows.iter().zip(&visitor.sessions);
+            for (user, user_log) in user_logs.iter().enumerate() {
+                let own = user_log.rows.iter().zip(&user_log.sessions);
                 let kept =
                     own.filter(|&(_, &session)| self.fold(user, session) % REFITS != left_out);
                 rows.extend(kept.map(|(&row, _)| row));
@@ -129,8 +144,8 @@ impl Course<'_> {
             if !rows.iter().any(|&row| self.log.is_positive(row as usize)) {
                 continue;
             }
-            let model = (self.refit)(&log.select(&rows))?;
-            let retrieval = Retrieval::new(&model, log);
+            let (entities, blend) = (self.refit)(&log.select(&rows))?;
+            let first_stage = FirstStage::new(&entities, &blend, log);
             let held_out = scores
                 .iter_mut()
                 .zip(examples)
@@ -138,11 +153,11 @@ impl Course<'_> {
             let mut held_out: Vec<_> =
                 held_out.map(|(scores, example)| (scores, example.list)).collect();
             held_out.par_chunk_by_mut(|a, b| a.1.user == b.1.user).for_each_init(
-                || retrieval.scratch(),
+                || first_stage.scratch(),
                 |scratch, own| {
-                    let lists: Vec<&List> = own.iter().map(|&(_, list)| list).collect();
+                    let lists: Vec<&ShownList> = own.iter().map(|&(_, list)| list).collect();
                     for ((scores, _), retrieved) in
-                        own.iter_mut().zip(retrieval.personal(&lists, &[], scratch))
+                        own.iter_mut().zip(first_stage.personal(&lists, &[], scratch))
                     {
                         **scores = retrieved;
                     }
@@ -152,11 +167,13 @@ impl Course<'_> {
         Ok(scores)
     }
 
-    fn networks(&self, lessons: &[Lesson], inputs: usize) -> Result<Vec<Network>> {
+    fn networks(&self, training_lists: &[TrainingList], inputs: usize) -> Result<Vec<Network>> {
         let train = |number| {
-            let paired = lessons.iter().filter(|lesson| lesson.pairs.weight() > 0.0);
-            let (held_out, taught) = paired.partition(|lesson| lesson.fold % NETWORKS == number);
-            Member { number, taught, held_out }.train(inputs, self.seed, self.observer)
+            let paired =
+                training_lists.iter().filter(|training_list| training_list.pairs.weight() > 0.0);
+            let (held_out, training) =
+                paired.partition(|training_list| training_list.fold % NETWORKS == number);
+            NetworkTrainer { number, training, held_out }.train(inputs, self.seed, self.observer)
         };
         (0..NETWORKS).into_par_iter().with_max_len(1).map(train).collect()
     }

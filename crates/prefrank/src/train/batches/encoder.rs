@@ -6,15 +6,16 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::evidence::Evidence;
-use crate::feature::{Term, sum_rows};
-use crate::math::{Gru, Jagged, Table, rows};
-use crate::number::Item;
-use crate::preference::{Moment, Sequences, recent};
-use crate::random::{self, Stream};
-use crate::sample::Example;
-use crate::scorer::{Described, Factors, Form, Memory};
-use crate::settings::{Embedding, Encoding};
+use crate::data::TrainSet;
+use crate::data::feature::{Term, sum_rows};
+use crate::data::interactions::{Interaction, Sequences, recent};
+use crate::math::random::{
+    Stream, {self},
+};
+use crate::math::{Csr, Gru, Item, Table, rows};
+use crate::score::{AttributeRows, Factors, Form, QueryEncoder};
+use crate::train::recipe::{Embedding, Encoding};
+use crate::train::sample::TrainingExample;
 
 /// How often a described user or item trains without its id, so that attributes learn to stand in
 /// for it, and how often an example trains without its context, so that a request may have none.
@@ -24,28 +25,28 @@ const ANONYMOUS_SHARE: f32 = 0.25;
 /// attributes and context.
 pub(super) struct Encoder<'a> {
     pub embedding: Embedding,
-    evidence: &'a Evidence<'a>,
+    train_set: &'a TrainSet<'a>,
     counts: &'a [u32],
-    item_terms: Option<&'a Jagged<Term>>,
+    item_terms: Option<&'a Csr<Term>>,
     sequences: Option<Sequences>,
     pub items: Range<usize>,
     subjects: Range<usize>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(evidence: &'a Evidence, embedding: Embedding) -> Self {
-        let Evidence { corpus, preferences, .. } = evidence;
+    pub fn new(train_set: &'a TrainSet, embedding: Embedding) -> Self {
+        let TrainSet { dataset, interactions, .. } = train_set;
         let by_history = embedding.encoding.reads_history();
-        let users = if by_history { 0 } else { preferences.users() };
-        let items = users..users + preferences.items;
-        let features = embedding.attributes.then_some(&corpus.features);
+        let users = if by_history { 0 } else { interactions.users() };
+        let items = users..users + interactions.items;
+        let features = embedding.attributes.then_some(&dataset.features);
         let first_subject = items.end + features.map_or(0, |features| features.item_rows());
         Self {
             embedding,
-            evidence,
-            counts: &preferences.popularity().counts,
-            item_terms: features.map(|_| corpus.item_terms()),
-            sequences: by_history.then(|| preferences.sequences()),
+            train_set,
+            counts: &interactions.popularity().counts,
+            item_terms: features.map(|_| dataset.item_terms()),
+            sequences: by_history.then(|| interactions.sequences()),
             subjects: first_subject
                 ..first_subject + features.map_or(0, |features| features.subject_rows()),
             items,
@@ -94,13 +95,13 @@ impl<'a> Encoder<'a> {
     /// it. A history holds only what came strictly before the positive.
     pub fn query_terms(
         &self,
-        example: &Example,
+        example: &TrainingExample,
         stream: &mut Stream,
         summed: &mut Vec<Term>,
-    ) -> &[Moment] {
+    ) -> &[Interaction] {
         let (mut attributes, mut context, mut named) = (&[][..], &[][..], true);
         if self.embedding.attributes {
-            attributes = self.evidence.corpus.user_terms(example.user);
+            attributes = self.train_set.dataset.user_terms(example.user);
             context = if stream.random::<f32>() < ANONYMOUS_SHARE { &[] } else { example.context };
             named =
                 attributes.len() + context.len() == 0 || stream.random::<f32>() >= ANONYMOUS_SHARE;
@@ -111,8 +112,8 @@ impl<'a> Encoder<'a> {
             .map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term });
         let earlier = self.sequences.as_ref().filter(|_| named).map_or(&[][..], |sequences| {
             let now = example.time();
-            let moments = sequences.row(example.user.at());
-            &moments[..moments.partition_point(|moment| moment.time < now)]
+            let events = sequences.row(example.user.at());
+            &events[..events.partition_point(|event| event.time < now)]
         });
         let term = |(item, weight)| Term { row: self.row(item), weight };
         match self.embedding.encoding {
@@ -180,16 +181,16 @@ impl<'a> Encoder<'a> {
         (0..bias.len()).filter(|&item| !self.knows(item)).for_each(|item| bias[item] = least);
 
         let items = vectors.narrowed(0..vectors.len(), width)?;
-        let memory = match (self.embedding.encoding, gru) {
-            (_, Some(gru)) => Memory::Recurrent(gru.clone()),
-            (Encoding::Recency { decay, .. }, _) => Memory::Recent { decay },
-            _ => Memory::User,
+        let encoder = match (self.embedding.encoding, gru) {
+            (_, Some(gru)) => QueryEncoder::Recurrent(gru.clone()),
+            (Encoding::Recency { decay, .. }, _) => QueryEncoder::Recent { decay },
+            _ => QueryEncoder::User,
         };
         // A row that no positive trained is noise: an item has its attributes instead, a user nothing.
         let by_history = self.embedding.encoding.reads_history();
         let mut queries = table
             .narrowed(if by_history { self.items.clone() } else { 0..self.items.start }, width)?;
-        let liked = &self.evidence.preferences.liked;
+        let liked = &self.train_set.interactions.liked;
         queries.par_rows_mut().enumerate().for_each(|(at, row)| match by_history {
             true if self.counts[at] == 0 => row.copy_from_slice(items.row(at)),
             false if liked.row(at).is_empty() => row.fill(0.0),
@@ -197,10 +198,10 @@ impl<'a> Encoder<'a> {
         });
         let described = || {
             let items = table.narrowed(self.items.end..self.subjects.start, table.width())?;
-            Ok(Described { subjects: table.narrowed(self.subjects.clone(), width)?, items })
+            Ok(AttributeRows { subjects: table.narrowed(self.subjects.clone(), width)?, items })
         };
         let described = self.embedding.attributes.then(described).transpose()?;
         let form = if self.is_cosine() { Form::Cosine { scale: self.scale() } } else { Form::Dot };
-        Ok(Factors { form, memory, queries, items, bias, described, fold: Default::default() })
+        Ok(Factors { form, encoder, queries, items, bias, described, fold: Default::default() })
     }
 }

@@ -2,32 +2,31 @@
 
 use rayon::prelude::*;
 
-use crate::feature::Term;
-use crate::math::{Jagged, Table, rows};
-use crate::number::User;
-use crate::preference::Preferences;
+use crate::data::feature::Term;
+use crate::data::interactions::Interactions;
+use crate::math::{Csr, Table, User, rows};
 use crate::{Result, device};
 
-pub(super) struct Graph {
+pub(super) struct Propagation {
     /// Each user's and then each item's neighbours.
-    edges: Jagged<Term>,
+    edges: Csr<Term>,
     layers: usize,
     spare: Table,
 }
 
-impl Graph {
-    pub fn new(preferences: &Preferences, layers: usize, width: usize) -> Result<Self> {
-        let (users, popularity) = (preferences.users(), preferences.popularity());
+impl Propagation {
+    pub fn new(interactions: &Interactions, layers: usize, width: usize) -> Result<Self> {
+        let (users, popularity) = (interactions.users(), interactions.popularity());
         let edges = (0..users as u32).flat_map(|user| {
-            let liked = preferences.history(User(user)).liked;
+            let liked = interactions.history(User(user)).liked;
             liked.iter().flat_map(move |&item| {
                 let weight = (liked.len() as f32 * popularity.of(item) as f32).sqrt().recip();
                 let row = users as u32 + item.0;
                 [(user as usize, Term { row, weight }), (row as usize, Term { row: user, weight })]
             })
         });
-        let nodes = users + preferences.items;
-        Ok(Self { edges: Jagged::group(nodes, edges), layers, spare: Table::zeros(nodes, width)? })
+        let nodes = users + interactions.items;
+        Ok(Self { edges: Csr::group(nodes, edges), layers, spare: Table::zeros(nodes, width)? })
     }
 
     pub fn for_device(&self) -> device::Graph<'_> {
@@ -46,12 +45,14 @@ impl Graph {
                 row.fill(0.0);
                 rows::add_scaled(row, share, source.row(node));
                 let edges = self.edges.row(node);
-                edges.iter().take(4).for_each(|edge| rows::fetch(inner.row(edge.row as usize)));
+                edges
+                    .iter()
+                    .take(4)
+                    .for_each(|edge| rows::prefetch_row(inner.row(edge.row as usize)));
                 for (at, edge) in edges.iter().enumerate() {
-                    edges
-                        .get(at + 4)
-                        .into_iter()
-                        .for_each(|later| rows::fetch(inner.row(later.row as usize)));
+                    if let Some(later) = edges.get(at + 4) {
+                        rows::prefetch_row(inner.row(later.row as usize));
+                    }
                     rows::add_scaled(row, scale * edge.weight, inner.row(edge.row as usize));
                 }
             });

@@ -3,20 +3,21 @@
 use faer::Accum;
 
 use super::encoder::Encoder;
-use super::queries::Queries;
+use super::queries::QueryBuilder;
 use super::tape::{Gradient, Tape};
-use crate::math::rows::{self, matrix, matrix_mut, product};
-use crate::math::{Gru, LANES, Lane, Table};
-use crate::number::Item;
-use crate::random::Stream;
-use crate::sample::{Example, View};
-use crate::train::contest::{Contest, Rules};
+use crate::math::random::Stream;
+use crate::math::rows::{
+    matrix, matrix_mut, product, {self},
+};
+use crate::math::{Gru, Item, LANES, Lane, Table};
+use crate::train::negative_batch::{NegativeBatch, NegativeSampling};
+use crate::train::sample::{ExampleScorer, TrainingExample};
 
 /// What every group of a step reads.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct BatchContext<'a> {
     pub encoder: &'a Encoder<'a>,
-    pub rules: &'a Rules,
+    pub sampling: &'a NegativeSampling,
     pub table: &'a Table,
     pub gru: Option<&'a Gru>,
     /// Decides which items go without their id.
@@ -29,31 +30,31 @@ pub(super) struct Step<'a> {
 #[derive(Default)]
 pub(super) struct Workspace {
     tape: Tape,
-    queries: Queries,
-    contest: Contest,
+    queries: QueryBuilder,
+    negative_batch: NegativeBatch,
     scores: Vec<Lane>,
-    /// Slots of a query and an item, and the slope in their dot product.
-    slopes: Vec<(usize, usize, f32)>,
+    /// Slots of a query and an item, and the gradient in their dot product.
+    grads: Vec<(usize, usize, f32)>,
 }
 
 impl Workspace {
     /// Writes the gradient of `examples` over `gradient`.
     pub fn learn(
         &mut self,
-        step: Step,
-        examples: Vec<Example>,
+        step: BatchContext,
+        examples: Vec<TrainingExample>,
         stream: &mut Stream,
         gradient: &mut Gradient,
     ) {
-        let Step { encoder, rules, table, .. } = step;
+        let BatchContext { encoder, sampling, table, .. } = step;
         let (stride, scale) = (table.stride(), encoder.scale());
         std::mem::swap(gradient, &mut self.tape.gradient);
         self.tape.clear(stride);
         let examples = self.queries.forward(step, examples, &mut self.tape, stream);
         let (queries, shared, first_shared) =
-            (examples.len(), rules.shared, self.tape.len() * stride);
-        self.contest.begin_group(rules, stream);
-        for &item in &self.contest.shared {
+            (examples.len(), sampling.shared, self.tape.len() * stride);
+        self.negative_batch.begin_group(sampling, stream);
+        for &item in &self.negative_batch.shared {
             self.tape.plan(
                 table,
                 encoder.item_terms(item, Some(step.key)),
@@ -62,8 +63,8 @@ impl Workspace {
         }
         self.fill_items(step);
 
-        let row = rules.lanes() * LANES;
-        self.scores.resize(queries * rules.lanes(), Lane::default());
+        let row = sampling.lanes() * LANES;
+        self.scores.resize(queries * sampling.lanes(), Lane::default());
         let (values, _) = self.tape.split();
         let scores = matrix_mut(bytemuck::cast_slice_mut(&mut self.scores), queries, shared, row);
         let negatives = matrix(&values[first_shared..], shared, stride, stride);
@@ -75,16 +76,16 @@ impl Workspace {
             scale,
         );
 
-        self.hold_contests(step, &examples, stream);
+        self.apply_loss(step, &examples, stream);
 
-        let slopes = matrix(bytemuck::cast_slice(&self.scores), queries, shared, row);
+        let grads = matrix(bytemuck::cast_slice(&self.scores), queries, shared, row);
         let (values, gradients) = self.tape.split();
         let (of_queries, of_negatives) = gradients.split_at_mut(first_shared);
         let negatives = matrix(&values[first_shared..], shared, stride, stride);
         product(
             matrix_mut(of_queries, queries, stride, stride),
             Accum::Add,
-            slopes,
+            grads,
             negatives,
             scale,
         );
@@ -92,7 +93,7 @@ impl Workspace {
         product(
             matrix_mut(of_negatives, shared, stride, stride),
             Accum::Add,
-            slopes.transpose(),
+            grads.transpose(),
             values,
             scale,
         );
@@ -103,34 +104,40 @@ impl Workspace {
         std::mem::swap(gradient, &mut self.tape.gradient);
     }
 
-    fn hold_contests(&mut self, step: Step, examples: &[Example], stream: &mut Stream) {
-        let Step { encoder, rules, table, .. } = step;
+    fn apply_loss(
+        &mut self,
+        step: BatchContext,
+        examples: &[TrainingExample],
+        stream: &mut Stream,
+    ) {
+        let BatchContext { encoder, sampling, table, .. } = step;
         let lambdas = encoder.embedding.lambdas;
         let mut vector = vec![0.0; table.stride()];
-        self.slopes.clear();
+        self.grads.clear();
         for ((query, example), row) in
-            examples.iter().enumerate().zip(self.scores.chunks_mut(rules.lanes()))
+            examples.iter().enumerate().zip(self.scores.chunks_mut(sampling.lanes()))
         {
             if let Some(later) = examples.get(query + 4) {
-                rows::fetch(table.row(encoder.row(later.item) as usize));
-                rows::fetch(&later.history.liked[..later.history.liked.len().min(4 * LANES)]);
+                rows::prefetch_row(table.row(encoder.row(later.item) as usize));
+                rows::prefetch_row(
+                    &later.history.liked[..later.history.liked.len().min(4 * LANES)],
+                );
             }
             let mut view = FromQuery { step, query: self.tape.value(query), vector: &mut vector };
-            let loss = self.contest.hold(rules, example, &mut view, row, stream);
+            let loss =
+                self.negative_batch.loss_and_grads(sampling, example, &mut view, row, stream);
             self.tape.gradient.loss.add(loss);
-            for (item, slope) in self.contest.slopes() {
+            for (item, grad) in self.negative_batch.grads() {
                 let lambda = if item == example.item { lambdas.positive } else { lambdas.negative };
                 let slot = self.tape.plan(table, encoder.item_terms(item, Some(step.key)), lambda);
-                self.slopes.push((query, slot, slope * encoder.scale()));
+                self.grads.push((query, slot, grad * encoder.scale()));
             }
         }
         self.fill_items(step);
-        self.slopes
-            .iter()
-            .for_each(|&(query, item, slope)| self.tape.add_slope(query, item, slope));
+        self.grads.iter().for_each(|&(query, item, grad)| self.tape.add_grad(query, item, grad));
     }
 
-    fn fill_items(&mut self, Step { encoder, table, .. }: Step) {
+    fn fill_items(&mut self, BatchContext { encoder, table, .. }: BatchContext) {
         let normalize = |vector: &mut [f32]| {
             if encoder.items_are_rows() { 1.0 } else { rows::normalize(vector) }
         };
@@ -139,15 +146,15 @@ impl Workspace {
 }
 
 struct FromQuery<'a> {
-    step: Step<'a>,
+    step: BatchContext<'a>,
     query: &'a [f32],
     /// Room for an item's vector.
     vector: &'a mut [f32],
 }
 
-impl View for FromQuery<'_> {
+impl ExampleScorer for FromQuery<'_> {
     fn scores(&mut self, items: &[Item], scores: &mut Vec<f32>) {
-        let Step { encoder, table, key, .. } = self.step;
+        let BatchContext { encoder, table, key, .. } = self.step;
         let (row, scale) = (|item| table.row(encoder.row(item) as usize), encoder.scale());
         if encoder.items_are_rows() {
             return rows::dots(self.query, items.iter().map(|&item| row(item)), scale, scores);

@@ -3,7 +3,7 @@
 //! A batch's groups find their gradients in parallel from rows that stand still; the rows then step
 //! in parallel, each summing its gradients in the groups' order.
 
-mod dealer;
+mod device;
 mod dropout;
 mod encoder;
 mod graph;
@@ -19,18 +19,18 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::contest::Rules;
+use super::negative_batch::NegativeSampling;
 use super::{Epoch, Learner, MeanLoss};
-use crate::evidence::Evidence;
-use crate::math::{Adam, Gru, Table, rows};
-use crate::sample::{Positives, Ticket};
-use crate::scorer::Scorer;
-use crate::settings::{Embedding, Encoding, Objective};
-use crate::{Result, random};
-pub(crate) use dealer::DealtLearner;
+use crate::Result;
+use crate::data::TrainSet;
+use crate::math::{Adam, Gru, Table, random, rows};
+use crate::score::Scorer;
+use crate::train::recipe::{Embedding, Encoding, Objective};
+use crate::train::sample::{ExampleId, Positives};
+pub(crate) use device::DeviceBatchLearner;
 use encoder::Encoder;
-use graph::Graph;
-use group::{Step, Workspace};
+use graph::Propagation;
+use group::{BatchContext, Workspace};
 use tape::Gradient;
 use update::{Adagrad, for_each_touched};
 
@@ -49,7 +49,7 @@ const GRAPH_STEPS: usize = 8;
 pub(crate) struct BatchLearner<'a> {
     encoder: Encoder<'a>,
     positives: Positives<'a>,
-    rules: Rules,
+    sampling: NegativeSampling,
     /// What vectors are summed from.
     table: Table,
     squares: Vec<f32>,
@@ -65,7 +65,7 @@ pub(crate) struct BatchLearner<'a> {
 
 /// For a graph scorer, `table` is the smoothed form of the rows that learn.
 struct Smoothing {
-    graph: Graph,
+    graph: Propagation,
     learnt: Table,
     /// In the smoothed rows, since the last step.
     gradients: Table,
@@ -74,17 +74,17 @@ struct Smoothing {
 
 impl<'a> BatchLearner<'a> {
     pub fn new(
-        evidence: &'a Evidence,
+        train_set: &'a TrainSet,
         embedding: Embedding,
         objective: &Objective,
         seed: u64,
     ) -> Result<Self> {
-        let encoder = Encoder::new(evidence, embedding);
+        let encoder = Encoder::new(train_set, embedding);
         let mut table = encoder.initial_rows(seed)?;
         let (rows, width) = (table.len(), table.width());
         let mut smoothing = None;
         if let Encoding::Graph { layers } = embedding.encoding {
-            let mut graph = Graph::new(&evidence.preferences, layers, width)?;
+            let mut graph = Propagation::new(&train_set.interactions, layers, width)?;
             let learnt = std::mem::replace(&mut table, Table::zeros(rows, width)?);
             graph.smooth(&learnt, &mut table);
             smoothing = Some(Smoothing {
@@ -94,13 +94,13 @@ impl<'a> BatchLearner<'a> {
                 lambdas: vec![0.0; rows],
             });
         }
-        let positives = evidence.shape.positives;
+        let positives = train_set.shape.positives;
         let batch =
             (positives / MIN_BATCHES).clamp((positives / 16).clamp(16, GROUP), MAX_GROUPS * GROUP);
         let groups = if batch < GROUP { 1 } else { (batch / GROUP).max(2) };
         Ok(Self {
-            positives: Positives::new(evidence, objective.activity),
-            rules: Rules::new(objective, evidence)?,
+            positives: Positives::new(train_set, objective.activity),
+            sampling: NegativeSampling::new(objective, train_set)?,
             batch,
             shard_rows: rows.div_ceil(SHARDS).max(MIN_SHARD_ROWS),
             squares: vec![0.0; rows],
@@ -119,7 +119,7 @@ impl<'a> BatchLearner<'a> {
         })
     }
 
-    fn tickets(&self, epoch: u32) -> Vec<Ticket> {
+    fn ids(&self, epoch: u32) -> Vec<ExampleId> {
         let stream = &mut random::stream(self.seed, "positives", &[epoch.into()]);
         match self.recurrence {
             Some(_) => self.positives.in_runs(recurrent::RUN, stream),
@@ -127,16 +127,16 @@ impl<'a> BatchLearner<'a> {
         }
     }
 
-    /// Leaves the gradient of `tickets` in the groups, and returns how many it used.
-    fn gradient(&mut self, tickets: &[Ticket], key: u64) -> usize {
-        let Self { encoder, positives, rules, table, groups, workspaces, recurrence, .. } = self;
+    /// Leaves the gradient of `ids` in the groups, and returns how many it used.
+    fn gradient(&mut self, ids: &[ExampleId], key: u64) -> usize {
+        let Self { encoder, positives, sampling, table, groups, workspaces, recurrence, .. } = self;
         let gru = recurrence.as_ref().map(|(gru, _)| gru);
-        let step = Step { encoder, rules, table, gru, key, shard_rows: self.shard_rows };
-        let shares = tickets.par_chunks(tickets.len().div_ceil(groups.len()));
+        let step = BatchContext { encoder, sampling, table, gru, key, shard_rows: self.shard_rows };
+        let shares = ids.par_chunks(ids.len().div_ceil(groups.len()));
         let used = shares.len();
         groups.par_iter_mut().zip(shares).enumerate().with_max_len(1).for_each(
-            |(number, (group, tickets))| {
-                let examples = tickets.iter().map(|&ticket| positives.example(ticket)).collect();
+            |(number, (group, ids))| {
+                let examples = ids.iter().map(|&id| positives.example(id)).collect();
                 let workspace =
                     &workspaces[rayon::current_thread_index().unwrap_or(0) % workspaces.len()];
                 let mut workspace = workspace.lock().expect("a panic has ended the fit");
@@ -161,15 +161,15 @@ fn smooths_after(batch: usize, batches: usize) -> bool {
 
 impl Learner for BatchLearner<'_> {
     fn epoch(&mut self, epoch: &Epoch) -> Result<f32> {
-        self.rules.mix.refresh(|| self.encoder.item_vectors(&self.table))?;
-        let tickets = self.tickets(epoch.number);
+        self.sampling.mix.refresh(|| self.encoder.item_vectors(&self.table))?;
+        let ids = self.ids(epoch.number);
         let (size, shard_rows) = (self.batch, self.shard_rows);
-        let batches = tickets.len().div_ceil(size);
+        let batches = ids.len().div_ceil(size);
         let mut losses = Vec::with_capacity(batches);
 
-        for (batch, tickets) in tickets.chunks(size).enumerate() {
+        for (batch, ids) in ids.chunks(size).enumerate() {
             epoch.observer.check()?;
-            let used = self.gradient(tickets, batch_key(self.seed, epoch.number, batch));
+            let used = self.gradient(ids, batch_key(self.seed, epoch.number, batch));
             let groups = &self.groups[..used];
             losses.push(groups.iter().map(|group| group.loss).sum());
             let rate = epoch.rate(batch as f32 / batches as f32);

@@ -1,32 +1,32 @@
 //! Making a group's queries on the tape, and carrying their gradients back.
 
-use super::dropout::{blank, unblank};
-use super::group::Step;
-use super::recurrent::Readings;
+use super::dropout::{apply_dropout, dropout_backward};
+use super::group::BatchContext;
+use super::recurrent::GruBatch;
 use super::tape::Tape;
-use crate::feature::Term;
+use crate::data::feature::Term;
+use crate::math::random::Stream;
 use crate::math::rows;
-use crate::random::Stream;
-use crate::sample::Example;
+use crate::train::sample::TrainingExample;
 
 /// Working memory.
 #[derive(Default)]
-pub(super) struct Queries {
+pub(super) struct QueryBuilder {
     /// The terms that the latest example's query sums.
     summed: Vec<Term>,
-    readings: Readings,
+    gru_batch: GruBatch,
 }
 
-impl Queries {
+impl QueryBuilder {
     /// Returns the examples that have a query; it is in the slot of the same number.
     pub fn forward<'e>(
         &mut self,
-        step: Step,
-        mut examples: Vec<Example<'e>>,
+        step: BatchContext,
+        mut examples: Vec<TrainingExample<'e>>,
         tape: &mut Tape,
         stream: &mut Stream,
-    ) -> Vec<Example<'e>> {
-        let (Step { encoder, table, gru, .. }, Self { summed, readings }) = (step, self);
+    ) -> Vec<TrainingExample<'e>> {
+        let (BatchContext { encoder, table, gru, .. }, Self { summed, gru_batch }) = (step, self);
         let (embedding, dropout) = (encoder.embedding, encoder.embedding.encoding.dropout());
         let mut pasts = Vec::new();
         examples.retain(|example| {
@@ -42,15 +42,15 @@ impl Queries {
         });
         tape.fill(table, |_| None);
         if let Some(gru) = gru {
-            readings.forward((step, gru), &pasts, tape, stream);
+            gru_batch.forward((step, gru), &pasts, tape, stream);
         }
         for slot in 0..examples.len() {
             tape.finish(slot, |query| {
-                if let Some(state) = gru.and_then(|_| readings.state(slot, embedding.padded())) {
+                if let Some(state) = gru.and_then(|_| gru_batch.state(slot, embedding.padded())) {
                     rows::add_scaled(query, 1.0, state);
                 }
                 query[embedding.factors..].fill(0.0);
-                blank(query, dropout, stream);
+                apply_dropout(query, dropout, stream);
                 if encoder.is_cosine() {
                     return Some(rows::normalize(query));
                 }
@@ -63,10 +63,15 @@ impl Queries {
     }
 
     /// From the gradients of the first `count` slots as they were before scaling to length 1.
-    pub fn backward(&mut self, Step { encoder, gru, .. }: Step, count: usize, tape: &mut Tape) {
-        (0..count).for_each(|slot| unblank(tape.slot(slot), encoder.embedding));
+    pub fn backward(
+        &mut self,
+        BatchContext { encoder, gru, .. }: BatchContext,
+        count: usize,
+        tape: &mut Tape,
+    ) {
+        (0..count).for_each(|slot| dropout_backward(tape.slot(slot), encoder.embedding));
         if let Some(gru) = gru {
-            self.readings.backward(gru, encoder.embedding, tape);
+            self.gru_batch.backward(gru, encoder.embedding, tape);
         }
     }
 }

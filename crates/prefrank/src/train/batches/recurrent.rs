@@ -4,21 +4,21 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::dropout::{blank, unblank};
-use super::group::Step;
+use super::dropout::{apply_dropout, dropout_backward};
+use super::group::BatchContext;
 use super::tape::Tape;
-use crate::feature::Term;
+use crate::data::feature::Term;
+use crate::data::interactions::{Interaction, MAX_RECENT};
+use crate::math::random::Stream;
 use crate::math::{Gru, Pass, rows};
-use crate::preference::{MAX_RECENT, Moment};
-use crate::random::Stream;
-use crate::settings::Embedding;
+use crate::train::recipe::Embedding;
 
-/// How many successive positives are dealt together.
+/// How many successive positives are divided together.
 pub(super) const RUN: usize = 8;
 
 /// Working memory.
 #[derive(Default)]
-pub(super) struct Readings {
+pub(super) struct GruBatch {
     /// Falling.
     lengths: Vec<usize>,
     /// The slot of each reading's first input.
@@ -28,12 +28,12 @@ pub(super) struct Readings {
     pass: Pass,
 }
 
-impl Readings {
+impl GruBatch {
     /// `pasts` hold all that came before each example.
     pub fn forward(
         &mut self,
-        (Step { encoder, table, .. }, gru): (Step, &Gru),
-        pasts: &[&[Moment]],
+        (BatchContext { encoder, table, .. }, gru): (BatchContext, &Gru),
+        pasts: &[&[Interaction]],
         tape: &mut Tape,
         stream: &mut Stream,
     ) {
@@ -45,24 +45,24 @@ impl Readings {
             let read = &longest[longest.len().saturating_sub(MAX_RECENT)..];
             self.lengths.push(read.len());
             self.starts.push(tape.len());
-            for moment in read {
-                tape.plan(table, [Term { row: encoder.row(moment.item), weight: 1.0 }], 0.0);
+            for event in read {
+                tape.plan(table, [Term { row: encoder.row(event.item), weight: 1.0 }], 0.0);
             }
         }
         tape.fill(table, |input| {
             input[embedding.factors..].fill(0.0);
-            blank(input, embedding.encoding.dropout(), stream);
+            apply_dropout(input, embedding.encoding.dropout(), stream);
             None
         });
-        let input = |reading: usize, place| tape.value(self.starts[reading] + place);
+        let input = |sequence: usize, place| tape.value(self.starts[sequence] + place);
         gru.forward(&self.lengths, input, &mut self.pass);
 
         self.rows.clear();
         self.rows.resize(pasts.len(), None);
-        for (reading, run) in runs.into_iter().enumerate() {
+        for (sequence, run) in runs.into_iter().enumerate() {
             let longest = pasts[run.end - 1].len();
             run.for_each(|at| {
-                self.rows[at] = Some(self.pass.row(reading, longest - pasts[at].len()))
+                self.rows[at] = Some(self.pass.row(sequence, longest - pasts[at].len()))
             });
         }
     }
@@ -82,17 +82,17 @@ impl Readings {
         }
         gru.backward(&mut self.pass, &mut tape.gradient.dense);
         let inputs = Pass::order(&self.lengths).zip(self.pass.input_gradients().chunks(size));
-        for ((reading, place), slopes) in inputs {
-            let slot = self.starts[reading] + place;
-            tape.slot(slot).1[..size].copy_from_slice(slopes);
-            unblank(tape.slot(slot), embedding);
+        for ((sequence, place), grads) in inputs {
+            let slot = self.starts[sequence] + place;
+            tape.slot(slot).1[..size].copy_from_slice(grads);
+            dropout_backward(tape.slot(slot), embedding);
         }
     }
 }
 
 /// The stretches of examples whose pasts are one history at rising lengths. Within one they differ so
 /// little that each example is read at least half of what it would be alone.
-fn runs(pasts: &[&[Moment]]) -> Vec<Range<usize>> {
+fn runs(pasts: &[&[Interaction]]) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, past) in pasts.iter().enumerate().filter(|(_, past)| !past.is_empty()) {
         let goes_on = |run: &&mut Range<usize>| {

@@ -1,12 +1,12 @@
 //! The vectors that a group of examples used, and the way back from their gradients to rows.
 
-use crate::feature::{Term, sum_rows};
-use crate::math::{Jagged, LANES, Lane, Table, rows};
+use crate::data::feature::{Term, sum_rows};
+use crate::math::{Csr, LANES, Lane, Table, rows};
 use crate::train::MeanLoss;
 
 /// Adds `weight` times a slot's gradient to a row's.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Push {
+pub(super) struct Scatter {
     pub row: u32,
     pub slot: u32,
     pub weight: f32,
@@ -20,7 +20,7 @@ pub(super) struct Gradient {
     /// The λ of each slot's role.
     pub lambdas: Vec<f32>,
     /// By shard of rows.
-    pub pushes: Jagged<Push>,
+    pub scatters: Csr<Scatter>,
     /// Of the recurrent unit's parameters, if there is one.
     pub dense: Vec<f32>,
     pub loss: MeanLoss,
@@ -36,7 +36,7 @@ impl Gradient {
 #[derive(Default)]
 pub(super) struct Tape {
     pub gradient: Gradient,
-    terms: Jagged<Term>,
+    terms: Csr<Term>,
     values: Vec<Lane>,
     /// What scaled each slot to length 1, if anything did.
     scales: Vec<Option<f32>>,
@@ -61,8 +61,9 @@ impl Tape {
         terms: impl IntoIterator<Item = Term>,
         lambda: f32,
     ) -> usize {
-        self.terms
-            .push(terms.into_iter().inspect(|term| rows::fetch(table.row(term.row as usize))));
+        self.terms.push(
+            terms.into_iter().inspect(|term| rows::prefetch_row(table.row(term.row as usize))),
+        );
         self.gradient.lambdas.push(lambda);
         self.len() - 1
     }
@@ -104,14 +105,14 @@ impl Tape {
         (&values[span.clone()], &mut gradients[span])
     }
 
-    /// Records that the loss has `slope` in the dot product of two slots.
-    pub fn add_slope(&mut self, a: usize, b: usize, slope: f32) {
+    /// Records that the loss has `grad` in the dot product of two slots.
+    pub fn add_grad(&mut self, a: usize, b: usize, grad: f32) {
         let stride = self.gradient.stride;
         let (values, gradients) = self.split();
         for (to, from) in [(a, b), (b, a)] {
             rows::add_scaled(
                 &mut gradients[to * stride..][..stride],
-                slope,
+                grad,
                 &values[from * stride..][..stride],
             );
         }
@@ -131,11 +132,11 @@ impl Tape {
     /// Sorts every term of every slot into shards of `shard_rows` rows, in a fixed order.
     pub fn route(&mut self, rows: usize, shard_rows: usize) {
         let slots = self.terms.rows().zip(0..);
-        let pushes = slots.flat_map(|(terms, slot)| {
+        let scatters = slots.flat_map(|(terms, slot)| {
             terms.iter().map(move |&Term { row, weight }| {
-                (row as usize / shard_rows, Push { row, slot, weight })
+                (row as usize / shard_rows, Scatter { row, slot, weight })
             })
         });
-        self.gradient.pushes = Jagged::group(rows.div_ceil(shard_rows), pushes);
+        self.gradient.scatters = Csr::group(rows.div_ceil(shard_rows), scatters);
     }
 }

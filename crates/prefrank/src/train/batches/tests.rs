@@ -1,10 +1,11 @@
 use serde_json::json;
 
 use super::*;
-use crate::evidence::Corpus;
-use crate::log::{Attribute, Columns};
-use crate::settings::{Recipe, Resolved};
-use crate::{AttributeTable, Log, Settings};
+use crate::data::Dataset;
+use crate::data::attribute::AttributeTable;
+use crate::data::log::{Attribute, Columns, Log};
+use crate::settings::Settings;
+use crate::train::recipe::{Recipe, Resolved};
 
 /// The whole way from rows to the loss and back: sums, dropout, the unit, cosines and shared negatives.
 #[test]
@@ -21,22 +22,22 @@ fn the_gradient_of_every_row_agrees_with_finite_differences() {
     let tags = column("tags", (0..11).map(|item| ["a|b", "b", "c|a"][item % 3]).collect());
     let items =
         AttributeTable::new(&(0..11).map(|item| format!("i{item}")).collect(), tags).unwrap();
-    let corpus = Corpus::new(&log, items, AttributeTable::default()).unwrap();
-    let evidence = corpus.evidence(|_| true).unwrap();
+    let dataset = Dataset::new(&log, items, AttributeTable::default()).unwrap();
+    let train_set = dataset.train_set(|_| true).unwrap();
 
     for (model, loss) in
         [("mf", "bpr"), ("mf", "softmax"), ("recency", "bpr-max"), ("gru", "softmax")]
     {
         let given =
             serde_json::from_value(json!({"model": model, "loss": loss, "factors": 9})).unwrap();
-        let resolved = Resolved::new(&given, &Settings::default(), evidence.shape).unwrap();
+        let resolved = Resolved::new(&given, &Settings::default(), train_set.shape).unwrap();
         let Recipe::Batches { embedding, objective, .. } = resolved.recipe else { panic!() };
-        let mut learner = BatchLearner::new(&evidence, embedding, &objective, 1).unwrap();
+        let mut learner = BatchLearner::new(&train_set, embedding, &objective, 1).unwrap();
         let (count, width) = (learner.table.len(), learner.table.width());
         learner.table = Table::random(count, width, 0.6, 2, "test").unwrap();
-        let tickets = learner.positives.in_runs(3, &mut random::stream(1, "test", &[]));
+        let ids = learner.positives.in_runs(3, &mut random::stream(1, "test", &[]));
         let loss_of = |learner: &mut BatchLearner| {
-            learner.gradient(&tickets, 7);
+            learner.gradient(&ids, 7);
             learner.groups[0].loss.sum as f32
         };
         loss_of(&mut learner);
@@ -49,7 +50,7 @@ fn the_gradient_of_every_row_agrees_with_finite_differences() {
             learner.shard_rows,
             keep,
         );
-        assert!(found.typical_length() > 0.1 && found.values().iter().any(|&slope| slope != 0.0));
+        assert!(found.typical_length() > 0.1 && found.values().iter().any(|&grad| grad != 0.0));
 
         for (row, factor) in (0..count).flat_map(|row| [(row, row % 9), (row, width - 1)]) {
             let start = learner.table.row(row)[factor];

@@ -47,35 +47,36 @@ pub(super) fn for_each_touched(
     let scratch = || (Vec::new(), vec![Lane::default(); stride / LANES]);
     shards.enumerate().for_each_init(scratch, |(order, gradient), (shard, (values, states))| {
         let gradient: &mut [f32] = bytemuck::cast_slice_mut(gradient);
-        // Each push as `row, group, place`, packed so that sorting is quick.
+        // Each scatter as `row, group, place`, packed so that sorting is quick.
         order.clear();
         for (number, group) in groups.iter().enumerate() {
-            let places = group.pushes.span(shard).zip(group.pushes.row(shard));
-            order.extend(
-                places.map(|(at, push)| u64::from(push.row) << 32 | (number << 26 | at) as u64),
-            );
+            let places = group.scatters.span(shard).zip(group.scatters.row(shard));
+            order
+                .extend(places.map(|(at, scatter)| {
+                    u64::from(scatter.row) << 32 | (number << 26 | at) as u64
+                }));
         }
         order.sort_unstable();
         let unpack = |key: u64| {
             let group = &groups[key as u32 as usize >> 26];
-            (group, group.pushes.values()[key as usize & ((1 << 26) - 1)])
+            (group, group.scatters.values()[key as usize & ((1 << 26) - 1)])
         };
         let place = |key: u64| (key >> 32) as usize - shard * shard_rows;
         let mut ahead = order.iter().skip(4);
-        for pushes in order.chunk_by(|a, b| a >> 32 == b >> 32) {
+        for scatters in order.chunk_by(|a, b| a >> 32 == b >> 32) {
             let mut lambda = 0.0;
-            for &key in pushes {
+            for &key in scatters {
                 if let Some(&later) = ahead.next() {
-                    let (group, push) = unpack(later);
-                    rows::fetch(group.slot(push.slot as usize));
-                    rows::fetch(&values[place(later) * stride..][..stride]);
+                    let (group, scatter) = unpack(later);
+                    rows::prefetch_row(group.slot(scatter.slot as usize));
+                    rows::prefetch_row(&values[place(later) * stride..][..stride]);
                 }
-                let (group, push) = unpack(key);
-                let add = if key == pushes[0] { rows::set_scaled } else { rows::add_scaled };
-                add(gradient, push.weight, group.slot(push.slot as usize));
-                lambda += push.weight * push.weight * group.lambdas[push.slot as usize];
+                let (group, scatter) = unpack(key);
+                let add = if key == scatters[0] { rows::set_scaled } else { rows::add_scaled };
+                add(gradient, scatter.weight, group.slot(scatter.slot as usize));
+                lambda += scatter.weight * scatter.weight * group.lambdas[scatter.slot as usize];
             }
-            let at = place(pushes[0]);
+            let at = place(scatters[0]);
             apply(&mut values[at * stride..][..stride], &mut states[at], gradient, lambda);
         }
     });

@@ -3,9 +3,9 @@
 use rand::Rng;
 use rand_distr::Distribution;
 
-use super::grid::{Cell, Edge};
+use super::grid::{Edge, GridCell};
 use super::step::Triple;
-use crate::random::{Stream, below};
+use crate::math::random::{Stream, below};
 
 /// After this many seen items in a row the positive is skipped: its user may have seen the block.
 const MAX_REDRAWS: usize = 32;
@@ -15,8 +15,8 @@ const MAX_REDRAWS: usize = 32;
 #[inline(always)]
 pub(super) fn draw<'a>(
     triples: &'a mut [Triple],
-    cell: &Cell,
-    (others, items): (&Cell, usize),
+    cell: &GridCell,
+    (others, items): (&GridCell, usize),
     stream: &mut Stream,
 ) -> &'a mut [Triple] {
     // Two plain passes, so that the cache misses of each overlap.
@@ -49,7 +49,7 @@ pub(super) fn draw<'a>(
 }
 
 #[cold]
-fn redraw(user: u32, others: &Cell, items: usize, stream: &mut Stream) -> Option<u32> {
+fn redraw(user: u32, others: &GridCell, items: usize, stream: &mut Stream) -> Option<u32> {
     let mut draws = (0..MAX_REDRAWS).map(|_| match others.by_popularity() {
         Some(by_weight) => by_weight.sample(stream) as u32,
         None => below(stream.next_u32(), items),
@@ -61,26 +61,26 @@ fn redraw(user: u32, others: &Cell, items: usize, stream: &mut Stream) -> Option
 mod tests {
     use super::super::{Grid, Layout};
     use super::*;
-    use crate::number::Item;
-    use crate::preference::Preferences;
-    use crate::settings::Draws;
+    use crate::data::interactions::Interactions;
+    use crate::math::Item;
+    use crate::train::recipe::Draws;
 
     #[test]
     fn positives_follow_their_weights_and_negatives_are_unseen_and_even() {
         let items =
             |rows: [&[u32]; 2]| rows.iter().map(|row| row.iter().map(|&i| Item(i))).collect();
         // The second block holds items 4 to 7; the second user has seen all of them.
-        let preferences = Preferences {
+        let interactions = Interactions {
             items: 8,
             liked: items([&[0, 1, 4], &[2, 4, 5, 6, 7]]),
             weights: Some(vec![1.0, 3.0, 1.0, 4.0, 1.0, 1.0, 1.0, 1.0]),
             rejected: items([&[6], &[]]),
-            ..Preferences::default()
+            ..Interactions::default()
         };
-        let grid = Grid::new(&preferences, Layout::new([2, 8, 8], 16, Draws::Uniform), 0..1);
+        let grid = Grid::new(&interactions, Layout::new([2, 8, 8], 16, Draws::Uniform), 0..1);
         let [own, other] = [0, 1].map(|block| grid.cell(0, block));
         let mut triples = vec![Triple::default(); 40_000];
-        let stream = &mut crate::random::stream(1, "test", &[]);
+        let stream = &mut crate::math::random::stream(1, "test", &[]);
         let drawn = draw(&mut triples, &own, (&other, 4), stream);
 
         let mut counts = std::collections::BTreeMap::new();

@@ -4,11 +4,10 @@ use rand_distr::weighted::WeightedAliasIndex;
 use rayon::prelude::*;
 
 use super::Layout;
-use super::popular::{Urn, urns};
-use crate::math::{Jagged, rows};
-use crate::number::Item;
-use crate::preference::Preferences;
-use crate::settings::Draws;
+use super::popular::{AliasTable, alias_tables};
+use crate::data::interactions::Interactions;
+use crate::math::{Csr, Item, rows};
+use crate::train::recipe::Draws;
 
 /// A user and an item, each counted from the start of its block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,23 +29,23 @@ impl Edge {
 }
 
 /// What one block of users did with one block of items.
-pub(super) struct Cell<'a> {
+pub(super) struct GridCell<'a> {
     pub positives: &'a [Edge],
     /// Draws positives by weight; absent where all count alike.
     pub by_weight: Option<&'a WeightedAliasIndex<f32>>,
     /// The positives to draw from this cell in an epoch.
     pub draws: f64,
     /// Draws negatives by popularity; absent where they are uniform.
-    pub urn: Option<&'a Urn>,
+    pub alias_table: Option<&'a AliasTable>,
     filter: &'a [u32],
     /// Acted on, yet no positives. They are in order, as those are.
     rejected: &'a [Edge],
 }
 
-impl Cell<'_> {
+impl GridCell<'_> {
     #[inline(always)]
     pub fn by_popularity(&self) -> Option<&WeightedAliasIndex<f32>> {
-        self.urn?.by_weight.as_ref()
+        self.alias_table?.by_weight.as_ref()
     }
 
     /// Whether the user acted on the item. The filter settles nearly all cases in one word.
@@ -63,17 +62,17 @@ impl Cell<'_> {
 
     /// Asks for what the draws will read. In order, that is several times quicker than as drawn.
     #[inline(always)]
-    pub fn fetch(&self) {
-        rows::fetch(self.positives);
-        rows::fetch(self.filter);
+    pub fn prefetch(&self) {
+        rows::prefetch_row(self.positives);
+        rows::prefetch_row(self.filter);
     }
 }
 
 /// The cells of one block of users.
 struct Band {
-    positives: Jagged<Edge>,
-    rejected: Jagged<Edge>,
-    filters: Jagged<u32>,
+    positives: Csr<Edge>,
+    rejected: Csr<Edge>,
+    filters: Csr<u32>,
     by_weight: Vec<Option<WeightedAliasIndex<f32>>>,
     masses: Vec<f64>,
 }
@@ -82,14 +81,14 @@ struct Band {
 pub(crate) struct Grid {
     pub layout: Layout,
     pub(super) candidates: usize,
-    urns: Vec<Urn>,
+    alias_tables: Vec<AliasTable>,
     first_band: usize,
     bands: Vec<Band>,
 }
 
 impl Grid {
-    /// `preferences` are those of the users of `bands` alone.
-    pub fn new(preferences: &Preferences, layout: Layout, bands: Range<usize>) -> Self {
+    /// `interactions` are those of the users of `bands` alone.
+    pub fn new(interactions: &Interactions, layout: Layout, bands: Range<usize>) -> Self {
         let Layout { users, items, .. } = layout;
         let places: Vec<(u32, u32)> = (0..items.blocks)
             .flat_map(|block| (0..items.span(block).len()).map(move |at| (block as u32, at as u32)))
@@ -97,17 +96,17 @@ impl Grid {
         let (first_band, first_user) = (bands.start, users.span(bands.start).start);
         let band = |band| {
             let Range { start, end } = users.span(band);
-            Band::new(preferences, start - first_user..end - first_user, items.blocks, &places)
+            Band::new(interactions, start - first_user..end - first_user, items.blocks, &places)
         };
         let bands = bands.into_par_iter().map(band).collect();
-        Self { layout, candidates: 1, urns: Vec::new(), first_band, bands }
+        Self { layout, candidates: 1, alias_tables: Vec::new(), first_band, bands }
     }
 
     /// Draws negatives otherwise than uniformly. `counts` gives each item's users in the whole log.
     pub fn drawing<'c>(self, draws: Draws, counts: impl FnOnce() -> &'c [u32]) -> Self {
         match draws {
             Draws::Popular(power) => {
-                Self { urns: urns(self.layout.items, counts(), power), ..self }
+                Self { alias_tables: alias_tables(self.layout.items, counts(), power), ..self }
             }
             _ => Self { candidates: draws.candidates(), ..self },
         }
@@ -125,14 +124,14 @@ impl Grid {
         self.bands.iter().map(band).sum()
     }
 
-    pub(super) fn cell(&self, band: usize, block: usize) -> Cell<'_> {
+    pub(super) fn cell(&self, band: usize, block: usize) -> GridCell<'_> {
         let band = &self.bands[band - self.first_band];
-        Cell {
+        GridCell {
             positives: band.positives.row(block),
             by_weight: band.by_weight[block].as_ref(),
             // Weights have a mean of 1.
             draws: band.masses[block],
-            urn: self.urns.get(block),
+            alias_table: self.alias_tables.get(block),
             filter: band.filters.row(block),
             rejected: band.rejected.row(block),
         }
@@ -142,21 +141,21 @@ impl Grid {
 impl Band {
     /// `places` holds each item's block and its place in it.
     fn new(
-        preferences: &Preferences,
+        interactions: &Interactions,
         users: Range<usize>,
         blocks: usize,
         places: &[(u32, u32)],
     ) -> Self {
-        let cells = |of: &Jagged<Item>| {
+        let cells = |of: &Csr<Item>| {
             let edges = users.clone().enumerate().flat_map(|(user, row)| {
                 of.row(row).iter().map(move |item| {
                     let (block, item) = places[item.at()];
                     (block as usize, Edge { user: user as u32, item })
                 })
             });
-            Jagged::group(blocks, edges)
+            Csr::group(blocks, edges)
         };
-        let (positives, rejected) = (cells(&preferences.liked), cells(&preferences.rejected));
+        let (positives, rejected) = (cells(&interactions.liked), cells(&interactions.rejected));
 
         let filter = |(liked, rejected): (&[Edge], &[Edge])| {
             let mut words = vec![0; (liked.len() + rejected.len()) * 3 / 4 + 1];
@@ -168,16 +167,16 @@ impl Band {
         };
         let filters = positives.rows().zip(rejected.rows()).map(filter).collect();
 
-        let Some(weights) = &preferences.weights else {
+        let Some(weights) = &interactions.weights else {
             let masses = positives.rows().map(|cell| cell.len() as f64).collect();
             return Self { positives, rejected, filters, by_weight: vec![None; blocks], masses };
         };
-        let liked = &preferences.liked;
+        let liked = &interactions.liked;
         let span = liked.span(users.start).start..liked.span(users.end - 1).end;
         let by_block = span.map(|at| (places[liked.values()[at].at()].0 as usize, weights[at]));
-        let weights = Jagged::group(blocks, by_block);
+        let weights = Csr::group(blocks, by_block);
         let masses = weights.rows().map(|cell| cell.iter().map(|&w| f64::from(w)).sum()).collect();
-        let by_weight = weights.rows().map(crate::random::by_weight).collect();
+        let by_weight = weights.rows().map(crate::math::random::by_weight).collect();
         Self { positives, rejected, filters, by_weight, masses }
     }
 }

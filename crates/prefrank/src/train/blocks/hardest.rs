@@ -2,11 +2,11 @@
 
 use rand::Rng;
 
-use super::grid::{Cell, Edge};
-use super::step::{Step, Triple};
+use super::grid::{Edge, GridCell};
+use super::step::{SgdStep, Triple};
 use crate::math::LANES;
+use crate::math::random::{Stream, below};
 use crate::math::simd::{Simd, SimdBase};
-use crate::random::{Stream, below};
 
 /// Gives each triple the best-scored unseen one among its negative and `more` further draws from
 /// the cell of the `step`'s negatives.
@@ -14,7 +14,7 @@ use crate::random::{Stream, below};
 pub(super) fn harden<S: Simd>(
     simd: S,
     triples: &mut [Triple],
-    (step, cell): (Step, &Cell),
+    (step, cell): (SgdStep, &GridCell),
     more: usize,
     stream: &mut Stream,
 ) {

@@ -5,9 +5,8 @@ use std::ops::Range;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::math::Lane;
-use crate::random;
-use crate::settings::Draws;
+use crate::math::{Lane, random};
+use crate::train::recipe::Draws;
 
 /// Bands, and so the threads that can work, where the log is large enough.
 const MIN_BANDS: usize = 16;
@@ -90,7 +89,7 @@ impl Layout {
     }
 
     /// The item blocks in an epoch's order. Neighbours make a pair, and equal runs make the groups.
-    pub fn deal(&self, seed: u64, epoch: u32) -> Vec<usize> {
+    pub fn shuffled_blocks(&self, seed: u64, epoch: u32) -> Vec<usize> {
         let mut blocks: Vec<usize> = (0..self.items.blocks).collect();
         blocks.shuffle(&mut random::stream(seed, "pairs", &[epoch.into()]));
         blocks.reverse();

@@ -1,7 +1,7 @@
 //! BPR-MF on blocks of rows that stay in cache.
 //!
 //! Users are cut into bands and items into blocks, and a task owns one band and a pair of blocks.
-//! A run of bands is a zone. Each epoch deals the blocks anew into pairs, and the pairs into as many
+//! A run of bands is a zone. Each epoch shuffles the blocks anew into pairs, and the pairs into as many
 //! groups as there are zones. In round `r`, zone `z` meets group `z ^ r`: its bands meet the group's
 //! pairs in one order, and each hands every pair on to the next.
 //!
@@ -21,10 +21,10 @@ use rayon::prelude::*;
 
 use super::{Epoch, Learner};
 use crate::Result;
+use crate::data::interactions::Interactions;
 use crate::math::Table;
-use crate::preference::Preferences;
-use crate::scorer::{Factors, Form, Scorer};
-use crate::settings::{Draws, Lambdas};
+use crate::score::{Factors, Form, Scorer};
+use crate::train::recipe::{Draws, Regularization};
 pub(crate) use grid::Grid;
 pub(crate) use layout::{Cut, Layout};
 pub(crate) use sweep::Sweep;
@@ -34,7 +34,7 @@ const USERS: &str = "users";
 const ITEMS: &str = "items";
 
 /// The rows of a band, or of a block of items.
-pub(crate) struct Rows<'a> {
+pub(crate) struct BlockRows<'a> {
     pub number: usize,
     pub values: &'a mut [f32],
     /// Empty for a band.
@@ -44,23 +44,26 @@ pub(crate) struct Rows<'a> {
 pub(crate) struct BlockLearner {
     grid: Grid,
     factors: Factors,
-    lambdas: Lambdas,
+    lambdas: Regularization,
     seed: u64,
 }
 
 impl BlockLearner {
     pub fn new(
-        preferences: &Preferences,
+        interactions: &Interactions,
         width: usize,
         draws: Draws,
-        lambdas: Lambdas,
+        lambdas: Regularization,
         seed: u64,
     ) -> Result<Self> {
-        let layout =
-            Layout::new([preferences.users(), preferences.items, preferences.len()], width, draws);
-        let factors = initial_factors(preferences, width, seed)?;
-        let grid = Grid::new(preferences, layout, 0..layout.users.blocks)
-            .drawing(draws, || &preferences.popularity().counts);
+        let layout = Layout::new(
+            [interactions.users(), interactions.items, interactions.len()],
+            width,
+            draws,
+        );
+        let factors = initial_factors(interactions, width, seed)?;
+        let grid = Grid::new(interactions, layout, 0..layout.users.blocks)
+            .drawing(draws, || &interactions.popularity().counts);
         Ok(Self { grid, factors, lambdas, seed })
     }
 
@@ -71,12 +74,12 @@ impl BlockLearner {
 
 /// The rows that training starts from.
 pub(super) fn initial_factors(
-    preferences: &Preferences,
+    interactions: &Interactions,
     width: usize,
     seed: u64,
 ) -> Result<Factors> {
     let table = |rows, name| Table::random(rows, width, spread(width), seed, name);
-    let (users, items) = (table(preferences.users(), USERS)?, table(preferences.items, ITEMS)?);
+    let (users, items) = (table(interactions.users(), USERS)?, table(interactions.items, ITEMS)?);
     Ok(Factors::of_users(Form::Dot, users, items))
 }
 
@@ -86,10 +89,10 @@ fn spread(width: usize) -> f32 {
 
 impl Layout {
     /// Fills some bands and blocks as [`initial_factors`] does.
-    pub fn start(&self, seed: u64, bands: Vec<Rows>, blocks: Vec<Rows>) {
+    pub fn start(&self, seed: u64, bands: Vec<BlockRows>, blocks: Vec<BlockRows>) {
         let shape = (self.width, spread(self.width));
         for (name, cut, all) in [(USERS, self.users, bands), (ITEMS, self.items, blocks)] {
-            all.into_par_iter().for_each(|Rows { number, values, .. }| {
+            all.into_par_iter().for_each(|BlockRows { number, values, .. }| {
                 Table::draw_rows(values, cut.span(number).start, shape, seed, name);
             });
         }
@@ -101,8 +104,11 @@ impl Layout {
     }
 
     /// The bands and the item blocks, by number.
-    pub fn rows_of<'f>(&self, factors: &'f mut Factors) -> (Vec<Rows<'f>>, Vec<Rows<'f>>) {
-        let rows = |(number, (values, bias))| Rows { number, values, bias };
+    pub fn rows_of<'f>(
+        &self,
+        factors: &'f mut Factors,
+    ) -> (Vec<BlockRows<'f>>, Vec<BlockRows<'f>>) {
+        let rows = |(number, (values, bias))| BlockRows { number, values, bias };
         let users = self.users.split(factors.queries.values_mut(), self.stride());
         let users = users.into_iter().map(|values| (values, Default::default()));
         let items = self.items.split(factors.items.values_mut(), self.stride());

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use crate::loss::bpr;
 use crate::math::simd::{Simd, SimdBase, SimdFloat, f32x16, prefetch, sums};
 use crate::math::{LANES, Lane};
+use crate::train::loss::bpr;
 
 /// A user, an item they liked and one they have not seen, each counted within its block.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,7 +41,7 @@ pub(super) struct Rates {
 
 /// Everything that a step touches.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct SgdStep<'a> {
     pub users: Block<'a>,
     pub positives: Block<'a>,
     pub negatives: Block<'a>,
@@ -50,7 +50,7 @@ pub(super) struct Step<'a> {
     pub rates: Rates,
 }
 
-impl<'a> Step<'a> {
+impl<'a> SgdStep<'a> {
     /// Learns from `triples`, and returns the margins of the last sixteen with their count.
     #[inline(always)]
     pub fn learn<S: Simd>(self, simd: S, triples: &[Triple]) -> ([f32; LANES], usize) {
@@ -74,12 +74,12 @@ impl<'a> Step<'a> {
             let now = &triples[start..triples.len().min(start + LANES)];
             let later = triples.get(start + ahead..).unwrap_or_default();
             let margins = self.margins(simd, now);
-            let pulls = (bpr::pull(simd, margins) * self.rates.rate).to_array();
-            for (at, (&triple, &pull)) in now.iter().zip(&pulls).enumerate() {
+            let descents = (bpr::descent(simd, margins) * self.rates.rate).to_array();
+            for (at, (&triple, &descent)) in now.iter().zip(&descents).enumerate() {
                 if let Some(&next) = later.get(at) {
                     self.prefetch(next);
                 }
-                self.update(simd, triple, pull);
+                self.update(simd, triple, descent);
             }
             last = (margins.to_array(), now.len());
         }
@@ -149,21 +149,21 @@ impl<'a> Step<'a> {
         sums(products) + f32x16::load_array(simd, biases)
     }
 
-    /// `θ += α (σ(−x) ∂x/∂θ − λθ)`, where `pull` is `α σ(−x)`.
+    /// `θ += α (σ(−x) ∂x/∂θ − λθ)`, where `descent` is `α σ(−x)`.
     #[inline(always)]
-    fn update<S: Simd>(self, simd: S, triple: Triple, pull: f32) {
+    fn update<S: Simd>(self, simd: S, triple: Triple, descent: f32) {
         let Rates { keep_user, keep_positive, keep_negative, .. } = self.rates;
         let [user, positive, negative] = self.rows(triple);
         for lane in 0..self.lanes {
             let p = load(simd, &user[lane]);
             let (i, j) = (load(simd, &positive[lane]), load(simd, &negative[lane]));
-            let toward_user = p * pull;
-            user[lane].set(Lane((i - j).mul_add(pull, p * keep_user).to_array()));
+            let toward_user = p * descent;
+            user[lane].set(Lane((i - j).mul_add(descent, p * keep_user).to_array()));
             positive[lane].set(Lane(i.mul_add(keep_positive, toward_user).to_array()));
             negative[lane].set(Lane(j.mul_sub(keep_negative, toward_user).to_array()));
         }
-        self.positives.bias[triple.positive as usize].update(|bias| bias * keep_positive + pull);
-        self.negatives.bias[triple.negative as usize].update(|bias| bias * keep_negative - pull);
+        self.positives.bias[triple.positive as usize].update(|bias| bias * keep_positive + descent);
+        self.negatives.bias[triple.negative as usize].update(|bias| bias * keep_negative - descent);
     }
 }
 
@@ -204,7 +204,7 @@ mod tests {
                 let (user, items) = table.values_mut().split_at_mut(stride);
                 let (users, items) = (Block::new(user, &mut []), Block::new(items, &mut bias));
                 let lanes = stride / LANES;
-                let step = Step { users, positives: items, negatives: items, lanes, rates };
+                let step = SgdStep { users, positives: items, negatives: items, lanes, rates };
                 vectorized!(simd => step.learn(simd, &[Triple { user: 0, positive: 0, negative: 1 }]));
                 [table.values(), &bias].concat()
             });
@@ -214,13 +214,10 @@ mod tests {
                     values[at] += by;
                     objective(&values, stride, reg)
                 };
-                let slope = (nudged(1e-5) - nudged(-1e-5)) / 2e-5;
+                let grad = (nudged(1e-5) - nudged(-1e-5)) / 2e-5;
                 for after in &stepped {
                     let moved = f64::from((after[at] - before[at]) / rate);
-                    assert!(
-                        (moved - slope).abs() < 1e-5,
-                        "{factors} factors, {at}: {moved} {slope}"
-                    );
+                    assert!((moved - grad).abs() < 1e-5, "{factors} factors, {at}: {moved} {grad}");
                 }
             }
         }

@@ -5,58 +5,58 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rand::RngExt;
 
-use super::grid::Cell;
-use super::step::{Block, Rates, Step, Triple};
-use super::{Grid, Rows, draw, hardest, popular};
-use crate::loss::bpr;
-use crate::math::LANES;
+use super::grid::GridCell;
+use super::step::{Block, Rates, SgdStep, Triple};
+use super::{BlockRows, Grid, draw, hardest, popular};
+use crate::Result;
 use crate::math::simd::{Simd, vectorized};
-use crate::settings::Lambdas;
+use crate::math::{LANES, random};
+use crate::train::loss::bpr;
+use crate::train::recipe::Regularization;
 use crate::train::{Epoch, MeanLoss};
-use crate::{Result, random};
 
 /// Triples drawn ahead of learning from them.
 const RUN: usize = 512;
 
-type Pair<'a> = [Rows<'a>; 2];
+type Pair<'a> = [BlockRows<'a>; 2];
 
 /// What all tasks of an epoch share.
 pub(crate) struct Sweep<'a> {
     pub grid: &'a Grid,
     pub epoch: &'a Epoch<'a>,
-    pub lambdas: Lambdas,
+    pub lambdas: Regularization,
     pub seed: u64,
 }
 
 /// A place on the way that some rows take.
-struct Stop<T> {
+struct Link<T> {
     arriving: Receiver<T>,
     leaving: Sender<T>,
 }
 
 /// A band's meeting with a group.
-struct Station<'a> {
-    band: Stop<(Rows<'a>, &'a mut MeanLoss)>,
-    pairs: Stop<Pair<'a>>,
+struct PipelineStage<'a> {
+    band: Link<(BlockRows<'a>, &'a mut MeanLoss)>,
+    pairs: Link<Pair<'a>>,
 }
 
-/// The start of a way, with `travellers` waiting there.
-fn way<T>(travellers: impl IntoIterator<Item = T>) -> Receiver<T> {
-    let (entrance, end) = channel();
-    travellers.into_iter().for_each(|traveller| drop(entrance.send(traveller)));
+/// The start of a way, with `values` waiting there.
+fn channel_of<T>(values: impl IntoIterator<Item = T>) -> Receiver<T> {
+    let (sender, end) = channel();
+    values.into_iter().for_each(|value| drop(sender.send(value)));
     end
 }
 
 /// Adds a stop to the `end` of a way.
-fn extend<T>(end: &mut Receiver<T>) -> Stop<T> {
+fn extend<T>(end: &mut Receiver<T>) -> Link<T> {
     let (leaving, next) = channel();
-    Stop { arriving: std::mem::replace(end, next), leaving }
+    Link { arriving: std::mem::replace(end, next), leaving }
 }
 
 impl Sweep<'_> {
     /// Runs the rounds in which a shard's `bands`, in order, meet a run of as many groups, whose
     /// `blocks` may be in any order. With all bands and blocks, that is the epoch.
-    pub fn run(&self, bands: Vec<Rows>, mut blocks: Vec<Rows>) -> Result<MeanLoss> {
+    pub fn run(&self, bands: Vec<BlockRows>, mut blocks: Vec<BlockRows>) -> Result<MeanLoss> {
         let layout = &self.grid.layout;
         let zone_bands = layout.users.blocks / layout.rounds;
         let group_pairs = layout.items.blocks / layout.rounds / 2;
@@ -64,35 +64,36 @@ impl Sweep<'_> {
         let mut losses = vec![MeanLoss::default(); bands.len()];
 
         let mut places = vec![0; layout.items.blocks];
-        let dealt = layout.deal(self.seed, self.epoch.number);
-        dealt.into_iter().enumerate().for_each(|(place, block)| places[block] = place);
+        let shuffled = layout.shuffled_blocks(self.seed, self.epoch.number);
+        shuffled.into_iter().enumerate().for_each(|(place, block)| places[block] = place);
         blocks.sort_unstable_by_key(|block| places[block.number]);
         let mut blocks = blocks.into_iter();
         let mut pairs = std::iter::from_fn(|| Some([blocks.next()?, blocks.next()?]));
         let mut groups: Vec<_> =
-            (0..zones).map(|_| way(pairs.by_ref().take(group_pairs))).collect();
-        let mut bands: Vec<_> = bands.into_iter().zip(&mut losses).map(|one| way([one])).collect();
+            (0..zones).map(|_| channel_of(pairs.by_ref().take(group_pairs))).collect();
+        let mut bands: Vec<_> =
+            bands.into_iter().zip(&mut losses).map(|one| channel_of([one])).collect();
 
         let count = bands.len();
-        let stations = (0..zones * count).map(move |at| {
+        let stages = (0..zones * count).map(move |at| {
             let (round, band) = (at / count, at % count);
             let group = (band / zone_bands) ^ round;
-            Station { band: extend(&mut bands[band]), pairs: extend(&mut groups[group]) }
+            PipelineStage { band: extend(&mut bands[band]), pairs: extend(&mut groups[group]) }
         });
-        // Stations start in order, so the one that a thread waits for is always running.
-        let stations = Mutex::new(stations);
-        let next = || stations.lock().ok()?.next();
+        // Stages start in order, so the one that a thread waits for is always running.
+        let stages = Mutex::new(stages);
+        let next = || stages.lock().ok()?.next();
         rayon::scope(|scope| {
             for _ in 0..rayon::current_num_threads().min(count) {
-                scope.spawn(|_| std::iter::from_fn(next).for_each(|station| self.serve(station)));
+                scope.spawn(|_| std::iter::from_fn(next).for_each(|stage| self.serve(stage)));
             }
         });
-        drop(stations);
+        drop(stages);
         self.epoch.observer.check()?;
         Ok(losses.into_iter().sum())
     }
 
-    fn serve(&self, Station { band, pairs }: Station) {
+    fn serve(&self, PipelineStage { band, pairs }: PipelineStage) {
         let Ok((mut users, loss)) = band.arriving.recv() else { return };
         for mut pair in pairs.arriving.iter().take_while(|_| !self.epoch.observer.interrupted()) {
             vectorized!(simd => self.task(simd, &mut users, &mut pair, loss));
@@ -102,7 +103,7 @@ impl Sweep<'_> {
     }
 
     #[inline(always)]
-    fn task<S: Simd>(&self, simd: S, band: &mut Rows, pair: &mut Pair, loss: &mut MeanLoss) {
+    fn task<S: Simd>(&self, simd: S, band: &mut BlockRows, pair: &mut Pair, loss: &mut MeanLoss) {
         let Self { grid, epoch, lambdas, seed } = *self;
         let (lanes, all_blocks) = (grid.layout.stride() / LANES, grid.layout.items.blocks);
         let rate = epoch.rate(0.5);
@@ -115,11 +116,12 @@ impl Sweep<'_> {
         let place = [epoch.number.into(), band.number as u64, pair[0].number as u64];
         let mut stream = random::stream(seed, "task", &place);
         let cells = pair.each_ref().map(|block| grid.cell(band.number, block.number));
-        cells.iter().for_each(Cell::fetch);
+        cells.iter().for_each(GridCell::prefetch);
         let users = Block::new(band.values, &mut []);
         let blocks = pair.each_mut().map(|block| Block::new(block.values, block.bias));
-        let shares =
-            [0, 1].map(|own| popular::shares(cells[own].urn, cells[1 - own].urn, all_blocks));
+        let shares = [0, 1].map(|own| {
+            popular::shares(cells[own].alias_table, cells[1 - own].alias_table, all_blocks)
+        });
         let mut left = [0, 1].map(|own| {
             let draws = cells[own].draws * shares[own].map_or(1.0, |[own, other]| own + other);
             (draws + stream.random::<f64>()) as usize
@@ -140,8 +142,13 @@ impl Sweep<'_> {
                 let other = if stays { own } else { 1 - own };
                 let others = (&cells[other], blocks[other].bias.len());
                 let drawn = draw::draw(&mut triples[..count], &cells[own], others, &mut stream);
-                let step =
-                    Step { users, positives: blocks[own], negatives: blocks[other], lanes, rates };
+                let step = SgdStep {
+                    users,
+                    positives: blocks[own],
+                    negatives: blocks[other],
+                    lanes,
+                    rates,
+                };
                 if grid.candidates > 1 {
                     let more = grid.candidates - 1;
                     hardest::harden(simd, drawn, (step, &cells[other]), more, &mut stream);

@@ -36,13 +36,13 @@ pub fn told_the_truth(past: &Simulation) -> impl Fn(&Event) -> f32 {
     let (mut odds, mut weights) = (vec![-2.0f32; clicks.len()], vec![0.0; columns.len()]);
     for _ in 0..30 {
         for ((prior, cells), weight) in columns.values().zip(&mut weights) {
-            let (mut slope, mut curvature) = (prior * *weight, *prior);
+            let (mut grad, mut curvature) = (prior * *weight, *prior);
             for &(row, amount) in cells {
                 let chance = 1.0 / (1.0 + (-odds[row]).exp());
-                slope += (chance - clicks[row]) * amount;
+                grad += (chance - clicks[row]) * amount;
                 curvature += chance * (1.0 - chance) * amount * amount;
             }
-            let step = (slope / curvature).clamp(-1.0, 1.0);
+            let step = (grad / curvature).clamp(-1.0, 1.0);
             *weight -= step;
             cells.iter().for_each(|&(row, amount)| odds[row] -= step * amount);
         }

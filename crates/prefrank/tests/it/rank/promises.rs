@@ -97,7 +97,7 @@ fn a_missing_column_is_an_error_and_an_unseen_category_a_notice() {
 fn position_cannot_be_both_an_input_and_a_bias() {
     let settings = Settings { position_bias: Some(PositionBias::Term), ..quick() };
     let error = Fit::new(&with_position_feature(&WORLD.1)).settings(settings).run().unwrap_err();
-    assert!(error.to_string().contains("--features names the position"), "{error}");
+    assert!(error.to_string().contains("`features` names the position"), "{error}");
 }
 
 #[test]

@@ -1,0 +1,132 @@
+//! What a fit or an update reads, and in which order. Every front end goes through here.
+
+use std::path::PathBuf;
+
+use arrow_array::RecordBatchReader;
+use prefrank::device::Device;
+use prefrank::log::Roles;
+use prefrank::{AttributeTable, Error, Fit, Log, Observer, Result, Settings, message};
+
+use crate::dialect::Dialect;
+use crate::keyed::AttributeReader;
+use crate::log::{LogReader, Reading, Report};
+
+/// Where a log or a table of attributes comes from.
+pub enum Source {
+    /// Files or folders; a table of attributes is the first.
+    Files(Vec<PathBuf>),
+    /// A table in memory.
+    Arrow(Box<dyn RecordBatchReader + Send>),
+}
+
+impl Source {
+    /// The files, if any.
+    pub fn paths(&self) -> &[PathBuf] {
+        if let Self::Files(paths) = self { paths } else { &[] }
+    }
+
+    /// Reads a log.
+    pub fn read(self, reader: &LogReader) -> Result<Reading> {
+        match self {
+            Self::Files(paths) => reader.read_files(&paths),
+            Self::Arrow(batches) => reader.read_arrow(batches),
+        }
+    }
+
+    fn read_table(
+        self,
+        reader: &AttributeReader,
+        observer: &dyn Observer,
+    ) -> Result<AttributeTable> {
+        let (table, lines) = match self {
+            Self::Files(paths) => reader.read_file(&paths[0])?,
+            Self::Arrow(batches) => reader.read_arrow(batches)?,
+        };
+        // The first says which column holds the ids.
+        if let [routine, notices @ ..] = &lines[..] {
+            observer.inform(routine);
+            notices.iter().for_each(|notice| observer.tell(notice));
+        }
+        Ok(table)
+    }
+}
+
+/// The tables of attributes.
+pub struct Tables {
+    /// The items'.
+    pub items: Option<Source>,
+    /// The columns of `items` to learn from; all if there is none.
+    pub item_features: Vec<String>,
+    /// The users'.
+    pub user_attributes: Option<Source>,
+}
+
+impl Tables {
+    /// Their files.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.items.iter().chain(&self.user_attributes).flat_map(Source::paths)
+    }
+
+    /// The items' table and the users', for a log that is read with `roles`. Absent ones are empty.
+    /// They must describe some of the ids of a log that is to be `fitted`.
+    pub fn read(
+        self,
+        roles: &Roles,
+        dialect: &Dialect,
+        fitted: Option<&Log>,
+        observer: &dyn Observer,
+    ) -> Result<[AttributeTable; 2]> {
+        if self.items.is_none() && !self.item_features.is_empty() {
+            return Err(Error::Usage(message!(
+                [item_features],
+                " names columns of ",
+                [items],
+                ", which is not given"
+            )));
+        }
+        let read = |source: Option<Source>, reader: AttributeReader| match source {
+            Some(source) => source.read_table(&reader.dialect(dialect), observer),
+            None => Ok(AttributeTable::default()),
+        };
+        let items = AttributeReader::items(roles).learning_from(&self.item_features);
+        let items = items.describing(fitted.map(|log| &**log.items.ids()));
+        let users = AttributeReader::users(roles).describing(fitted.map(|log| &**log.users.ids()));
+        Ok([read(self.items, items)?, read(self.user_attributes, users)?])
+    }
+}
+
+/// Everything that `fit`, `tune` and `compare` start from.
+#[allow(missing_docs)]
+pub struct FitInputs {
+    pub log: Source,
+    pub roles: Roles,
+    pub dialect: Dialect,
+    pub tables: Tables,
+    pub settings: Settings,
+}
+
+impl FitInputs {
+    /// Reads the inputs and hands the fit to `run`. Whatever can be refused without reading is
+    /// refused first: the settings, outputs that would replace an input, and the device.
+    pub fn with_fit<T>(
+        self,
+        observer: &dyn Observer,
+        check_outputs: impl FnOnce(Vec<&PathBuf>) -> Result<()>,
+        open_device: impl FnOnce() -> Result<Option<Box<dyn Device>>>,
+        run: impl FnOnce(Fit) -> Result<T>,
+    ) -> Result<(T, Roles, Report)> {
+        let Self { log, roles, dialect, tables, settings } = self;
+        settings.check()?;
+        check_outputs(log.paths().iter().chain(tables.paths()).collect())?;
+        let device = open_device()?;
+        let reader =
+            LogReader::new().roles(roles.clone()).dialect(dialect.clone()).observer(observer);
+        let Reading { log, report } = log.read(&reader)?;
+        report.tell(observer);
+        let [item_table, user_table] = tables.read(&roles, &dialect, Some(&log), observer)?;
+        let (users, items) = (log.users.ids().len(), log.items.ids().len());
+        observer.inform(&format!("read {} rows: {users} users, {items} items", log.len()));
+        let fit = Fit::new(&log).settings(settings).observer(observer).device(device.as_deref());
+        Ok((run(fit.items(item_table).user_attributes(user_table))?, log.roles.clone(), report))
+    }
+}

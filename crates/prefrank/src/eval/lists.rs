@@ -1,0 +1,131 @@
+//! Measuring [`Model::rank`] on shown lists, beside the logged order and popularity.
+
+use super::list_metrics::{
+    RankedItem, Reliability, Share, {self},
+};
+use crate::Result;
+use crate::data::log::Log;
+use crate::eval::{Figure, bootstrap};
+use crate::math::Item;
+use crate::model::{Model, Slate};
+use crate::rank::{
+    Exposure, FirstStage, PositionCurve, Scored, ShownList, best_first, filled, position,
+    score_lists, shows_lists,
+};
+use crate::retrieve::ItemMask;
+
+const METRICS: [&str; 5] =
+    ["list_ndcg@", "list_mrr", "last_list_mrr", "list_pairwise_accuracy", "list_weighted_dcg@"];
+const LAST_LIST: usize = 2;
+
+/// How one list did.
+struct ListOutcome {
+    /// The user and the session.
+    session: (u32, u32),
+    items: usize,
+    /// [`METRICS`] in the model's order, the logged order and popularity's.
+    shares: [[Share; METRICS.len()]; 3],
+    chances: Vec<(f32, bool)>,
+}
+
+impl Model {
+    /// The figures of the lists in `test`; none unless it shows any. The items that `mask` rules
+    /// out are taken off every list, in every order.
+    pub(crate) fn evaluate_lists(
+        &self,
+        test: &Log,
+        k: usize,
+        mask: Option<&ItemMask>,
+        slate: Option<&Slate>,
+    ) -> Result<Vec<Figure>> {
+        if !shows_lists(test) {
+            return Ok(Vec::new());
+        }
+        let (first_stage, no_curve) =
+            (FirstStage::new(&self.entities, self.blend(), test), PositionCurve::default());
+        let exposure = Exposure::of(test, self.position_curve().unwrap_or(&no_curve));
+        let passes = |&item: &Option<u32>| {
+            mask.is_none_or(|mask| item.is_some_and(|item| mask.allows(Item(item))))
+        };
+        let passing: Vec<bool> =
+            test.items.ids().codes_in(self.items()).iter().map(passes).collect();
+        let outcome = |Scored { list, scores, probabilities }: Scored| {
+            let kept: Vec<usize> =
+                (0..scores.len()).filter(|&at| passing[list.items[at].item as usize]).collect();
+            let list = &ShownList { items: pick(&list.items, &kept), ..*list };
+            let mut scores = pick(&scores, &kept);
+            let probabilities = probabilities.map(|chances| pick(&chances, &kept));
+            if slate.is_some() {
+                let order = self.arranged(test, list, &scores, slate).into_iter();
+                order.enumerate().for_each(|(rank, place)| scores[place] = -(rank as f32));
+            }
+            let logged = list.rows().map(|row| -position(test, row).min(f32::MAX)).collect();
+            let shares = [scores, logged, first_stage.popularity(list)].map(|scores| {
+                let placed = |at: usize| RankedItem {
+                    grade: list.items[at].grade,
+                    score: scores[at],
+                    weight: exposure.as_ref().map_or(0.0, |of| of.weight(list.items[at].first_row)),
+                };
+                let list: Vec<RankedItem> =
+                    best_first(list, &scores).into_iter().map(placed).collect();
+                let (rank, accuracy) =
+                    (list_metrics::reciprocal_rank(&list), list_metrics::pairwise_accuracy(&list));
+                [
+                    list_metrics::ndcg(&list, k),
+                    rank,
+                    rank,
+                    accuracy,
+                    list_metrics::weighted_dcg(&list, k),
+                ]
+            });
+            let clicks = list.items.iter().map(|item| item.grade > 0.0);
+            let chances = probabilities.into_iter().flatten().zip(clicks).collect();
+            ListOutcome {
+                session: (list.user, list.session),
+                items: list.items.len(),
+                shares,
+                chances,
+            }
+        };
+        let (mut outcomes, _) = score_lists(self.ranker.as_ref(), test, &first_stage, outcome)?;
+        outcomes.retain(|outcome| outcome.items > 0);
+        // A session's lists are alike, so intervals resample whole sessions.
+        outcomes.sort_by_key(|outcome| outcome.session);
+        let sessions: Vec<&[ListOutcome]> =
+            outcomes.chunk_by(|a, b| a.session == b.session).collect();
+
+        let measure = |name: &str, order: usize| -> Vec<Figure> {
+            let figure = |(at, metric): (usize, &str)| {
+                let share = |lists: &&[ListOutcome]| {
+                    let lists = &lists[if at == LAST_LIST { lists.len() - 1 } else { 0 }..];
+                    let shares = lists.iter().map(|list| list.shares[order][at]);
+                    shares.fold((0.0, 0.0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
+                };
+                let estimate = bootstrap::ratio(sessions.iter().map(share))?;
+                Some(Figure::new(name, metric.replace('@', &format!("@{k}")), estimate))
+            };
+            METRICS.into_iter().enumerate().filter_map(figure).collect()
+        };
+        let mut figures = measure(&self.name(), 0);
+        if self.is_calibrated() && !sessions.is_empty() {
+            let chances = |lists: &&[ListOutcome]| {
+                lists.iter().flat_map(|list| &list.chances).copied().collect()
+            };
+            let chances: Vec<Vec<_>> = sessions.iter().map(chances).collect();
+            let reliability = Reliability::of(&chances);
+            let [error] = bootstrap::shares(sessions.len(), |taken| [reliability.error(taken)]);
+            figures.push(Figure::new(&self.name(), "calibration_error", error));
+        }
+        if self.name() != "popularity" {
+            figures.extend(measure("popularity", 2));
+        }
+        if filled(&test.positions) {
+            figures.extend(measure("logged_order", 1));
+        }
+        Ok(figures)
+    }
+}
+
+fn pick<T: Copy>(values: &[T], places: &[usize]) -> Vec<T> {
+    places.iter().map(|&place| values[place]).collect()
+}

@@ -1,0 +1,134 @@
+//! What `auto` tries: each family of scorers, where it starts, and which settings it steps.
+
+use super::hyperparameter::*;
+use crate::data::LogShape;
+use crate::settings::{Effort, Loss, ModelKind, Settings};
+
+pub(super) struct Family {
+    /// What differs from the scorer's own defaults.
+    pub start: Settings,
+    /// The weightiest first.
+    pub hyperparameters: Vec<Hyperparameter>,
+    /// The least effort that tries it if it is cheap.
+    pub tried_from: Effort,
+    /// The least effort that tries it whatever it costs.
+    pub required_from: Option<Effort>,
+    /// Its weight in the blend that is fitted where validation cannot choose.
+    pub fixed_weight: Option<f32>,
+}
+
+impl Family {
+    fn new(start: Settings, hyperparameters: &[Hyperparameter]) -> Self {
+        let hyperparameters = hyperparameters.to_vec();
+        Self {
+            start,
+            hyperparameters,
+            tried_from: Effort::Quick,
+            required_from: None,
+            fixed_weight: None,
+        }
+    }
+
+    fn required_from(self, effort: Effort) -> Self {
+        Self { required_from: Some(effort), ..self }
+    }
+
+    fn tried_from(self, tried_from: Effort) -> Self {
+        Self { tried_from, ..self }
+    }
+
+    fn fixed_weight(self, fixed_weight: Option<f32>) -> Self {
+        Self { fixed_weight, ..self }
+    }
+}
+
+/// Every family, the cheapest and surest first.
+pub(super) fn families(shape: LogShape) -> Vec<Family> {
+    use Effort::{Best, Normal, Quick};
+    use ModelKind::{
+        Als, Content, Cosine, Ease, Gru, Knn, Lightgcn, Mf, Recency, Rp3beta, Transitions,
+    };
+
+    let mut learning = vec![TEMPERATURE, POSITIVE_WEIGHT, EPOCHS, FACTORS, LEARNING_RATE, REG];
+    if shape.graded {
+        learning.insert(0, SHOWN_NEGATIVES);
+    }
+    let before_learning = |first| [&[first], &learning[..]].concat();
+    let with_attributes =
+        |model, attributes| Settings { attributes: Some(attributes), ..of(model) };
+    // Link scores reach 1 and factor scores about 10, so links get the larger fixed weights.
+    vec![
+        Family::new(of(Rp3beta), &[DAMPING, NEIGHBOURS])
+            .required_from(Quick)
+            .fixed_weight(Some(3.0)),
+        Family::new(of(Transitions), &[DECAY, DAMPING])
+            .required_from(Quick)
+            .fixed_weight(Some(2.0)),
+        Family::new(of(Content), &[]).required_from(Quick).fixed_weight(Some(1.0)),
+        // No counting scorer reads context or users' attributes.
+        Family::new(attribute_mf(shape), &learning)
+            .required_from(if shape.situated { Quick } else { Normal })
+            .fixed_weight(shape.attributed.then_some(1.0)),
+        Family::new(softmax(Mf, shape), &learning)
+            .required_from(Normal)
+            .fixed_weight((!shape.attributed).then_some(1.0)),
+        Family::new(wide_mf(shape), &learning).tried_from(Best).required_from(Best),
+        Family::new(with_attributes(Recency, false), &before_learning(DECAY)).required_from(Normal),
+        Family::new(of(Als), &[ALS_REG, CONFIDENCE, ALS_FACTORS]),
+        Family::new(of(Ease), &[EASE_REG]).required_from(Normal),
+        Family::new(with_attributes(Recency, true), &before_learning(DECAY)),
+        Family::new(softmax(Lightgcn, shape), &before_learning(LAYERS)).tried_from(Best),
+        Family::new(of(Cosine), &[SHRINK, NEIGHBOURS]).tried_from(Best),
+        Family::new(with_attributes(Gru, false), &learning).tried_from(Best),
+        Family::new(of(Knn), &learning).tried_from(Best),
+    ]
+}
+
+/// For a scorer that the user named: how far back it looks, what holds its overfitting back, and
+/// whether attributes help.
+pub(super) fn of_named(settings: &Settings, attributes_are_optional: bool) -> Vec<Hyperparameter> {
+    let regularization = match settings {
+        Settings { damping: Some(_), .. } => DAMPING,
+        Settings { temperature: Some(_), .. } => TEMPERATURE,
+        _ => REG,
+    };
+    [DECAY, regularization]
+        .into_iter()
+        .chain(attributes_are_optional.then_some(ATTRIBUTES))
+        .collect()
+}
+
+fn of(model: ModelKind) -> Settings {
+    Settings { model: Some(model), ..Settings::default() }
+}
+
+/// From the best softmax trials on Gowalla. There a positive's weight of 0.8 did best and 0.7
+/// collapsed, so this keeps a margin.
+fn softmax(model: ModelKind, shape: LogShape) -> Settings {
+    Settings {
+        loss: Some(Loss::Softmax),
+        attributes: Some(false),
+        positive_in_sum: Some(false),
+        positive_weight: Some(0.85),
+        activity: Some(0.2),
+        negatives: Some(popular_negatives(shape.graded)),
+        ..of(model)
+    }
+}
+
+fn attribute_mf(shape: LogShape) -> Settings {
+    Settings { attributes: Some(true), positive_weight: Some(1.0), ..softmax(ModelKind::Mf, shape) }
+}
+
+/// Wide vectors overfit on hard negatives, so these get fewer and a softer loss. Chosen on Gowalla,
+/// where 22 million draws are 30 epochs.
+fn wide_mf(shape: LogShape) -> Settings {
+    Settings {
+        factors: Some(512),
+        samples: Some(256),
+        positive_weight: Some(0.8),
+        temperature: Some(((100.0 / (shape.items.max(50) as f64).ln()).round() / 100.0) as f32),
+        epochs: Some((22_000_000 / shape.positives.max(1)).clamp(3, 30) as u32),
+        ..softmax(ModelKind::Mf, shape)
+    }
+}

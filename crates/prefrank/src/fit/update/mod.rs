@@ -1,0 +1,171 @@
+//! Taking new events, users and items into a model, and old ones out, without a full fit.
+
+mod factors;
+mod histories;
+mod numbering;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::data::Entities;
+use crate::data::attribute::AttributeTable;
+use crate::data::feature::Features;
+use crate::data::log::Log;
+use crate::fit::Plan;
+use crate::math::Item;
+use crate::model::{Model, first_few};
+use crate::score::{Blend, Links, Member, Scorer};
+use crate::store::Reader;
+use crate::train::count::{
+    Walk, {self},
+};
+use crate::train::recipe::Recipe;
+use crate::{Error, Observer, Result};
+use histories::UpdatedHistories;
+use numbering::Numbering;
+
+/// What changes. Removal wins over anything that arrives with it.
+///
+/// ```
+/// # use prefrank::{Fit, Log, Silent, Source, Update};
+/// # let log = Log::from_pairs([("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")])?;
+/// # let model = Fit::new(&log).run()?;
+/// let today = Log::from_pairs([("u4", "a")])?;
+/// let update = Update { log: Some(&today), remove_users: vec!["u3".into()], ..Update::default() };
+/// let model = model.update(&update, &Silent)?;
+/// assert_eq!(model.recommend("u4", 1).entries[0].id, "b");
+/// assert_eq!(model.recommend("u3", 1).source, Source::Popular);
+/// # Ok::<(), prefrank::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Update<'a> {
+    /// New events.
+    pub log: Option<&'a Log>,
+    /// New or changed rows of the item table.
+    pub items: AttributeTable,
+    /// New or changed rows of the user table.
+    pub user_attributes: AttributeTable,
+    /// These users leave, with their histories and attributes.
+    pub remove_users: Vec<String>,
+    /// These items leave the catalogue and every history.
+    pub remove_items: Vec<String>,
+}
+
+/// An update in the new model's numbers.
+struct Change<'a> {
+    update: &'a Update<'a>,
+    users: &'a Numbering,
+    items: &'a Numbering,
+    histories: &'a UpdatedHistories,
+    features: &'a Features,
+}
+
+impl Model {
+    /// The model after `update`. Links are counted afresh; learnt rows stay, and new users and items
+    /// get theirs from them. After much change a new fit does better.
+    pub fn update(&self, update: &Update, observer: &dyn Observer) -> Result<Self> {
+        let Update { log, remove_users, remove_items, .. } = update;
+        for (what, removed, known) in
+            [("users", remove_users, self.users()), ("items", remove_items, self.items())]
+        {
+            if let Some(ids) = first_few(removed.iter().filter(|id| known.code(id).is_none())) {
+                observer.notice(&format!("not among the model's {what}: {ids}"));
+            }
+        }
+        let users = Numbering::new(
+            self.users(),
+            log.iter().flat_map(|log| log.users.ids().iter()),
+            remove_users,
+        );
+        let arriving =
+            log.iter().flat_map(|log| log.items.ids().iter()).chain(update.items.ids().iter());
+        let items = Numbering::new(self.items(), arriving, remove_items);
+        let histories = UpdatedHistories::new(&self.blend().interactions, *log, &users, &items);
+        if histories.after.len() == 0 {
+            return Err(Error::input("the update would leave the model without a positive event"));
+        }
+        let features = self.features().updated(
+            (&update.items, remove_items),
+            (&update.user_attributes, remove_users),
+            observer,
+        )?;
+        let change = Change {
+            update,
+            users: &users,
+            items: &items,
+            histories: &histories,
+            features: &features,
+        };
+
+        let plan = Plan::of_saved(self.settings())?;
+        Reader::ensure(plan.members.len() == self.blend().members.len(), "settings")?;
+        let member = |(member, resolved): (&Member, &crate::train::recipe::Resolved)| {
+            observer.check()?;
+            let scorer = match &*member.scorer {
+                Scorer::Factors(old) => Scorer::Factors(factors::updated(old, &change)?),
+                Scorer::Links(old) => {
+                    Scorer::Links(self.relinked(old, &resolved.recipe, &change, observer)?)
+                }
+            };
+            Ok(Member { scorer: Arc::new(scorer), ..*member })
+        };
+        let members =
+            self.blend().members.iter().zip(&plan.members).map(member).collect::<Result<_>>()?;
+        let mut ranker = self.ranker.clone();
+        if let Some(ranker) = &mut ranker {
+            if let Some(log) = log {
+                ranker.absorb(log);
+            }
+            ranker.forget(remove_users, remove_items);
+        }
+        let entities = Entities {
+            users: Arc::new(users.ids),
+            items: Arc::new(items.ids),
+            features: Arc::new(features),
+        };
+        let blend =
+            Blend { interactions: Arc::new(histories.after), members, biases: self.blend().biases };
+        let mut model = Self::new(entities, self.roles().clone(), self.settings().clone(), blend);
+        model.ranker = ranker;
+        Ok(model)
+    }
+
+    fn relinked(
+        &self,
+        old: &Links,
+        recipe: &Recipe,
+        change: &Change,
+        observer: &dyn Observer,
+    ) -> Result<Links> {
+        let after = &change.histories.after;
+        match *recipe {
+            Recipe::Counts { neighbours, counting } => count::links(
+                after,
+                || change.features.item_tokens(&change.items.ids),
+                counting,
+                neighbours,
+                observer,
+            ),
+            // A link that survives keeps the factor that was learnt for it.
+            Recipe::Knn { neighbours, damping, .. } => {
+                let walked =
+                    Walk::new(&self.blend().interactions, damping).links(neighbours, observer)?;
+                let mut links = Walk::new(after, damping).links(neighbours, observer)?;
+                for (source, &was) in change.items.kept.iter().enumerate() {
+                    let counted: HashMap<Item, f32> = walked.from(Item(was)).collect();
+                    let factor = |(target, learnt): (Item, f32)| {
+                        Some((change.items.moved[target.at()]?, learnt / counted.get(&target)?))
+                    };
+                    let factors: HashMap<u32, f32> =
+                        old.from(Item(was)).filter_map(factor).collect();
+                    let strengths = &mut links.strengths[links.targets.span(source)];
+                    for (target, strength) in links.targets.row(source).iter().zip(strengths) {
+                        *strength *= factors.get(&target.0).unwrap_or(&1.0);
+                    }
+                }
+                Ok(links)
+            }
+            _ => Err(Reader::unfit("settings")),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! A score as a sum of parts, each read off the model's own numbers.
+
+mod factors;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::data::feature::NamedTerms;
+use crate::data::interactions::{History, recent};
+use crate::math::Item;
+use crate::model::{Model, Source};
+use crate::retrieve::rescore;
+use crate::score::{Links, Scorer, Subject};
+
+/// How often an item that scores 0 is liked, relative to the best.
+const LEAST_RATE: f32 = 0.005;
+
+/// Where a part of a score comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum Cause {
+    /// An item that the user liked.
+    History,
+    /// An attribute of the item.
+    Attribute,
+    /// An attribute of the user.
+    UserAttribute,
+    /// A value of the request's context.
+    Context,
+    /// What the model holds of the user that no single past item accounts for.
+    Taste,
+    /// What the item scores for everyone.
+    Popularity,
+}
+
+impl Cause {
+    /// The name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::History => "history",
+            Self::Attribute => "attribute",
+            Self::UserAttribute => "user_attribute",
+            Self::Context => "context",
+            Self::Taste => "taste",
+            Self::Popularity => "popularity",
+        }
+    }
+}
+
+/// One part of a score.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Reason {
+    /// Where it comes from.
+    pub kind: Cause,
+    /// The past item's id, or `column=value`; empty for taste and popularity.
+    pub name: String,
+    /// What it adds.
+    pub value: f32,
+}
+
+/// Why an item scores as it does for a user.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What the score was made from.
+    pub source: Source,
+    /// As in the user's list.
+    pub score: f32,
+    /// The item's score less the other item's, if one was named.
+    pub margin: Option<f32>,
+    /// The chance that the user prefers the item to the other.
+    pub probability: Option<f32>,
+    /// The highest first. They sum to the margin if there is one, and otherwise to the score.
+    pub reasons: Vec<Reason>,
+}
+
+/// Sums the parts of items' scores for one subject.
+pub(crate) struct Attribution<'a> {
+    model: &'a Model,
+    subject: &'a Subject<'a>,
+    /// The subject's attributes and context.
+    described: Vec<(Cause, NamedTerms)>,
+    parts: BTreeMap<(Cause, String), f32>,
+}
+
+impl<'a> Attribution<'a> {
+    pub fn new(model: &'a Model, subject: &'a Subject, user: &str, context: NamedTerms) -> Self {
+        let attributes = model.features().named_user_terms(user);
+        let described = vec![(Cause::UserAttribute, attributes), (Cause::Context, context)];
+        Self { model, subject, described, parts: BTreeMap::new() }
+    }
+
+    pub fn explain(mut self, source: Source, item: Item, versus: Option<Item>) -> Explanation {
+        let score = self.enter(item, 1.0);
+        let other = versus.map(|other| self.enter(other, -1.0));
+        let log_rate = |score| self.log_rate(source, score);
+        let log_odds = other.map(|other| log_rate(score) - log_rate(other));
+        let parts = self.parts.into_iter().filter(|&(_, value)| value != 0.0);
+        let mut reasons: Vec<_> =
+            parts.map(|((kind, name), value)| Reason { kind, name, value }).collect();
+        reasons.sort_by(|a, b| b.value.total_cmp(&a.value));
+        Explanation {
+            source,
+            score,
+            margin: other.map(|other| score - other),
+            probability: log_odds.map(|log_odds| 1.0 / (1.0 + (-log_odds).exp())),
+            reasons,
+        }
+    }
+
+    /// The logarithm of how often an item with this score is liked, up to a constant.
+    fn log_rate(&self, source: Source, score: f32) -> f32 {
+        let parts = &self.model.blend().members;
+        match source {
+            // These scores are counts of users.
+            Source::Popular => score.ln_1p(),
+            _ if parts.iter().any(|part| part.scorer.gives_log_odds()) => score,
+            // The logarithm of a rate, rounded off so that it is defined at 0 and below.
+            _ => {
+                let best: f32 = parts.iter().map(|part| part.weight).sum();
+                (score / (2.0 * LEAST_RATE * best).max(f32::MIN_POSITIVE)).asinh()
+            }
+        }
+    }
+
+    /// Enters `sign` times the parts of an item's score, and returns the score.
+    fn enter(&mut self, item: Item, sign: f32) -> f32 {
+        let (retriever, subject) = (&self.model.retriever, self.subject);
+        let users = retriever.blend.interactions.popularity().of(item);
+        if !retriever.blend.is_personal(subject) {
+            self.add(Cause::Popularity, "", sign * users as f32);
+            return users as f32;
+        }
+        let scratch = &mut retriever.blend.scratch();
+        self.add(Cause::Popularity, "", sign * retriever.blend.bias(item));
+        for part in &retriever.blend.members {
+            let weight = sign * part.weight_at(users);
+            match &*part.scorer {
+                Scorer::Factors(factors) => self.enter_factors(factors, item, weight),
+                Scorer::Links(links) => {
+                    let score = part.scorer.scores(subject, &[item], scratch)[0];
+                    let shares = subject.with_history(|history| link_shares(links, history, item));
+                    self.share_out(shares, weight * score);
+                }
+            }
+        }
+        rescore(&retriever.blend, &retriever.blend.query(subject, true, scratch), &[item], |it| {
+            retriever.blend.bias(it)
+        })[0]
+    }
+
+    /// Divides `total` among past items in proportion to their shares.
+    fn share_out(&mut self, shares: Vec<(Item, f32)>, total: f32) {
+        let sum: f32 = shares.iter().map(|share| share.1).sum();
+        if sum.is_normal() {
+            shares.into_iter().for_each(|(past, share)| self.add_past(past, total * share / sum));
+        }
+    }
+
+    fn add_past(&mut self, item: Item, value: f32) {
+        self.add(Cause::History, self.model.items().text(item.0), value);
+    }
+
+    fn add(&mut self, cause: Cause, name: &str, value: f32) {
+        *self.parts.entry((cause, name.to_owned())).or_default() += value;
+    }
+}
+
+/// The strength of each past item's link to `target`.
+fn link_shares(links: &Links, history: History, target: Item) -> Vec<(Item, f32)> {
+    let share = |(source, weight): (Item, f32)| {
+        Some((source, weight * links.from(source).find(|link| link.0 == target)?.1))
+    };
+    match links.decay {
+        None => history.weighted().filter_map(share).collect(),
+        Some(decay) => recent(&history.latest(), decay).filter_map(share).collect(),
+    }
+}

@@ -1,0 +1,88 @@
+//! The model file.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Model;
+use crate::data::Entities;
+use crate::rank::Ranker;
+use crate::score::{Blend, Sizes};
+use crate::settings::Settings;
+use crate::store::{Reader, Writer, write_atomically};
+use crate::{Error, Result};
+
+impl Model {
+    /// Writes the model file. An older file at `path` stays whole until the new one is.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), |out| self.write(out))
+    }
+
+    /// Reads a model file, and refuses one that is damaged.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(Error::at(path))?;
+        let length = file.metadata().map_err(Error::at(path))?.len();
+        Self::read(file, length)
+            .map_err(|error| Error::ModelFile(format!("{}: {error}", path.display()).into()))
+    }
+
+    /// The bytes of the model file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes).expect("writing to memory does not fail");
+        bytes
+    }
+
+    /// Reads the bytes of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(bytes, bytes.len() as u64)
+    }
+
+    /// The checksum that ends the model's file, in hexadecimal.
+    pub fn checksum(&self) -> String {
+        let unsaved = || u128::from_le_bytes(*self.to_bytes().last_chunk().expect("it ends so"));
+        format!("{:032x}", self.checksum.unwrap_or_else(unsaved))
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut file = Writer::default();
+        file.ids("users", self.users());
+        file.ids("items", self.items());
+        file.value("roles", &self.roles);
+        file.value("settings", &stored(&self.settings));
+        self.blend().write(&mut file);
+        self.features().write(&mut file);
+        if let Some(ranker) = &self.ranker {
+            ranker.write(&mut file);
+        }
+        file.finish(out)
+    }
+
+    fn read(source: impl Read, length: u64) -> Result<Self> {
+        let file = &mut Reader::new(source, length)?;
+        let entities = Entities::read(file)?;
+        let Entities { users, items, features } = &entities;
+        let sizes = Sizes {
+            users: users.len(),
+            items: items.len(),
+            item_rows: features.item_rows(),
+            subject_rows: features.subject_rows(),
+        };
+        let blend = Blend::read(file, sizes)?;
+        let model = Self::new(entities, file.value("roles")?, file.value("settings")?, blend);
+        Ok(Self { ranker: Ranker::read(file)?, checksum: Some(file.checksum), ..model })
+    }
+}
+
+/// The file leaves an empty blend out.
+fn stored(settings: &Settings) -> Value {
+    let mut stored = json!(settings);
+    match &settings.blend[..] {
+        [] => drop(stored.as_object_mut().map(|fields| fields.remove("blend"))),
+        members => stored["blend"] = members.iter().map(self::stored).collect(),
+    }
+    stored
+}

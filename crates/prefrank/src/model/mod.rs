@@ -1,0 +1,128 @@
+//! A fitted model, and all that it answers in its users' own ids.
+
+mod ask;
+mod explain;
+mod file;
+mod index;
+mod rankings;
+mod slate;
+
+pub(crate) use ask::first_few;
+pub use ask::{Ask, DeviceAsk, Entry, List, Source};
+pub use explain::{Cause, Explanation, Reason};
+pub use index::IndexUse;
+pub use rankings::{Ranked, Ranking, Rankings};
+pub(crate) use slate::Slate;
+
+use crate::data::Entities;
+use crate::data::attribute::AttributeTable;
+use crate::data::feature::{Features, Term};
+use crate::data::log::Roles;
+use crate::math::{Ids, Item};
+use crate::model::ask::Lookups;
+use crate::rank::Ranker;
+use crate::retrieve::Retriever;
+use crate::score::{Blend, Subject};
+use crate::settings::Settings;
+
+/// All that a fit has learnt, and that answering needs. That includes its users' histories.
+#[derive(Debug)]
+pub struct Model {
+    pub(crate) entities: Entities,
+    roles: Roles,
+    settings: Settings,
+    pub(crate) retriever: Retriever,
+    pub(crate) ranker: Option<Ranker>,
+    lookups: Lookups,
+    /// Of the file that it was read from.
+    checksum: Option<u128>,
+}
+
+/// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
+/// score that comes from factors.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vectors {
+    /// The length of a vector.
+    pub width: usize,
+    /// The users' vectors end to end, in the order of [`Model::users`].
+    pub users: Vec<f32>,
+    /// The items' vectors end to end, in the order of [`Model::items`].
+    pub items: Vec<f32>,
+    /// Each item's bias.
+    pub bias: Vec<f32>,
+}
+
+impl Model {
+    pub(crate) fn new(entities: Entities, roles: Roles, settings: Settings, blend: Blend) -> Self {
+        let (retriever, lookups) = (Retriever::new(blend), Lookups::default());
+        Self { entities, roles, settings, retriever, ranker: None, lookups, checksum: None }
+    }
+
+    /// The kind of model, as evaluation names it.
+    pub fn name(&self) -> String {
+        self.settings.model.map_or("blend".into(), |model| model.to_string())
+    }
+
+    /// Every user of the log.
+    pub fn users(&self) -> &Ids {
+        &self.entities.users
+    }
+
+    /// The users with a positive event, in the order of [`Self::users`].
+    pub fn active_users(&self) -> impl Iterator<Item = &str> {
+        let liked = self.blend().interactions.liked.rows();
+        self.users().iter().zip(liked).filter(|(_, liked)| !liked.is_empty()).map(|(user, _)| user)
+    }
+
+    /// The catalogue.
+    pub fn items(&self) -> &Ids {
+        &self.entities.items
+    }
+
+    /// The item table that the model was fitted with; empty if there was none.
+    pub fn item_attributes(&self) -> &AttributeTable {
+        &self.features().items
+    }
+
+    /// How the training log was read.
+    pub fn roles(&self) -> &Roles {
+        &self.roles
+    }
+
+    /// The settings that fit this model again from the same log, with nothing left to choose.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The factors, unless the model has none.
+    pub fn vectors(&self) -> Option<Vectors> {
+        let retriever = &self.retriever;
+        let user = |user| {
+            let subject = self.subject(user, &[]);
+            retriever.blend.factors().flat_map(move |(_, factors)| {
+                factors.query(&subject).into_iter().take(factors.width())
+            })
+        };
+        (retriever.blend.width() > 0).then(|| Vectors {
+            width: retriever.blend.width(),
+            users: self.users().iter().flat_map(user).collect(),
+            items: (0..self.items().len()).flat_map(|item| retriever.blend.vector(item)).collect(),
+            bias: (0..self.items().len() as u32)
+                .map(|item| retriever.blend.bias(Item(item)))
+                .collect(),
+        })
+    }
+
+    /// A user as the scorers see them, whether or not the model knows the id.
+    pub(crate) fn subject<'a>(&'a self, user: &str, context: &'a [Term]) -> Subject<'a> {
+        self.blend().subject_of(&self.entities, user, context)
+    }
+
+    pub(crate) fn blend(&self) -> &Blend {
+        &self.retriever.blend
+    }
+
+    pub(crate) fn features(&self) -> &Features {
+        &self.entities.features
+    }
+}

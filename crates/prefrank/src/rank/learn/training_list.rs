@@ -1,0 +1,54 @@
+use super::FOLDS;
+use super::crosses::Crosses;
+use super::examples::ListExample;
+use crate::rank::counts::FoldCounts;
+use crate::rank::first_stage::Scores;
+use crate::rank::inputs::{Component, DenseInputs, Fitted, Inputs};
+use crate::rank::lists::ShownList;
+use crate::rank::network::{Activations, Network};
+use crate::rank::pairs::Pairs;
+
+/// A list as the networks learn it: every fitted input comes from outside its fold.
+pub(super) struct TrainingList<'a> {
+    list: &'a ShownList,
+    pub fold: usize,
+    pub dense: DenseInputs,
+    pub pairs: Pairs,
+    /// The linear score, with its position term.
+    base: Vec<f32>,
+    /// That term.
+    bias: Vec<f32>,
+}
+
+impl<'a> TrainingList<'a> {
+    pub fn new(
+        example: ListExample<'a>,
+        crosses: &Crosses,
+        counts: &FoldCounts<FOLDS>,
+        first_stage: Option<Scores>,
+    ) -> Self {
+        let ListExample { list, fold, inputs: Inputs { mut dense, terms }, pairs } = example;
+        let linear = crosses.held_out(&terms, list.items.len(), fold);
+        let bias = linear.iter().map(|parts| parts[Component::Position as usize]).collect();
+        let tallies = list.items.iter().map(|item| counts.without(fold, item.item)).collect();
+        let fitted = Fitted { linear, tallies, first_stage };
+        fitted.describe(&mut dense);
+        Self { list, fold, dense, pairs, base: fitted.base(), bias }
+    }
+
+    /// The scores that the loss sees, given a network's outputs from this list's first on.
+    pub fn scores(&self, outputs: &[f32]) -> Vec<f32> {
+        self.base.iter().zip(outputs).map(|(base, output)| base + output).collect()
+    }
+
+    /// The scores as ranking gives them, without the position term, and which items were clicked.
+    pub fn as_ranked(
+        &self,
+        network: &Network,
+        activations: &mut Activations,
+    ) -> (Vec<f32>, Vec<bool>) {
+        let scores = self.scores(network.forward(&self.dense.values, activations));
+        let scores = scores.iter().zip(&self.bias).map(|(score, bias)| score - bias).collect();
+        (scores, self.list.items.iter().map(|item| item.grade > 0.0).collect())
+    }
+}

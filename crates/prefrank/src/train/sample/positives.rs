@@ -1,0 +1,134 @@
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use crate::data::TrainSet;
+use crate::data::feature::Term;
+use crate::data::interactions::{GradedSessions, History, Interactions};
+use crate::math::random::Stream;
+use crate::math::{Item, User};
+
+/// A positive to learn from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TrainingExample<'a> {
+    pub user: User,
+    pub item: Item,
+    pub history: History<'a>,
+    /// The items of a lower grade in its session.
+    pub beaten: &'a [Item],
+    pub context: &'a [Term],
+}
+
+impl TrainingExample<'_> {
+    /// When the user last liked the item; 0 in a log without times.
+    #[inline]
+    pub fn time(&self) -> i64 {
+        let History { liked, times, .. } = self.history;
+        times.zip(liked.binary_search(&self.item).ok()).map_or(0, |(times, place)| times[place])
+    }
+}
+
+/// Names an [`TrainingExample`] in eight bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ExampleId {
+    pub user: User,
+    /// Its place among the sessions' positives, or else among all liked items.
+    at: u32,
+}
+
+/// Draws the positives of an epoch.
+pub(crate) struct Positives<'a> {
+    interactions: &'a Interactions,
+    sessions: Option<&'a GradedSessions>,
+    activity: f32,
+}
+
+impl<'a> Positives<'a> {
+    pub fn new(train_set: &'a TrainSet, activity: f32) -> Self {
+        Self {
+            interactions: &train_set.interactions,
+            sessions: train_set.sessions.as_ref(),
+            activity,
+        }
+    }
+
+    /// As many examples as there are distinct positives, user by user. A positive comes up in
+    /// proportion to its weight, to within one: with few epochs that beats independent draws.
+    pub fn draw(&self, stream: &mut Stream) -> Vec<ExampleId> {
+        let mut total = 0.0;
+        self.for_each(|_, weight| total += weight);
+        let count = self.interactions.len();
+        let (scale, mut carry) = (count as f64 / total, stream.random::<f64>());
+        let mut ids = Vec::with_capacity(count + 1);
+        self.for_each(|id, weight| {
+            carry += weight * scale;
+            ids.extend(std::iter::repeat_n(id, carry as usize));
+            carry = carry.fract();
+        });
+        ids
+    }
+
+    /// [`Self::draw`], in random order.
+    pub fn shuffled(&self, stream: &mut Stream) -> Vec<ExampleId> {
+        let mut ids = self.draw(stream);
+        ids.shuffle(stream);
+        ids
+    }
+
+    /// [`Self::draw`], in runs of a user's successive positives that come in random order.
+    pub fn in_runs(&self, length: usize, stream: &mut Stream) -> Vec<ExampleId> {
+        let mut ids = self.draw(stream);
+        let users = ids.par_chunk_by_mut(|a, b| a.user == b.user);
+        users.for_each(|own| own.sort_by_cached_key(|&id| self.example(id).time()));
+        let (first, rest) = ids.split_at(stream.random_range(0..length).min(ids.len()));
+        let mut runs: Vec<&[ExampleId]> = rest.chunks(length).chain([first]).collect();
+        runs.shuffle(stream);
+        runs.concat()
+    }
+
+    #[inline]
+    pub fn example(&self, ExampleId { user, at }: ExampleId) -> TrainingExample<'a> {
+        let (at, history) = (at as usize, self.interactions.history(user));
+        match self.sessions {
+            None => TrainingExample {
+                user,
+                item: self.interactions.liked.values()[at],
+                history,
+                beaten: &[],
+                context: &[],
+            },
+            Some(sessions) => TrainingExample {
+                user,
+                item: sessions.positives[at].item,
+                history,
+                beaten: sessions.beaten(at),
+                context: sessions.contexts.row(at),
+            },
+        }
+    }
+
+    fn for_each(&self, mut visit: impl FnMut(ExampleId, f64)) {
+        let activity_weight =
+            |history: History| f64::from((history.liked.len() as f32).powf(-self.activity));
+        let Some(sessions) = self.sessions else {
+            let mut at = 0..;
+            for user in (0..self.interactions.users() as u32).map(User) {
+                let history = self.interactions.history(user);
+                let activity_weight = activity_weight(history);
+                for ((_, weight), at) in history.weighted().zip(&mut at) {
+                    visit(ExampleId { user, at }, f64::from(weight) * activity_weight);
+                }
+            }
+            return;
+        };
+        for (positive, at) in sessions.positives.iter().zip(0..) {
+            let history = self.interactions.history(positive.user);
+            let place = history.liked.binary_search(&positive.item).ok();
+            let weight = history.weights.zip(place).map_or(1.0, |(weights, place)| weights[place]);
+            visit(
+                ExampleId { user: positive.user, at },
+                f64::from(weight) * activity_weight(history),
+            );
+        }
+    }
+}
