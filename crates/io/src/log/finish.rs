@@ -41,7 +41,7 @@ pub(super) fn finish(
     }
 
     let refuse = |row, problem: Message| {
-        fields.refuse(Role::Time as usize)(BadCell { row, problem: problem.into() })
+        fields.refuse(Role::Time as usize)(BadCell { row, problem })
     };
     let times = plan
         .column(Role::Time)

@@ -31,6 +31,6 @@ impl Blend {
             Ok(Member { weight, new_weight, scorer: Arc::new(scorer) })
         };
         let members = weights.into_iter().enumerate().map(member).collect::<Result<_>>()?;
-        Ok(Self { interactions, members: members, biases: file.value("biases")? })
+        Ok(Self { interactions, members, biases: file.value("biases")? })
     }
 }
