@@ -40,9 +40,8 @@ pub(super) fn finish(
         *findings = Findings::new((&head, &plan), &times, &fields.columns, marks);
     }
 
-    let refuse = |row, problem: Message| {
-        fields.refuse(Role::Time as usize)(BadCell { row, problem })
-    };
+    let refuse =
+        |row, problem: Message| fields.refuse(Role::Time as usize)(BadCell { row, problem });
     let times = plan
         .column(Role::Time)
         .map(|at| times.finish(&head.names[at], refuse, &mut report.notices));
@@ -92,6 +91,9 @@ pub(super) fn finish(
         times,
         grades,
         rated,
+        staged: false,
+        quantities: None,
+        event_ids: None,
         context,
         features,
         intent,

@@ -12,6 +12,9 @@ impl Columns {
             times,
             grades,
             rated,
+            staged,
+            quantities,
+            event_ids,
             weights,
             sessions,
             lists,
@@ -23,8 +26,9 @@ impl Columns {
             roles,
         } = self;
         let mut fingerprint = Fingerprint::default();
-        fingerprint.value(&(rated, roles)).array(times.as_deref().unwrap_or_default());
-        for numbers in [grades, weights, positions, propensities] {
+        fingerprint.value(&(rated, staged, roles)).array(times.as_deref().unwrap_or_default());
+        fingerprint.array(event_ids.as_deref().unwrap_or_default());
+        for numbers in [grades, quantities, weights, positions, propensities] {
             fingerprint.array(numbers.as_deref().unwrap_or_default());
         }
         let none = Labels::default();

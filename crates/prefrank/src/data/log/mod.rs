@@ -40,6 +40,12 @@ pub struct Columns {
     pub grades: Option<Vec<f32>>,
     /// Whether a row of grade 0 was acted on too, as a low rating is.
     pub rated: bool,
+    /// Whether such a row is a lower stage of a funnel, and so, unlike a low rating, undoes no liking.
+    pub staged: bool,
+    /// How many units each row is of; below 0 is a return. NaN counts as one unit.
+    pub quantities: Option<Vec<f32>>,
+    /// A hash of each row's own id, or 0 where it has none. Rows with one id are one event.
+    pub event_ids: Option<Vec<u64>>,
     /// How much each row counts. A row of weight 0 or less is never a positive.
     pub weights: Option<Vec<f32>>,
     /// The session of each row.
@@ -77,9 +83,14 @@ impl Log {
         let attributes = [&columns.context, &columns.features, &columns.intent].into_iter();
         let labels = attributes.flatten().map(|attribute| &attribute.values);
         let labels = labels.chain([items]).chain(&columns.sessions).chain(&columns.lists);
-        let numbers = [grades, weights, positions, propensities].into_iter().flatten();
+        let numbers =
+            [grades, weights, positions, propensities, &columns.quantities].into_iter().flatten();
         let lengths = labels.map(|labels| labels.codes().len()).chain(numbers.map(Vec::len));
-        if lengths.chain(times.iter().map(Vec::len)).any(|length| length != rows) {
+        if lengths
+            .chain(times.iter().map(Vec::len))
+            .chain(columns.event_ids.iter().map(Vec::len))
+            .any(|length| length != rows)
+        {
             return Err(Error::input("the log's columns differ in length"));
         }
         for (role, labels) in [("user", users), ("item", items)] {
@@ -127,6 +138,15 @@ impl Log {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// The units of a row.
+    pub fn quantity(&self, row: usize) -> f32 {
+        self.quantities
+            .as_ref()
+            .map(|units| units[row])
+            .filter(|units| !units.is_nan())
+            .unwrap_or(1.0)
+    }
+
     /// The time of a row; without a time column all rows are simultaneous.
     pub fn time(&self, row: usize) -> i64 {
         self.times.as_ref().map_or(0, |times| times[row])
@@ -134,7 +154,7 @@ impl Log {
 
     /// Whether a row shows a liking.
     pub fn is_positive(&self, row: usize) -> bool {
-        self.grade(row) > 0.0 && self.weight(row) > 0.0
+        self.grade(row) > 0.0 && self.weight(row) > 0.0 && self.quantity(row) > 0.0
     }
 
     /// Whether the user did something in a row, rather than being shown the item.
@@ -158,6 +178,9 @@ impl Log {
             times: self.times.as_ref().map(|times| pick(times, rows)),
             grades: numbers(&self.grades),
             rated: self.rated,
+            staged: self.staged,
+            quantities: numbers(&self.quantities),
+            event_ids: self.event_ids.as_ref().map(|ids| pick(ids, rows)),
             weights: numbers(&self.weights),
             sessions: self.sessions.as_ref().map(|sessions| sessions.select(rows)),
             lists: self.lists.as_ref().map(|lists| lists.select(rows)),
