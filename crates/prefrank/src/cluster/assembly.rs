@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use super::histories::UserHistories;
 use super::row_buffer::{Side, wrong_rows};
-use super::settings::resolved;
+use super::settings::plan;
 use super::{Catalogue, Histories, Job, changed};
 use crate::data::Entities;
+use crate::data::interactions::Interactions;
 use crate::data::log::Roles;
+use crate::data::log::TimeSpan;
 use crate::fit::Plan;
 use crate::model::Model;
+use crate::score::Repeats;
 use crate::score::{Factors, Member, Scorer};
+use crate::train::recipe::{Recipe, Resolved};
 use crate::{Error, Result};
 
 /// A model that is waiting for its parts.
@@ -59,8 +63,13 @@ impl Assembly {
 
     /// The model. `roles` say how the log was read.
     pub fn finish(self, roles: Roles) -> Result<Model> {
-        let Self { job, catalogue, held: UserHistories { users, interactions }, factors, missing } =
-            self;
+        let Self {
+            job,
+            catalogue,
+            held: UserHistories { users, mut interactions },
+            factors,
+            missing,
+        } = self;
         if missing > 0 || users.len() != job.layout.users.total {
             return Err(wrong_rows());
         }
@@ -69,13 +78,46 @@ impl Assembly {
             return Err(Error::Diverged { learning_rate: job.recipe().schedule.learning_rate });
         }
         let settings = job.settings();
-        let mut plan = Plan::of(resolved(settings)?);
+        // What depends on all times at once had to wait until here.
+        if let Some(span) = span_with_strays(&interactions) {
+            let mended = interactions.changed(|action| {
+                action.time = span.mended(action.time);
+                true
+            });
+            interactions = Interactions { keys: interactions.keys, ..mended };
+        }
+        if settings.horizon.is_some() && interactions.times.is_none() {
+            return Err(Plan::horizon_needs_times());
+        }
+        interactions.horizon = settings.horizon.or_else(|| interactions.likely_horizon());
+        let mut plan = Plan {
+            horizon: interactions.horizon,
+            ..plan(settings, interactions.horizon.is_some())?
+        };
         plan.popularity = settings.popularity.unwrap_or(plan.popularity);
         plan.new_bias = settings.new_bias;
-        let members = vec![Member::new(&plan.members[0].settings, Arc::new(scorer))];
+        let learnt = Arc::new(scorer);
+        let member = |resolved: &Resolved| {
+            let scorer = match resolved.recipe {
+                Recipe::Trending => Arc::new(Scorer::trending(&interactions)?),
+                Recipe::Repeats => Arc::new(Scorer::Repeats(Repeats::new(&interactions))),
+                _ => learnt.clone(),
+            };
+            Ok(Member::new(&resolved.settings, scorer))
+        };
+        let members = plan.members.iter().map(member).collect::<Result<_>>()?;
         let blend = plan.sum(Arc::new(interactions), members, settings.debias.unwrap_or(0.0));
         let entities =
             Entities { users: Arc::new(users), items: catalogue.0, ..Entities::default() };
         Ok(Model::new(entities, roles, plan.settings(settings), blend))
     }
+}
+
+/// The span of the actions' times, if any lies outside it.
+fn span_with_strays(interactions: &Interactions) -> Option<TimeSpan> {
+    let events = interactions.times.as_ref().and(interactions.events.as_ref())?;
+    let times = || {
+        (0..interactions.users()).flat_map(|user| events.actions(user)).map(|action| action.time)
+    };
+    TimeSpan::of(times().collect()).filter(|span| times().any(|time| span.mended(time) != time))
 }

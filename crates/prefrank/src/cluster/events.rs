@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Portable, changed, packed, unpacked};
+use crate::data::interactions::{ActionRows, Detail, Interactions};
 use crate::data::log::{Columns, Labels, Log};
+use crate::data::log::{RowKey, counted_rows, keys_by_user};
 use crate::math::{Ids, hash};
 use crate::rank::shows_lists;
 use crate::store::{Fingerprint, Writer};
@@ -43,10 +45,17 @@ impl Portable for Catalogue {
     }
 }
 
-/// Some rows of a log, with the columns that factors learn from. Once they are divided, items have
-/// their numbers in the catalogue and carry no ids.
+/// Some rows of a log, as scorers learn from them. Once they are divided, items have their numbers in the
+/// catalogue and carry no ids.
 #[derive(Debug)]
-pub struct Events(Columns);
+pub struct Events {
+    users: Labels,
+    items: Labels,
+    times: Option<Vec<i64>>,
+    details: Option<Vec<Detail>>,
+    keys: Option<Vec<RowKey>>,
+    weighted: bool,
+}
 
 impl Events {
     /// Refuses a log with a column that one machine would learn from and a cluster cannot.
@@ -69,42 +78,41 @@ impl Events {
                 [intent]
             )
         } else {
-            let Columns { users, items, times, grades, weights, .. } = log.into_columns();
-            return Ok(Self(Columns {
-                users,
-                items,
-                times,
-                grades,
-                weights,
-                ..Columns::default()
-            }));
+            let (details, keys, weighted) = (
+                Detail::of_rows(&log),
+                log.needs_keys().then(|| log.row_keys()),
+                log.weights.is_some(),
+            );
+            let Columns { users, items, times, .. } = log.into_columns();
+            return Ok(Self { users, items, times, details, keys, weighted });
         };
         Err(Error::Usage(unusable))
     }
 
     /// The items of these rows.
     pub fn catalogue(&self) -> Catalogue {
-        Catalogue(self.0.items.ids().clone())
+        Catalogue(self.items.ids().clone())
     }
 
     /// Cuts the rows into `buckets` by their user's hash, and numbers items as `catalogue` does.
     pub fn shuffle(&self, catalogue: &Catalogue, buckets: usize) -> Result<Vec<Self>> {
-        let Columns { users, items, times, grades, weights, .. } = &self.0;
+        let Self { users, items, times, details, keys, weighted } = self;
         let numbers = items.ids().codes_in(&catalogue.0).into_iter().collect::<Option<Vec<_>>>();
         let numbers = numbers.ok_or_else(changed)?;
         let bucket = |id| ((u128::from(hash(id)) * buckets as u128) >> 64) as u32;
         let buckets_of: Vec<u32> = users.ids().iter().map(bucket).collect();
+
         let mut counts = vec![0; buckets];
         let bucket_of = |&user: &u32| buckets_of[user as usize];
         let rows: Vec<u32> = users.codes().par_iter().map(bucket_of).collect();
         rows.iter().for_each(|&bucket| counts[bucket as usize] += 1);
         let partition = Partition { rows, counts };
-
         let mut users_of = partition.split(users.codes());
         let mut items_of = partition.split(items.codes());
         let mut times = times.as_ref().map(|times| partition.split(times));
-        let [mut grades, mut weights] =
-            [grades, weights].map(|column| column.as_ref().map(|column| partition.split(column)));
+        let mut details = details.as_ref().map(|details| partition.split(details));
+        let mut keys = keys.as_ref().map(|keys| partition.split(keys));
+
         let piece = |bucket: u32| {
             let [first, end] = [bucket, bucket + 1]
                 .map(|bucket| buckets_of.partition_point(|&bucket_of| bucket_of < bucket) as u32);
@@ -112,40 +120,53 @@ impl Events {
             let (mut users, mut items) = (users_of.next()?, items_of.next()?);
             users.iter_mut().for_each(|user| *user -= first);
             items.iter_mut().for_each(|item| *item = numbers[*item as usize]);
-            Some(Self(Columns {
+            Some(Self {
                 users: Labels::numbered(ids.into(), users),
                 items: Labels::numbered(Arc::default(), items),
                 times: times.as_mut().and_then(Iterator::next),
-                grades: grades.as_mut().and_then(Iterator::next),
-                weights: weights.as_mut().and_then(Iterator::next),
-                ..Columns::default()
-            }))
+                details: details.as_mut().and_then(Iterator::next),
+                keys: keys.as_mut().and_then(Iterator::next),
+                weighted: *weighted,
+            })
         };
         Ok((0..buckets as u32).map_while(piece).collect())
     }
 
-    /// The log of one bucket, from its piece of every part.
-    pub(super) fn join(pieces: &[&Self], catalogue: &Catalogue, rated: bool) -> Result<Log> {
-        let pieces = || pieces.iter().map(|piece| &piece.0);
-        let mut users = Vec::with_capacity(pieces().map(|piece| piece.users.codes().len()).sum());
+    /// The users of one bucket and their unscaled interactions, from its piece of every part.
+    pub(super) fn join(pieces: &[&Self], catalogue: &Catalogue) -> Result<(Ids, Interactions)> {
+        let mut codes =
+            Vec::with_capacity(pieces.iter().map(|piece| piece.users.codes().len()).sum());
         let mut texts: Vec<&str> = Vec::new();
-        for piece in pieces() {
-            users.extend(piece.users.codes().iter().map(|user| user + texts.len() as u32));
+        for piece in pieces {
+            codes.extend(piece.users.codes().iter().map(|user| user + texts.len() as u32));
             texts.extend(piece.users.ids().iter());
         }
-        let items = joined(pieces().map(|piece| Some(piece.items.codes()))).unwrap_or_default();
+        let items = joined(pieces, |piece| Some(piece.items.codes())).unwrap_or_default();
         if items.iter().max().is_some_and(|&item| item as usize >= catalogue.0.len()) {
             return Err(changed());
         }
-        Log::new(Columns {
-            users: Labels::from_codes(&texts, users),
-            items: Labels::numbered(catalogue.0.clone(), items),
-            times: joined(pieces().map(|piece| piece.times.as_deref())),
-            grades: joined(pieces().map(|piece| piece.grades.as_deref())),
-            weights: joined(pieces().map(|piece| piece.weights.as_deref())),
-            rated,
-            ..Columns::default()
-        })
+        let (users, times, keys) = (
+            Labels::from_codes(&texts, codes),
+            joined(pieces, |piece| piece.times.as_deref()),
+            joined(pieces, |piece| piece.keys.as_deref()),
+        );
+        let rows = ActionRows {
+            users: users.codes().into(),
+            items: items.into(),
+            times: times.as_deref(),
+            details: joined(pieces, |piece| piece.details.as_deref()),
+            weighted: pieces.iter().any(|piece| piece.weighted),
+            keyed: keys.is_some(),
+        };
+        let count = users.ids().len();
+        let counted = keys.as_ref().map(|keys| counted_rows(users.codes(), count, keys));
+        let mut interactions = Interactions::unscaled(&rows, [count, catalogue.0.len()], |row| {
+            counted.as_ref().is_none_or(|counted| counted[row])
+        });
+        interactions.keys = keys.map(|keys| {
+            keys_by_user(users.codes().iter().zip(&keys).map(|(&user, key)| (user, key[0])), count)
+        });
+        Ok((Ids::clone(users.ids()), interactions))
     }
 }
 
@@ -167,33 +188,33 @@ impl Partition {
     }
 }
 
-fn joined<'a, T: Copy + 'a>(columns: impl Iterator<Item = Option<&'a [T]>>) -> Option<Vec<T>> {
-    columns.collect::<Option<Vec<_>>>().map(|columns| columns.concat())
+fn joined<T: Copy>(pieces: &[&Events], column: impl Fn(&Events) -> Option<&[T]>) -> Option<Vec<T>> {
+    pieces
+        .iter()
+        .map(|piece| column(piece))
+        .collect::<Option<Vec<_>>>()
+        .map(|columns| columns.concat())
 }
 
 impl Portable for Events {
     fn size(&self) -> usize {
-        let Columns { users, items, times, grades, weights, .. } = &self.0;
-        let numbers = 2 + grades.iter().chain(weights).count() + 2 * times.iter().count();
-        users.ids().size() + items.ids().size() + 4 * numbers * users.codes().len()
+        let Self { users, items, times, details, keys, .. } = self;
+        let columns = size_of_val(times.as_deref().unwrap_or_default())
+            + size_of_val(details.as_deref().unwrap_or_default())
+            + size_of_val(keys.as_deref().unwrap_or_default());
+        users.ids().size() + items.ids().size() + 2 * size_of_val(users.codes()) + columns
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        let Columns { users, items, times, grades, weights, .. } = &self.0;
         let mut file = Writer::default();
-        for (name, labels) in [("users", users), ("items", items)] {
+        for (name, labels) in [("users", &self.users), ("items", &self.items)] {
             file.ids(name, labels.ids());
             file.array(&format!("{name}.codes"), labels.codes());
         }
-        if let Some(times) = times {
-            file.array("times", times);
-        }
-        if let Some(grades) = grades {
-            file.array("grades", grades);
-        }
-        if let Some(weights) = weights {
-            file.array("weights", weights);
-        }
+        self.times.iter().for_each(|times| file.array("times", times));
+        self.details.iter().for_each(|details| file.records("details", details));
+        self.keys.iter().for_each(|keys| file.records("keys", keys));
+        file.value("weighted", &self.weighted);
         packed(file, self.size())
     }
 
@@ -202,13 +223,13 @@ impl Portable for Events {
         let mut labels = |name: &str| -> Result<Labels> {
             Ok(Labels::numbered(file.ids(name)?.into(), file.array(&format!("{name}.codes"))?))
         };
-        Ok(Self(Columns {
+        Ok(Self {
             users: labels("users")?,
             items: labels("items")?,
             times: file.has("times").then(|| file.array("times")).transpose()?,
-            grades: file.has("grades").then(|| file.array("grades")).transpose()?,
-            weights: file.has("weights").then(|| file.array("weights")).transpose()?,
-            ..Columns::default()
-        }))
+            details: file.has("details").then(|| file.records("details")).transpose()?,
+            keys: file.has("keys").then(|| file.records("keys")).transpose()?,
+            weighted: file.value("weighted")?,
+        })
     }
 }

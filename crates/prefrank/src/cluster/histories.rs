@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Catalogue, Events, Portable, packed, unpacked};
 use crate::Result;
 use crate::data::interactions::{Interactions, Popularity, WeightSum};
+use crate::math::Csr;
 use crate::math::{Ids, User, hash};
 use crate::store::{Reader, Writer};
 
@@ -28,21 +29,14 @@ impl UserHistories {
     }
 
     pub fn append(&mut self, Histories { held, users, .. }: &Histories) {
-        let (to, from) = (&mut self.interactions, &held.interactions);
-        let bounds = from.liked.bounds();
-        let span = bounds[users.start] as usize..bounds[users.end] as usize;
-        (to.items, to.unit) = (from.items, from.unit);
-        if let Some(weights) = &from.weights {
-            to.weights.get_or_insert_default().extend_from_slice(&weights[span.clone()]);
+        if self.users.is_empty() {
+            self.interactions = Interactions {
+                keys: held.interactions.keys.as_ref().map(|_| Csr::default()),
+                ..held.interactions.blank()
+            };
         }
-        if let Some(times) = &from.times {
-            to.times.get_or_insert_default().extend_from_slice(&times[span]);
-        }
-        for user in users.clone() {
-            self.users.push(held.users.text(user as u32));
-            to.liked.push(from.liked.row(user).iter().copied());
-            to.rejected.push(from.rejected.row(user).iter().copied());
-        }
+        self.interactions.append(&held.interactions, users.clone());
+        users.clone().for_each(|user| self.users.push(held.users.text(user as u32)));
     }
 
     /// A sum over users, so that it does not matter how they were cut into buckets.
@@ -82,12 +76,10 @@ pub struct BucketTotals {
 }
 
 impl Histories {
-    /// One bucket, from its piece of every part. `rated` is as in [`Columns`](crate::data::log::Columns).
-    pub fn new(pieces: &[&Events], catalogue: &Catalogue, rated: bool) -> Result<Self> {
-        let log = Events::join(pieces, catalogue, rated)?;
-        let [users, items] = [&log.users, &log.items].map(|of| (of.codes(), of.ids().len()));
-        let interactions = Interactions::unscaled(&log, users, items, |_| true);
-        let held = UserHistories { users: Ids::clone(log.users.ids()), interactions };
+    /// One bucket, from its piece of every part.
+    pub fn new(pieces: &[&Events], catalogue: &Catalogue) -> Result<Self> {
+        let (users, interactions) = Events::join(pieces, catalogue)?;
+        let held = UserHistories { users, interactions };
         Ok(Self { fingerprints: [held.fingerprint(), catalogue.fingerprint()], ..held.into() })
     }
 
@@ -148,7 +140,13 @@ impl Portable for Histories {
         let UserHistories { users, interactions } = &*self.held;
         let numbers =
             1 + interactions.weights.iter().count() + 2 * interactions.times.iter().count();
-        let events = 4 * (numbers * interactions.len() + interactions.rejected.values().len());
+        let kept = interactions.events.iter().map(|events| {
+            size_of_val(events.positives.values())
+                + size_of_val(events.details.as_deref().unwrap_or_default())
+        });
+        let keys = interactions.keys.iter().map(|keys| size_of_val(keys.values()));
+        let events = 4 * (numbers * interactions.len() + interactions.rejected.values().len())
+            + kept.chain(keys).sum::<usize>();
         ((events + users.size()) / users.len().max(1) + 17) * self.len()
     }
 

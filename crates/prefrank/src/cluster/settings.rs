@@ -1,6 +1,7 @@
 //! Which settings a cluster can follow.
 
 use crate::data::LogShape;
+use crate::fit::Plan;
 use crate::settings::{ModelKind, Optimizer, Sampler, Settings, Validation};
 use crate::train::recipe::{Draws, Recipe, Regularization, Resolved, Schedule};
 use crate::{Error, Message, Result, message};
@@ -9,6 +10,28 @@ use crate::{Error, Message, Result, message};
 /// distributed is refused by name.
 pub fn distributable(given: &Settings) -> Result<Settings> {
     given.check()?;
+    let is_counted = |settings: &Settings| {
+        matches!(settings.model, Some(ModelKind::Trending | ModelKind::Repeats))
+    };
+    if is_counted(given) || !given.blend.is_empty() {
+        let (whole, scorer) = given.split();
+        let learnt: Vec<&Settings> =
+            given.blend.iter().filter(|member| !is_counted(member)).collect();
+        let is_whole = Settings { model: None, ..scorer } == Settings::default()
+            && (given.model.is_none() || given.blend.is_empty());
+        if !is_whole
+            || learnt.len() > 1
+            || learnt.iter().any(|member| BlockRecipe::of(member).is_err())
+        {
+            return Err(Error::Usage(message!(
+                "this ",
+                [blend],
+                " cannot be distributed: a cluster sums trending, repeats and one mf by the bpr loss, and only mf has settings"
+            )));
+        }
+        distributable(&Settings { blend: Vec::new(), ..whole })?;
+        return Ok(Settings { validation: Some(Validation::None), ..given.clone() });
+    }
     let defaults = Settings {
         model: Some(ModelKind::Mf),
         validation: Some(Validation::None),
@@ -22,7 +45,7 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
             let shown = if value.is_array() { String::new() } else { format!(" {value}") };
             return Err(Error::Usage(message!(
                 (Message::setting(&name)),
-                "{shown} cannot be distributed: a cluster fits mf by the bpr loss, without validation; ",
+                "{shown} cannot be distributed: a cluster fits trending, repeats, and mf by the bpr loss, without validation;  ",
                 "negatives are uniform or, with ",
                 [optimizer],
                 " sgd, popular or hardest:N"
@@ -33,8 +56,8 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
     Ok(settings)
 }
 
-pub(super) fn resolved(settings: &Settings) -> Result<Resolved> {
-    Resolved::new(&settings.split().1, &Settings::default(), LogShape::default())
+pub(super) fn plan(settings: &Settings, timed: bool) -> Result<Plan> {
+    Plan::spelt(settings, LogShape { timed, ..LogShape::default() })
 }
 
 /// What the settings ask of the block trainer.
@@ -47,7 +70,17 @@ pub(super) struct BlockRecipe {
 
 impl BlockRecipe {
     pub fn of(settings: &Settings) -> Result<Self> {
-        match resolved(settings)?.recipe {
+        let mut learnt = plan(settings, true)?
+            .members
+            .into_iter()
+            .filter(|member| !matches!(member.recipe, Recipe::Trending | Recipe::Repeats));
+        // Scorers that are only counted go the same way, with rows that nothing is learnt into.
+        let (lambdas, schedule) =
+            (Regularization::default(), Schedule { epochs: 0, learning_rate: 0.0 });
+        match learnt.next().map_or(
+            Recipe::Blocks { factors: 1, draws: Draws::Uniform, lambdas, schedule },
+            |member| member.recipe,
+        ) {
             Recipe::Blocks { factors, draws, lambdas, schedule } => {
                 Ok(Self { factors, draws, lambdas, schedule })
             }
@@ -57,9 +90,19 @@ impl BlockRecipe {
 }
 
 fn runs_on_blocks(settings: &Settings) -> bool {
-    let Settings { validation, debias, seed, popularity, new_bias, .. } = *settings;
-    let known = Settings { validation, debias, seed, popularity, new_bias, ..Settings::default() };
+    let Settings { validation, horizon, debias, seed, popularity, new_bias, .. } = *settings;
+    let known = Settings {
+        second_stage: settings.second_stage.filter(|&wanted| !wanted),
+        validation,
+        horizon,
+        debias,
+        seed,
+        popularity,
+        new_bias,
+        ..Settings::default()
+    };
     settings.split().0 == known
         && validation == Some(Validation::None)
+        && settings.model == Some(ModelKind::Mf)
         && BlockRecipe::of(settings).is_ok()
 }

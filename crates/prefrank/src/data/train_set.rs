@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::Result;
 use crate::data::Entities;
 use crate::data::attribute::AttributeTable;
+use crate::data::interactions::ActionRows;
 use crate::data::log::Log;
 
 use crate::data::feature::{Features, Term};
@@ -13,12 +14,18 @@ use crate::data::interactions::{GradedSessions, Interactions};
 use crate::data::log::Labels;
 use crate::math::{Csr, Ids, Item, User};
 
+/// Repeats matter where more than one positive in this many is one.
+const REPEATS_MATTER: usize = 20;
+
 /// The whole input of a fit, in the numbers that the model will use.
 pub(crate) struct Dataset<'a> {
     pub log: &'a Log,
     pub features: Arc<Features>,
     /// The log's items and the item table's.
     pub catalogue: Arc<Ids>,
+    rows: ActionRows<'a>,
+    /// In seconds: as given, or else chosen from the first train set, which is of all rows.
+    horizon: OnceLock<Option<u64>>,
     /// The number in the catalogue of each of the log's items, where the two differ.
     renumbered: Option<Vec<u32>>,
     item_terms: OnceLock<Csr<Term>>,
@@ -34,8 +41,13 @@ pub(crate) struct TrainSet<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    pub fn new(log: &'a Log, items: AttributeTable, users: AttributeTable) -> Result<Self> {
-        let (mut catalogue, mut renumbered) = (log.items.ids().clone(), None);
+    /// `log` must be [distinct](Log::distinct), if it needs keys.
+    pub fn new(
+        log: &'a Log,
+        [items, users]: [AttributeTable; 2],
+        horizon: Option<u64>,
+    ) -> Result<Self> {
+        let (mut catalogue, mut renumbered) = (log.items.ids().clone(), None::<Vec<u32>>);
         if items.ids().iter().any(|id| catalogue.code(id).is_none()) {
             let all: Labels = catalogue.iter().chain(items.ids().iter()).collect();
             renumbered = Some(all.codes()[..catalogue.len()].to_vec());
@@ -43,7 +55,21 @@ impl<'a> Dataset<'a> {
         }
         let features = Arc::new(Features::new(log, items, users)?);
 
-        Ok(Self { log, features, catalogue, renumbered, item_terms: OnceLock::new() })
+        let items: Cow<[u32]> = match &renumbered {
+            None => log.items.codes().into(),
+            Some(numbers) => log.items.codes().iter().map(|&code| numbers[code as usize]).collect(),
+        };
+        let rows = ActionRows::of(log, log.users.codes().into(), items);
+        let horizon = horizon.map_or_else(OnceLock::new, |given| Some(given).into());
+        Ok(Self {
+            log,
+            rows,
+            horizon,
+            features,
+            catalogue,
+            renumbered,
+            item_terms: OnceLock::new(),
+        })
     }
 
     pub fn entities(&self) -> Entities {
@@ -64,27 +90,40 @@ impl<'a> Dataset<'a> {
         self.features.user_terms(self.log.users.ids().text(user.0))
     }
 
+    /// The interactions of the rows that `keep` accepts.
+    pub fn interactions(&self, keep: impl Fn(usize) -> bool) -> Interactions {
+        let mut interactions =
+            Interactions::new(&self.rows, [self.log.users.ids().len(), self.catalogue.len()], keep);
+        interactions.horizon = *self.horizon.get_or_init(|| interactions.likely_horizon());
+        interactions
+    }
+
     /// The train set of the rows that `keep` accepts.
     pub fn train_set(&self, keep: impl Fn(usize) -> bool) -> Result<TrainSet<'_>> {
-        let log = self.log;
-        let items: Cow<[u32]> = match self.renumbered {
-            None => log.items.codes().into(),
-            Some(_) => log.items.codes().iter().map(|&code| self.item(code).0).collect(),
-        };
-        let users = (log.users.codes(), log.users.ids().len());
-        let interactions = Interactions::new(log, users, (&items, self.catalogue.len()), &keep);
+        let (log, interactions) = (self.log, self.interactions(&keep));
+
         let graded = log
             .grades
             .as_ref()
             .is_some_and(|grades| grades.iter().any(|&grade| grade != grades[0]));
         let sessions = (graded || !log.context.is_empty())
-            .then(|| GradedSessions::new(log, |code| self.item(code), &self.features, &keep))
+            .then(|| {
+                GradedSessions::new(
+                    log,
+                    |code| self.item(code),
+                    (&self.features, &interactions),
+                    &keep,
+                )
+            })
             .transpose()?;
         let shape = LogShape {
             positives: interactions.len(),
             users: interactions.users(),
             items: interactions.items,
             ordered: interactions.is_ordered(),
+            timed: interactions.horizon.is_some(),
+            repeated: REPEATS_MATTER * (interactions.positives() - interactions.len())
+                > interactions.positives(),
             graded: sessions.as_ref().is_some_and(GradedSessions::is_graded),
             tagged: self.features.has_item_tokens(),
             situated: self.features.subject_rows() > 0,
@@ -102,6 +141,10 @@ pub(crate) struct LogShape {
     pub items: usize,
     /// Whether some user has positives at different times.
     pub ordered: bool,
+    /// Whether there are positives at different times at all.
+    pub timed: bool,
+    /// Whether users often come back to an item.
+    pub repeated: bool,
     /// Whether some session holds a positive above a lower grade.
     pub graded: bool,
     /// Whether items have categories, tags, words or numbers.

@@ -1,7 +1,7 @@
 //! 95% intervals, by resampling the units that a figure averages over.
 //!
-//! Units are divided into a fixed number of groups, and groups are resampled. Units are exchangeable,
-//! so the spread is the same, and the cost does not grow with the data.
+//! Users are divided into a fixed number of groups, and groups are resampled. One user's lists stay
+//! together, the cost does not grow with the data, and two models' figures can be paired.
 
 use rand::Rng;
 use rayon::prelude::*;
@@ -16,36 +16,58 @@ const RESAMPLES: usize = 1000;
 const COSTLY_RESAMPLES: u64 = 24;
 
 /// A figure, and where it might lie with other users.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Estimate {
     pub value: f64,
     pub low: f64,
     pub high: f64,
+    /// Each group's numerator and denominator, if it is a ratio of sums.
+    pub groups: Vec<(f64, f64)>,
 }
 
-/// The mean of a value a unit; `None` if there is no unit.
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<Estimate> {
-    ratio(values.into_iter().map(|value| (value, 1.0)))
+/// The mean of values, each with its user's number; `None` if there is none.
+pub(crate) fn mean(values: impl IntoIterator<Item = (u32, f64)>) -> Option<Estimate> {
+    ratio(values.into_iter().map(|(user, value)| (user, (value, 1.0))))
 }
 
 /// The sum of the units' numerators over the sum of their denominators, with a percentile interval.
-pub(crate) fn ratio(units: impl IntoIterator<Item = (f64, f64)>) -> Option<Estimate> {
-    let mut groups = Vec::with_capacity(GROUPS);
-    for (at, unit) in units.into_iter().filter(|unit| unit.1 > 0.0).enumerate() {
-        match groups.get_mut(at % GROUPS) {
-            None => groups.push(unit),
-            Some(group) => *group = add(*group, unit),
-        }
+pub(crate) fn ratio(units: impl IntoIterator<Item = (u32, (f64, f64))>) -> Option<Estimate> {
+    let mut groups = vec![(0.0, 0.0); GROUPS];
+    for (user, unit) in units.into_iter().filter(|(_, unit)| unit.1 > 0.0) {
+        let group = &mut groups[user as usize % GROUPS];
+        *group = add(*group, unit);
     }
-    let divide = |(numerator, denominator): (f64, f64)| numerator / denominator;
-    let value = divide(groups.iter().copied().reduce(add)?);
+    let filled: Vec<_> = groups.iter().copied().filter(|group| group.1 > 0.0).collect();
+    let estimate = resampled(&filled, |taken| divide(taken.fold((0.0, 0.0), add)))?;
+    Some(Estimate { groups, ..estimate })
+}
+
+/// One ratio less another over the same users, who are resampled for both at once.
+pub(crate) fn difference(a: &[(f64, f64)], b: &[(f64, f64)]) -> Option<Estimate> {
+    let pairs: Vec<_> =
+        a.iter().copied().zip(b.iter().copied()).filter(|(a, b)| a.1 + b.1 > 0.0).collect();
+    resampled(&pairs, |taken| {
+        let (a, b) = taken.fold(Default::default(), |(a, b), (c, d)| (add(a, c), add(b, d)));
+        divide(a) - divide(b)
+    })
+}
+
+fn resampled<T: Copy>(
+    groups: &[T],
+    figure: impl Fn(&mut dyn Iterator<Item = T>) -> f64,
+) -> Option<Estimate> {
+    let value = (!groups.is_empty()).then(|| figure(&mut groups.iter().copied()))?;
     let mut stream = random::stream(0, "bootstrap", &[]);
     let mut draw = || groups[below(stream.next_u32(), groups.len()) as usize];
-    let resample = |_| divide((0..groups.len()).map(|_| draw()).fold((0.0, 0.0), add));
-    let mut values: Vec<f64> = (0..RESAMPLES).map(resample).collect();
+    let mut values: Vec<f64> =
+        (0..RESAMPLES).map(|_| figure(&mut (0..groups.len()).map(|_| draw()))).collect();
     values.sort_unstable_by(f64::total_cmp);
     let (low, high) = (values[RESAMPLES / 40], values[RESAMPLES - 1 - RESAMPLES / 40]);
-    Some(Estimate { value, low: low.min(value), high: high.max(value) })
+    Some(Estimate { value, low: low.min(value), high: high.max(value), groups: Vec::new() })
+}
+
+fn divide((numerator, denominator): (f64, f64)) -> f64 {
+    numerator / denominator.max(f64::MIN_POSITIVE)
 }
 
 /// Shares that are no mean, from `figures` of how often each unit is taken. Resampling biases such
@@ -68,7 +90,12 @@ pub(crate) fn shares<const N: usize>(
         let mean = resampled.iter().map(|figures| figures[at]).sum::<f64>() / count;
         let squares: f64 = resampled.iter().map(|figures| (figures[at] - mean).powi(2)).sum();
         let reach = 1.96 * (squares / (count - 1.0)).sqrt();
-        Estimate { value, low: (value - reach).max(0.0), high: (value + reach).min(1.0) }
+        Estimate {
+            value,
+            low: (value - reach).max(0.0),
+            high: (value + reach).min(1.0),
+            groups: Vec::new(),
+        }
     })
 }
 

@@ -12,7 +12,7 @@ use crate::score::Subject;
 impl TestSet<'_> {
     pub fn figures(&self, name: &str, outcomes: &[Outcome]) -> Vec<Figure> {
         let mean = |of: fn(&Hits) -> f64| {
-            bootstrap::mean(outcomes.iter().map(|outcome| of(&outcome.hits)))
+            self.mean(outcomes.iter().map(|outcome| Some(of(&outcome.hits))))
         };
         let [coverage, gini] = self.exposure(outcomes);
         let popularity = self.trained.popularity();
@@ -20,25 +20,27 @@ impl TestSet<'_> {
         let is_new = |item: Item| popularity.of(item) == 0;
         let of_users = |new: bool| {
             let users = outcomes.iter().zip(&self.subjects);
-            let those = users.filter(|(_, subject)| subject.history.liked.is_empty() == new);
-            bootstrap::mean(those.map(|(outcome, _)| outcome.hits.recall()))
+            self.mean(users.map(|(outcome, subject)| {
+                (subject.history.liked.is_empty() == new).then(|| outcome.hits.recall())
+            }))
         };
         let new_users = of_users(true);
 
         let figures = [
-            ("auc", bootstrap::mean(outcomes.iter().filter_map(|outcome| outcome.auc))),
+            ("auc", self.mean(outcomes.iter().map(|outcome| outcome.auc))),
             ("recall@", mean(Hits::recall)),
             ("precision@", mean(Hits::precision)),
             ("hit_rate@", mean(Hits::hit_rate)),
             ("ndcg@", mean(Hits::ndcg)),
             ("map@", mean(Hits::average_precision)),
-            ("mrr", bootstrap::mean(outcomes.iter().map(|outcome| outcome.reciprocal_rank))),
+            ("mrr@", mean(Hits::reciprocal_rank)),
+            ("mrr", self.mean(outcomes.iter().map(|outcome| Some(outcome.reciprocal_rank)))),
             ("coverage@", Some(coverage)),
             ("gini@", Some(gini)),
             ("novelty@", self.novelty(outcomes)),
             ("head_recall@", self.recall_among(outcomes, is_head, false)),
             ("tail_recall@", self.recall_among(outcomes, |item| !is_head(item), true)),
-            ("known_user_recall@", new_users.and_then(|_| of_users(false))),
+            ("known_user_recall@", new_users.as_ref().and_then(|_| of_users(false))),
             ("new_user_recall@", new_users),
             ("new_item_recall@", self.recall_among(outcomes, is_new, true)),
         ];
@@ -52,12 +54,22 @@ impl TestSet<'_> {
         figures.into_iter().filter_map(named).collect()
     }
 
+    /// The mean of those lists' values that have one.
+    pub fn mean(&self, values: impl Iterator<Item = Option<f64>>) -> Option<Estimate> {
+        bootstrap::mean(
+            self.relevant
+                .iter()
+                .zip(values)
+                .filter_map(|(relevant, value)| Some((relevant.user, value?))),
+        )
+    }
+
     /// What the test events are like, whatever the model.
     pub fn describe(&self, name: &str) -> Vec<Figure> {
         let share = |count: &dyn Fn(&Subject, &Relevant) -> usize| {
             let users = self.subjects.iter().zip(&self.relevant);
             bootstrap::ratio(users.map(|(subject, relevant)| {
-                (count(subject, relevant) as f64, relevant.wanted as f64)
+                (relevant.user, (count(subject, relevant) as f64, relevant.wanted as f64))
             }))
         };
         let repeats = share(&|subject, relevant| {
@@ -89,7 +101,7 @@ impl TestSet<'_> {
         counts: impl Fn(Item) -> bool,
         unknown: bool,
     ) -> Option<Estimate> {
-        bootstrap::mean(outcomes.iter().zip(&self.relevant).filter_map(|(outcome, relevant)| {
+        self.mean(outcomes.iter().zip(&self.relevant).map(|(outcome, relevant)| {
             let unknown = if unknown { relevant.wanted - relevant.known.len() } else { 0 };
             let wanted = unknown + relevant.known.iter().filter(|&&item| counts(item)).count();
             let hits =
@@ -105,7 +117,12 @@ impl TestSet<'_> {
         let bits: Vec<f64> =
             counts.map(|&count| (users / f64::from(count.max(1))).log2()).collect();
         let of = |list: &[Item]| (list.iter().map(|item| bits[item.at()]).sum(), list.len() as f64);
-        bootstrap::ratio(outcomes.iter().map(|outcome| of(&outcome.list)))
+        bootstrap::ratio(
+            outcomes
+                .iter()
+                .zip(&self.relevant)
+                .map(|(outcome, relevant)| (relevant.user, of(&outcome.list))),
+        )
     }
 
     fn exposure(&self, outcomes: &[Outcome]) -> [Estimate; 2] {

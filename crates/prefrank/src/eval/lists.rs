@@ -89,7 +89,7 @@ impl Model {
         };
         let (mut outcomes, _) = score_lists(self.ranker.as_ref(), test, &first_stage, outcome)?;
         outcomes.retain(|outcome| outcome.items > 0);
-        // A session's lists are alike, so intervals resample whole sessions.
+        // A session's lists are alike, so they are resampled together.
         outcomes.sort_by_key(|outcome| outcome.session);
         let sessions: Vec<&[ListOutcome]> =
             outcomes.chunk_by(|a, b| a.session == b.session).collect();
@@ -101,7 +101,9 @@ impl Model {
                     let shares = lists.iter().map(|list| list.shares[order][at]);
                     shares.fold((0.0, 0.0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
                 };
-                let estimate = bootstrap::ratio(sessions.iter().map(share))?;
+                let estimate = bootstrap::ratio(
+                    sessions.iter().map(|lists| (lists[0].session.0, share(lists))),
+                )?;
                 Some(Figure::new(name, metric.replace('@', &format!("@{k}")), estimate))
             };
             METRICS.into_iter().enumerate().filter_map(figure).collect()

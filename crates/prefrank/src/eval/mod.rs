@@ -6,21 +6,27 @@ mod figures;
 mod list_metrics;
 mod lists;
 mod next;
+mod overlap;
 mod popular;
 mod ranks;
+mod versus;
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::cases::cases;
+use crate::data::interactions::Interactions;
 use crate::data::log::Log;
 use crate::math::Item;
 use crate::model::{Model, Slate};
+use crate::rank::Recommender;
 use crate::retrieve::Retriever;
 use crate::score::Blend;
+use crate::score::{Biases, Member, Repeats, Scorer};
 use crate::settings::Request;
 use crate::{Error, Observer, Result, Silent};
 use bootstrap::Estimate;
 use catalogue::{Relevant, TestSet};
+use std::sync::Arc;
 
 /// What the model's figures are called without the variety that was asked for.
 const PLAIN: &str = "without_variety";
@@ -78,18 +84,27 @@ pub struct Figure {
     pub low: f64,
     /// The interval's upper end.
     pub high: f64,
+    /// What a paired interval is made from.
+    #[serde(skip)]
+    groups: Vec<(f64, f64)>,
 }
 
 impl Figure {
+    /// The same figure under another model's name.
+    pub(crate) fn of(self, model: &str) -> Self {
+        Self { model: model.into(), ..self }
+    }
+
     pub(crate) fn new(model: &str, metric: impl Into<String>, estimate: Estimate) -> Self {
-        let Estimate { value, low, high } = estimate;
-        Self { model: model.to_owned(), metric: metric.into(), value, low, high }
+        let Estimate { value, low, high, groups } = estimate;
+        Self { model: model.to_owned(), metric: metric.into(), value, low, high, groups }
     }
 }
 
 impl Model {
     /// Measures the lists that [`Model::recommend`] gives against the positives of `test`, over all
-    /// of its users and items, known or not. The model's figures come first, then popularity's.
+    /// of its users and items, known or not. The model's figures come first, then the baselines':
+    /// popularity, trending if the model has times, and repeats if seen items are listed.
     pub fn evaluate(&self, test: &Log, options: &Evaluate) -> Result<Vec<Figure>> {
         self.evaluate_with(test, options, &Silent)
     }
@@ -106,55 +121,100 @@ impl Model {
         let (slate, mask) =
             (Slate::new(self, &request.variety)?, self.mask(request, &mut notices)?);
         notices.iter().for_each(|notice| observer.tell(notice));
+        let rewound = self.rewound(request.time)?;
+        let recommender = Recommender::new(
+            rewound.as_ref().unwrap_or(&self.retriever),
+            self.second_stage.as_ref(),
+        );
+        let (blend, trained) =
+            (&recommender.retriever.blend, &recommender.retriever.blend.interactions);
+        overlap::warn(&self.entities, trained, test, observer);
         let (replay, wanted);
-        let test_set = if options.next {
+        let mut test_set: (Vec<_>, _) = if options.next {
             replay = next::Replay::new(self, test)?;
-            let relevant = |(subject, item): (_, Option<_>)| {
-                (subject, Relevant { known: item.into_iter().collect(), wanted: 1 })
+            let relevant = |(subject, user, item): (_, _, Option<_>)| {
+                (subject, Relevant { user, known: item.into_iter().collect(), wanted: 1 })
             };
-            replay.cases(self, test).map(relevant).unzip()
+            replay.cases((self, blend), test).map(relevant).unzip()
         } else {
-            wanted =
-                cases(test, |_| true, self.blend().reads_descriptions().then_some(self.features()));
+            wanted = cases(
+                test,
+                |_| true,
+                self.blend().reads_descriptions().then_some(self.features()),
+                false,
+            );
             let items = test.items.ids().codes_in(self.items());
-            let relevant = |liked: &[Item]| {
+            let relevant = |user, liked: &[Item]| {
                 let mut known: Vec<Item> =
                     liked.iter().filter_map(|item| items[item.at()].map(Item)).collect();
                 known.sort_unstable();
-                Relevant { known, wanted: liked.len() }
+                Relevant { user, known, wanted: liked.len() }
             };
             wanted
                 .iter()
                 .map(|case| {
                     (
-                        self.subject(test.users.ids().text(case.user), &case.context),
-                        relevant(&case.items),
+                        blend.subject_of(
+                            &self.entities,
+                            test.users.ids().text(case.user),
+                            &case.context,
+                        ),
+                        relevant(case.user, &case.items),
                     )
                 })
                 .unzip()
         };
 
-        let test_set =
-            TestSet::new(&self.blend().interactions, test_set, (mask.as_ref(), &notices), options)?;
+        test_set.0.iter_mut().for_each(|subject| subject.time = request.time);
+        let test_set = TestSet::new(trained, test_set, (mask.as_ref(), &notices), options)?;
         let own = || match &slate {
-            Some(slate) => test_set.measure_variety([&self.name(), PLAIN], &self.retriever, slate),
-            None => test_set.measure(&self.name(), &self.retriever),
+            Some(slate) => test_set.measure_variety([&self.name(), PLAIN], recommender, slate),
+            None => test_set.measure(&self.name(), recommender),
         };
+        let baselines = baselines(trained, request.include_seen || request.only_seen)?;
         let baseline = || {
-            let popularity = Retriever::new(Blend::popular(self.blend().interactions.clone()));
-            (!self.blend().members.is_empty()).then(|| test_set.measure("popularity", &popularity))
+            let others = baselines.iter().filter(|(name, _)| *name != self.name());
+            others
+                .flat_map(|(name, retriever)| {
+                    test_set.measure(name, Recommender::new(retriever, None))
+                })
+                .collect::<Vec<_>>()
         };
         // Together, so that one's resampling fills the gaps in the other's scan.
         let ((baseline, shares), mut figures) =
             rayon::join(|| (baseline(), test_set.describe(&self.name())), own);
-        figures.extend(shares.into_iter().chain(baseline.into_iter().flatten()));
+        figures.extend(shares.into_iter().chain(baseline));
         figures.extend(self.evaluate_lists(test, request.k, mask.as_ref(), slate.as_ref())?);
         if slate.is_some() {
             let plain = self.evaluate_lists(test, request.k, mask.as_ref(), None)?.into_iter();
             let own = plain.filter(|figure| figure.model == self.name());
-            figures.extend(own.map(|figure| Figure { model: PLAIN.into(), ..figure }));
+            figures.extend(own.map(|figure| figure.of(PLAIN)));
         }
         figures.sort_by_key(|figure| (figure.model != self.name(), figure.model != PLAIN));
         Ok(figures)
     }
+}
+
+/// The simple rules that a model has to beat, by name.
+fn baselines(
+    trained: &Arc<Interactions>,
+    lists_seen: bool,
+) -> Result<Vec<(&'static str, Retriever)>> {
+    let member = |scorer| Member { weight: 1.0, new_weight: 1.0, scorer: Arc::new(scorer) };
+    let trending = trained.horizon.map(|_| Scorer::trending(trained)).transpose()?.map(member);
+    let repeats = lists_seen.then(|| {
+        [member(Scorer::Repeats(Repeats::new(trained)))]
+            .into_iter()
+            .chain(trending.clone())
+            .collect()
+    });
+    let rules = [
+        ("popularity", Some(Vec::new())),
+        ("trending", trending.map(|trending| vec![trending])),
+        ("repeats", repeats),
+    ];
+    let retriever = |members| {
+        Retriever::new(Blend { interactions: trained.clone(), members, biases: Biases::of(1e-6) })
+    };
+    Ok(rules.into_iter().filter_map(|(name, members)| Some((name, retriever(members?)))).collect())
 }

@@ -6,6 +6,7 @@ use crate::data::log::Log;
 use crate::data::session::Sessions;
 use crate::math::Item;
 use crate::model::Model;
+use crate::score::Blend;
 use crate::score::Subject;
 use crate::{Error, Result, message};
 
@@ -70,15 +71,23 @@ impl Replay {
         Ok(Self { known, events })
     }
 
-    /// Whom each event is predicted for, and its item if the model knows it.
+    /// Whom each event is predicted for, their code, and its item if the model knows it.
     pub fn cases<'a>(
         &'a self,
-        model: &'a Model,
+        (model, blend): (&'a Model, &'a Blend),
         test: &'a Log,
-    ) -> impl Iterator<Item = (Subject<'a>, Option<Item>)> {
+    ) -> impl Iterator<Item = (Subject<'a>, u32, Option<Item>)> {
         self.events.iter().map(|event| {
-            let subject = model.subject(test.users.ids().text(event.user), &event.context);
-            (Subject { added: &self.known[event.earlier.clone()], ..subject }, event.item)
+            let subject = blend.subject_of(
+                &model.entities,
+                test.users.ids().text(event.user),
+                &event.context,
+            );
+            (
+                Subject { added: &self.known[event.earlier.clone()], ..subject },
+                event.user,
+                event.item,
+            )
         })
     }
 }

@@ -1,4 +1,5 @@
 use super::{Fit, Plan};
+use crate::data::TrainSet;
 use crate::device::Device;
 use crate::fit::auto::Selection;
 use crate::settings::{ModelKind, Settings};
@@ -26,7 +27,7 @@ impl<'a> Fit<'a> {
                 " cpu only"
             )));
         }
-        let &Selection { whole, given, shape, .. } = selection;
+        let &Selection { whole, given, all: &TrainSet { shape, .. }, .. } = selection;
         let candidates = match given.model {
             _ if !whole.blend.is_empty() => Plan::of_blend(&whole.blend, shape)?.members,
             Some(ModelKind::Popularity) => {

@@ -4,6 +4,8 @@
 mod auto;
 mod compare;
 mod device;
+mod holdout;
+mod second_stage;
 mod update;
 
 mod plan;
@@ -19,13 +21,16 @@ pub(crate) use plan::Plan;
 pub use update::Update;
 
 use crate::data::attribute::AttributeTable;
+use crate::data::log::keys_by_user;
 use crate::data::log::{Columns, Log};
 use crate::data::{Dataset, TrainSet};
 use crate::device::Device;
 use crate::fit::auto::Budget;
+use crate::math::Csr;
 use crate::model::Model;
 use crate::rank::{Ranker, RankerTrainer};
 use crate::score::{Blend, Member};
+use crate::settings::duration;
 use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, Validation};
 use crate::store::Checkpoints;
 use crate::train::Trainer;
@@ -73,13 +78,38 @@ impl<'a> Fit<'a> {
 
     /// Fits the model on rayon's current thread pool.
     pub fn run(self) -> Result<Model> {
+        self.on_settled_log(|fit, keys| fit.fit_model(keys))
+    }
+
+    /// Calls `work` with this fit on a log that has each event once and no stray time, and with its users' row keys.
+    fn on_settled_log<T>(self, work: impl FnOnce(Fit, Option<Csr<u64>>) -> Result<T>) -> Result<T> {
+        let (log, keys) = match self.log.needs_keys() {
+            true => {
+                let (log, keys) = self.log.distinct(|_, _| false);
+                let keys = keys_by_user(
+                    log.users.codes().iter().copied().zip(keys.iter().copied()),
+                    log.users.ids().len(),
+                );
+                (log, Some(keys))
+            }
+            false => (Cow::Borrowed(self.log), None),
+        };
+        let log = log.within(log.span(), self.observer)?;
+        work(Fit { log: &log, ..self }, keys)
+    }
+
+    fn fit_model(&self, keys: Option<Csr<u64>>) -> Result<Model> {
         let weighed = self.weighed(self.log)?;
-        let dataset = self.dataset(&weighed)?;
+        let dataset = self.dataset(&weighed, None)?;
         let train_set = dataset.train_set(|_| true)?;
-        let plan = self.plan_once(&train_set)?;
+        self.tell_horizon(&train_set);
+        let mut plan = self.plan_once(&train_set)?;
         if let Some(device) = self.device.filter(|_| !plan.members.is_empty()) {
             self.observer.notice(&placed(device, &plan.members));
         }
+        let second_stage = self.second_stage(&train_set, &plan)?;
+        plan =
+            if second_stage.is_some() { Plan { tried: Vec::new(), ..plan } } else { plan.alone() };
         let mut ranker = None;
         // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
         if self.settings.model != Some(ModelKind::Popularity)
@@ -87,7 +117,7 @@ impl<'a> Fit<'a> {
         {
             let refit = &|part: &Log| {
                 let part = self.weighed(part)?;
-                let dataset = self.dataset(&part)?;
+                let dataset = self.dataset(&part, plan.horizon)?;
                 let (_, blend) =
                     self.fit_plan(&dataset.train_set(|_| true)?, &plan, "on a fold")?;
                 Ok((dataset.entities(), blend))
@@ -99,19 +129,24 @@ impl<'a> Fit<'a> {
                 RankerTrainer { log, tables, position_bias, seed: self.seed(), observer, refit }
                     .fit()?;
         }
-        let last = |train_set: &TrainSet| self.fit_plan(train_set, &plan, "on all events");
+        let last = |mut train_set: TrainSet| {
+            if keys.is_some() {
+                Arc::make_mut(&mut train_set.interactions).keys = keys;
+            }
+            self.fit_plan(&train_set, &plan, "on all events")
+        };
         let (plan, blend) =
             match ranker.as_ref().map_or(Ok(None), |ranker| ranker.debiased(self.log))? {
                 Some(debiased) => {
                     drop(train_set);
-                    last(&self.dataset(&debiased)?.train_set(|_| true)?)?
+                    last(self.dataset(&debiased, plan.horizon)?.train_set(|_| true)?)?
                 }
-                None => last(&train_set)?,
+                None => last(train_set)?,
             };
         let position_bias = ranker.as_ref().map(Ranker::bias).or(self.settings.position_bias);
         let settings = Settings { position_bias, ..plan.settings(&self.settings) };
         let mut model = Model::new(dataset.entities(), self.log.roles.clone(), settings, blend);
-        model.ranker = ranker;
+        (model.ranker, model.second_stage) = (ranker, second_stage);
         Ok(model)
     }
 
@@ -129,9 +164,32 @@ impl<'a> Fit<'a> {
                 " none nor a finished blend"
             )));
         }
-        let weighed = self.weighed(self.log)?;
-        let dataset = self.dataset(&weighed)?;
-        Ok(self.plan(&dataset.train_set(|_| true)?, Some(budget))?.settings(&self.settings))
+        self.on_settled_log(|fit, _| {
+            let weighed = fit.weighed(fit.log)?;
+            let dataset = fit.dataset(&weighed, None)?;
+            Ok(fit.plan(&dataset.train_set(|_| true)?, Some(budget))?.settings(&fit.settings))
+        })
+    }
+
+    /// Says which horizon was chosen, to a user whose lists it shapes.
+    fn tell_horizon(&self, train_set: &TrainSet) {
+        let interactions = &train_set.interactions;
+        let is_open = self.settings.horizon.is_none()
+            && matches!(
+                self.settings.model,
+                None | Some(ModelKind::Auto | ModelKind::Trending | ModelKind::Repeats)
+            );
+        if let Some(chosen) =
+            interactions.horizon.filter(|_| is_open && !interactions.times_are_an_order())
+        {
+            self.observer.tell(message!(
+                "lists are taken to be used for ",
+                (duration::spelt(chosen)),
+                " before the next fit or update; ",
+                [horizon],
+                " sets that"
+            ));
+        }
     }
 
     /// `log`, without its propensities if the user wants the bias left in.
@@ -146,9 +204,11 @@ impl<'a> Fit<'a> {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
-    pub(crate) fn dataset<'l>(&self, log: &'l Log) -> Result<Dataset<'l>> {
+    /// `horizon` is in seconds; without it, the user's or the log's own is taken.
+    pub(crate) fn dataset<'l>(&self, log: &'l Log, horizon: Option<u64>) -> Result<Dataset<'l>> {
         self.settings.check()?;
-        Dataset::new(log, self.items.clone(), self.users.clone())
+        let horizon = horizon.or(self.settings.horizon).filter(|_| log.times.is_some());
+        Dataset::new(log, [self.items.clone(), self.users.clone()], horizon)
     }
 
     /// Trains and sums the members of `plan`. One that was chosen for the user and fails is left out,

@@ -2,6 +2,8 @@ use std::sync::Arc;
 
 use crate::data::LogShape;
 use crate::data::interactions::Interactions;
+use crate::message;
+use crate::score::Scorer;
 use crate::score::{Biases, Blend, LOG_ODDS_SPAN, Member};
 use crate::settings::{ModelKind, Settings, Validation};
 use crate::train::recipe::Resolved;
@@ -16,6 +18,12 @@ pub(crate) struct Plan {
     pub popularity: f32,
     /// For described items without events; absent unless it was given or chosen.
     pub new_bias: Option<f32>,
+    /// In seconds, if the log has times.
+    pub horizon: Option<u64>,
+    /// How events are held out for a second stage, if one is to be tried.
+    pub second_stage: Option<Validation>,
+    /// The first members as the search trained them, which a second stage can learn from.
+    pub tried: Vec<Arc<Scorer>>,
 }
 
 impl Plan {
@@ -26,23 +34,48 @@ impl Plan {
     pub fn of_members(members: Vec<Resolved>) -> Self {
         let popularity =
             members.iter().map(|member| member.recipe.popularity()).fold(0.0, f32::max);
-        Self { members, popularity, new_bias: None }
+        Self { members, popularity, ..Self::default() }
     }
 
     /// The plan of a model's own settings, which hold whatever the log was like.
     pub fn of_saved(settings: &Settings) -> Result<Self> {
         let shape = LogShape {
             ordered: true,
+            timed: settings.horizon.is_some(),
             graded: true,
             tagged: true,
             attributed: true,
             ..LogShape::default()
         };
+        Self::spelt(settings, shape)
+    }
+
+    /// The plan of settings that name their scorers.
+    pub fn spelt(settings: &Settings, shape: LogShape) -> Result<Self> {
         match settings.model {
             None => Self::of_blend(&settings.blend, shape),
             Some(ModelKind::Popularity) => Ok(Self::default()),
+            Some(ModelKind::Repeats) => Ok(Self::of_repeats(shape)),
             Some(_) => Self::of_blend(&[settings.split().1], shape),
         }
+    }
+
+    pub fn horizon_needs_times() -> Error {
+        Error::Input(message!([horizon], " needs times; name their column with ", [time_col]))
+    }
+
+    /// The user's own items, and then trending ones.
+    pub fn of_repeats(shape: LogShape) -> Self {
+        let trending = shape.timed.then(|| Resolved::plain(ModelKind::Trending, 1.0));
+        Self::of_members(
+            [Resolved::plain(ModelKind::Repeats, 1.0)].into_iter().chain(trending).collect(),
+        )
+    }
+
+    /// The same plan with no second stage, and nothing that only one needs.
+    pub fn alone(mut self) -> Self {
+        self.members.iter_mut().for_each(|member| member.settings.trial_epochs = None);
+        Self { second_stage: None, tried: Vec::new(), ..self }
     }
 
     /// The plan that a blend in a settings file spells out.
@@ -66,7 +99,10 @@ impl Plan {
     pub fn settings(&self, whole: &Settings) -> Settings {
         let scorers = match &self.members[..] {
             [] => Settings { model: Some(ModelKind::Popularity), ..Settings::default() },
-            [member] => member.settings.clone(),
+            _ if whole.model == Some(ModelKind::Repeats) => {
+                Settings { model: whole.model, ..Settings::default() }
+            }
+            [member] if self.second_stage.is_none() => member.settings.clone(),
             members => Settings {
                 blend: members.iter().map(|member| member.settings.clone()).collect(),
                 ..Settings::default()
@@ -74,7 +110,9 @@ impl Plan {
         };
         let personal = !self.members.is_empty();
         Settings {
-            validation: Some(Validation::None),
+            validation: self.second_stage.or(Some(Validation::None)),
+            second_stage: self.second_stage.map(|_| true),
+            horizon: self.horizon,
             popularity: personal.then_some(self.popularity),
             new_bias: self.new_bias,
             debias: whole.debias.filter(|_| personal),
@@ -87,7 +125,9 @@ impl Plan {
     /// The blend of the fitted `members`. `debias` takes that many times log popularity out of
     /// scores that span as much as log odds do.
     pub fn sum(&self, interactions: Arc<Interactions>, members: Vec<Member>, debias: f32) -> Blend {
-        let span: f32 = members.iter().map(|member| member.weight * member.scorer.span()).sum();
+        let for_new_items =
+            members.iter().filter(|member| !matches!(*member.scorer, Scorer::Repeats(_)));
+        let span: f32 = for_new_items.map(|member| member.weight * member.scorer.span()).sum();
         // Unless validation knows better, all new items together get the odds of a tenth of the old.
         let new = interactions.popularity().counts.iter().filter(|&&count| count == 0).count();
         let crowding = (10.0 * new as f32 / (interactions.items - new).max(1) as f32).ln_1p();

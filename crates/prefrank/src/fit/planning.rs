@@ -3,6 +3,7 @@
 use super::{Fit, Plan};
 use crate::data::TrainSet;
 use crate::fit::auto::{Budget, Selection};
+use crate::score::LOG_ODDS_SPAN;
 use crate::settings::{Effort, ModelKind, Settings, Validation};
 use crate::train::recipe::Resolved;
 use crate::{Error, Message, Result, message};
@@ -15,9 +16,12 @@ impl Fit<'_> {
         if shape.positives == 0 {
             return Err(Error::input("the log has no positive event to learn from"));
         }
+        let horizon = train_set.interactions.horizon;
+        if whole.horizon.is_some() && train_set.interactions.times.is_none() {
+            return Err(Plan::horizon_needs_times());
+        }
         let selection = Selection {
-            dataset: train_set.dataset,
-            shape,
+            all: train_set,
             whole: &whole,
             given: &given,
             observer,
@@ -26,7 +30,11 @@ impl Fit<'_> {
         };
         self.check_device(&selection)?;
         let validation = whole.validation.filter(|&by| by != Validation::None);
-        let search = Settings { effort: whole.effort, validation, ..Settings::default() };
+        // A second stage holds events out even where nothing is searched for.
+        let searched_by = validation.filter(|_| whole.second_stage != Some(true));
+        let search =
+            Settings { effort: whole.effort, validation: searched_by, ..Settings::default() };
+        let is_auto = whole.blend.is_empty() && given.model.is_none();
 
         let mut plan = if !whole.blend.is_empty() {
             refuse(&[&given, &search], "a blend, whose members hold their own settings")?;
@@ -34,10 +42,34 @@ impl Fit<'_> {
         } else if given.model == Some(ModelKind::Popularity) {
             let (scorer, whole) = (
                 Settings { model: None, ..given.clone() },
-                Settings { validation, seed: None, position_bias: None, ..whole.clone() },
+                Settings {
+                    validation,
+                    seed: None,
+                    position_bias: None,
+                    horizon: None,
+                    second_stage: whole.second_stage.filter(|&wanted| wanted),
+                    ..whole.clone()
+                },
             );
             refuse(&[&scorer, &whole], message!([model], " popularity"))?;
             Plan::default()
+        } else if let Some(model @ (ModelKind::Trending | ModelKind::Repeats)) = given.model {
+            let unusable = Settings { model: None, ..given.clone() };
+            refuse(
+                &[
+                    &unusable,
+                    &search,
+                    &Settings {
+                        second_stage: whole.second_stage.filter(|&wanted| wanted),
+                        ..Settings::default()
+                    },
+                ],
+                message!([model], " {model}"),
+            )?;
+            match model {
+                ModelKind::Repeats => Plan::of_repeats(shape),
+                _ => Plan::of(Resolved::new(&given, &Settings::default(), shape)?),
+            }
         } else {
             let named = given
                 .model
@@ -55,6 +87,16 @@ impl Fit<'_> {
         if !plan.members.is_empty() && !train_set.interactions.has_pair() {
             observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
             plan = Plan::default();
+        }
+        if is_auto && shape.repeated && !plan.members.is_empty() {
+            // As far as a well-matched item leads an unrelated one, so a user's own items come first.
+            plan.members.push(Resolved::plain(ModelKind::Repeats, LOG_ODDS_SPAN));
+        }
+        plan.horizon = horizon;
+        plan.second_stage =
+            self.second_stage_validation(train_set, is_auto)?.filter(|_| !plan.members.is_empty());
+        if plan.second_stage.is_none() {
+            plan = plan.alone();
         }
         plan.popularity = whole.popularity.unwrap_or(plan.popularity);
         plan.new_bias = whole.new_bias.or(plan.new_bias);

@@ -46,6 +46,10 @@ impl<T> Csr<T> {
         &self.values
     }
 
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
     pub fn into_values(self) -> Vec<T> {
         self.values
     }
@@ -57,6 +61,22 @@ impl<T> Csr<T> {
     pub fn push(&mut self, row: impl IntoIterator<Item = T>) {
         self.values.extend(row);
         self.bounds.push(self.values.len() as u64);
+    }
+
+    /// Where a run of rows lies in [`Self::values`].
+    pub fn spans(&self, rows: Range<usize>) -> Range<usize> {
+        self.bounds[rows.start] as usize..self.bounds[rows.end] as usize
+    }
+
+    /// Adds a run of `other`'s rows.
+    pub fn append(&mut self, other: &Self, rows: Range<usize>)
+    where
+        T: Copy,
+    {
+        let (from, to) = (other.bounds[rows.start], self.values.len() as u64);
+        self.bounds
+            .extend(other.bounds[rows.start + 1..=rows.end].iter().map(|end| to + end - from));
+        self.values.extend_from_slice(&other.values[other.spans(rows)]);
     }
 
     pub fn clear(&mut self) {
@@ -104,9 +124,18 @@ impl<T: Send> Csr<T> {
 }
 
 impl<T: Copy + Ord + Send> Csr<T> {
-    /// Sorts each row, and drops its repeats in place.
-    pub fn into_sets(mut self) -> Self {
-        self.rows_mut().into_par_iter().for_each(|row| row.sort_unstable());
+    /// Sorts each row, and drops its repeats in place. If there were any, it also gives how often each
+    /// value that is left came.
+    pub fn into_sets(mut self) -> (Self, Option<Vec<u32>>) {
+        let sort = |row: &mut [T]| {
+            row.sort_unstable();
+            row.windows(2).filter(|pair| pair[0] == pair[1]).count()
+        };
+        let repeats: usize = self.rows_mut().into_par_iter().map(sort).sum();
+        if repeats == 0 {
+            return (self, None);
+        }
+        let mut counts = vec![0; self.values.len() - repeats];
         let (mut start, mut kept) = (0, 0);
         for end in &mut self.bounds[1..] {
             let first = kept;
@@ -115,11 +144,13 @@ impl<T: Copy + Ord + Send> Csr<T> {
                     self.values[kept] = self.values[at];
                     kept += 1;
                 }
+                counts[kept - 1] += 1;
             }
             start = std::mem::replace(end, kept as u64) as usize;
         }
         self.values.truncate(kept);
-        self
+        self.values.shrink_to_fit();
+        (self, Some(counts))
     }
 }
 

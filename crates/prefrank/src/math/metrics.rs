@@ -40,6 +40,10 @@ impl Hits {
         f64::from(!self.places.is_empty())
     }
 
+    pub fn reciprocal_rank(&self) -> f64 {
+        self.places.first().map_or(0.0, |&place| 1.0 / (place + 1) as f64)
+    }
+
     pub fn ndcg(&self) -> f64 {
         let ideal: f64 = (0..self.wanted.min(self.k)).map(discount).sum();
         self.places.iter().fold(0.0, |sum, &place| sum + discount(place)) / ideal

@@ -52,7 +52,7 @@ impl Prepared {
             query.leave_out(out.into_iter().map(Item));
             query
         };
-        let lists = self.0.top_of_queries(queries.map(query), k).into_iter();
+        let lists = self.0.top_of_queries(queries.map(query), k, None, true).into_iter();
         lists.map(|list| list.into_iter().map(|(item, _)| item.0).collect()).collect()
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Model;
 use crate::data::Entities;
 use crate::rank::Ranker;
+use crate::rank::second_stage::SecondStage;
 use crate::score::{Blend, Sizes};
 use crate::settings::Settings;
 use crate::store::{Reader, Writer, write_atomically};
@@ -27,6 +28,12 @@ impl Model {
         let length = file.metadata().map_err(Error::at(path))?.len();
         Self::read(file, length)
             .map_err(|error| Error::ModelFile(format!("{}: {error}", path.display()).into()))
+    }
+
+    /// Whether the file at `path` begins as a model file does, whole or not.
+    #[doc(hidden)]
+    pub fn is_model_file(path: impl AsRef<Path>) -> bool {
+        path.as_ref().is_file() && File::open(path).is_ok_and(Reader::recognizes)
     }
 
     /// The bytes of the model file.
@@ -52,9 +59,12 @@ impl Model {
         file.ids("users", self.users());
         file.ids("items", self.items());
         file.value("roles", &self.roles);
-        file.value("settings", &stored(&self.settings));
+        file.value("settings", &self.settings);
         self.blend().write(&mut file);
         self.features().write(&mut file);
+        if let Some(second_stage) = &self.second_stage {
+            second_stage.write(&mut file);
+        }
         if let Some(ranker) = &self.ranker {
             ranker.write(&mut file);
         }
@@ -73,16 +83,12 @@ impl Model {
         };
         let blend = Blend::read(file, sizes)?;
         let model = Self::new(entities, file.value("roles")?, file.value("settings")?, blend);
-        Ok(Self { ranker: Ranker::read(file)?, checksum: Some(file.checksum), ..model })
+        Ok(Self {
+            second_stage: SecondStage::read(file)?,
+            ranker: Ranker::read(file)?,
+            format: file.format,
+            checksum: Some(file.checksum),
+            ..model
+        })
     }
-}
-
-/// The file leaves an empty blend out.
-fn stored(settings: &Settings) -> Value {
-    let mut stored = json!(settings);
-    match &settings.blend[..] {
-        [] => drop(stored.as_object_mut().map(|fields| fields.remove("blend"))),
-        members => stored["blend"] = members.iter().map(self::stored).collect(),
-    }
-    stored
 }

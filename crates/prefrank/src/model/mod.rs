@@ -4,6 +4,7 @@ mod ask;
 mod explain;
 mod file;
 mod index;
+mod inspect;
 mod rankings;
 mod slate;
 
@@ -21,9 +22,12 @@ use crate::data::log::Roles;
 use crate::math::{Ids, Item};
 use crate::model::ask::Lookups;
 use crate::rank::Ranker;
+use crate::rank::Recommender;
+use crate::rank::second_stage::SecondStage;
 use crate::retrieve::Retriever;
 use crate::score::{Blend, Subject};
 use crate::settings::Settings;
+use crate::store::FORMAT;
 
 /// All that a fit has learnt, and that answering needs. That includes its users' histories.
 #[derive(Debug)]
@@ -32,14 +36,16 @@ pub struct Model {
     roles: Roles,
     settings: Settings,
     pub(crate) retriever: Retriever,
+    pub(crate) second_stage: Option<SecondStage>,
     pub(crate) ranker: Option<Ranker>,
     lookups: Lookups,
     /// Of the file that it was read from.
     checksum: Option<u128>,
+    format: u32,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
-/// score that comes from factors.
+/// first stage's score that comes from factors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vectors {
     /// The length of a vector.
@@ -55,7 +61,17 @@ pub struct Vectors {
 impl Model {
     pub(crate) fn new(entities: Entities, roles: Roles, settings: Settings, blend: Blend) -> Self {
         let (retriever, lookups) = (Retriever::new(blend), Lookups::default());
-        Self { entities, roles, settings, retriever, ranker: None, lookups, checksum: None }
+        Self {
+            entities,
+            roles,
+            settings,
+            retriever,
+            second_stage: None,
+            ranker: None,
+            lookups,
+            checksum: None,
+            format: FORMAT,
+        }
     }
 
     /// The kind of model, as evaluation names it.
@@ -116,6 +132,10 @@ impl Model {
     /// A user as the scorers see them, whether or not the model knows the id.
     pub(crate) fn subject<'a>(&'a self, user: &str, context: &'a [Term]) -> Subject<'a> {
         self.blend().subject_of(&self.entities, user, context)
+    }
+
+    pub(crate) fn recommender(&self) -> Recommender<'_> {
+        Recommender::new(&self.retriever, self.second_stage.as_ref())
     }
 
     pub(crate) fn blend(&self) -> &Blend {

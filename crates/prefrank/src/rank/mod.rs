@@ -1,6 +1,6 @@
-//! Ordering shown lists.
+//! Learnt rankers: the [second stage](second_stage) orders candidates, and the [`Ranker`] shown lists.
 //!
-//! An item's score is a sparse linear score (its id, its features, their crosses with the request,
+//! A shown item's score is a sparse linear score (its id, its features, their crosses with the request,
 //! and in training a position term) plus the mean of a few small networks over dense [`inputs`].
 
 mod calibration;
@@ -13,8 +13,9 @@ mod lists;
 mod network;
 mod pairs;
 mod position;
-mod scaling;
+mod recommender;
 mod scoring;
+pub(crate) mod second_stage;
 mod update;
 
 use serde::{Deserialize, Serialize};
@@ -26,10 +27,10 @@ use hashed::HashedValues;
 use inputs::{EncodedLog, Fitted, Inputs, ItemCounts, PastGrades, Schema};
 pub(crate) use learn::RankerTrainer;
 pub(crate) use lists::{ShownList, position, shows_lists};
-use network::{Activations, Network};
+use network::{Activations, Network, NetworkRecipe, Scaling};
 pub use position::PositionCurve;
 pub(crate) use position::{Exposure, filled};
-use scaling::Scaling;
+pub(crate) use recommender::Recommender;
 pub(crate) use scoring::{Scored, best_first, score_lists};
 
 use crate::Result;
@@ -39,6 +40,17 @@ use crate::store::{Reader, Writer};
 
 /// How many networks are averaged. Each holds out another share of the sessions.
 const NETWORKS: usize = 5;
+const NETWORK: NetworkRecipe = NetworkRecipe {
+    stage: "the list ranker",
+    stream: "ranker network",
+    widths: &[64, 32, 1],
+    batch_items: 400,
+    round_items: 500_000,
+    max_rounds: 30,
+    patience: 2,
+};
+/// In standard deviations.
+const INPUT_LIMIT: f32 = 6.0;
 
 /// The scorer of shown lists.
 #[derive(Clone, Debug)]
@@ -75,7 +87,7 @@ impl Ranker {
         let tallies = keys.map(|key| self.tallies.get(key).unwrap_or_default()).collect();
         let fitted = Fitted { linear, tallies, first_stage };
         fitted.describe(&mut dense);
-        let (dense, mut scores) = (self.header.scaling.apply(&dense), fitted.base());
+        let (dense, mut scores) = (self.header.scaling.apply(&dense, INPUT_LIMIT), fitted.base());
         for network in &self.networks {
             let outputs = scores.iter_mut().zip(network.forward(&dense.values, activations));
             outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
@@ -110,11 +122,8 @@ impl Ranker {
     pub fn read(file: &mut Reader) -> Result<Option<Self>> {
         let Some(header) = file.value::<Option<RankerHeader>>("ranker")? else { return Ok(None) };
         let inputs = header.scaling.width();
-        let network = |at| {
-            let parameters =
-                file.array_of(&format!("ranker.network{at}"), Network::size(inputs))?;
-            Ok(Network { inputs, parameters })
-        };
+        let network =
+            |at| Network::read(file, &format!("ranker.network{at}"), inputs, NETWORK.widths);
         Ok(Some(Self {
             networks: (0..NETWORKS).map(network).collect::<Result<_>>()?,
             weights: HashedValues::read(file, "ranker.weights")?,

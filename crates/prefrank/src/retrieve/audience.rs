@@ -2,26 +2,22 @@
 
 use rayon::prelude::*;
 
-use super::{Retriever, TopK, score};
+use super::{Retriever, TopK};
 use crate::math::{Item, User};
+use crate::score::SparseSum;
 use crate::score::Subject;
 
-/// For each of `items`, the `k` users in whose own lists it scores highest.
-pub(crate) fn audience<'s>(
+/// For each of so many `items`, the `k` users who score it highest. `scores` gives one
+/// user's scores of them all, or none.
+pub(crate) fn audience(
     retriever: &Retriever,
-    items: &[Item],
-    k: usize,
-    include_seen: bool,
-    subject: impl Fn(User) -> Subject<'s> + Sync,
+    (items, k): (usize, usize),
+    scores: impl Fn(User, &mut SparseSum) -> Vec<f32> + Sync,
 ) -> Vec<Vec<(User, f32)>> {
-    let empty = || vec![TopK::new(k); items.len()];
+    let empty = || vec![TopK::new(k); items];
     let offer = |(mut tops, mut scratch): (Vec<TopK>, _), user| {
-        let subject = subject(User(user));
-        if !subject.history.liked.is_empty() {
-            let query = retriever.blend.query(&subject, include_seen, &mut scratch);
-            for (top, &item) in tops.iter_mut().zip(items) {
-                top.offer(user, score(retriever.panels(&subject), &query, item));
-            }
+        for (top, score) in tops.iter_mut().zip(scores(User(user), &mut scratch)) {
+            top.offer(user, score);
         }
         (tops, scratch)
     };
@@ -29,12 +25,11 @@ pub(crate) fn audience<'s>(
         tops.iter_mut().zip(later).for_each(|(top, later)| top.merge(later));
         tops
     };
-    let users = (0..retriever.blend.interactions.users() as u32).into_par_iter().with_min_len(1024);
+    let users = (0..retriever.blend.interactions.users() as u32).into_par_iter().with_min_len(256);
     let tops = users
         .fold(|| (empty(), retriever.blend.scratch()), offer)
         .map(|(tops, _)| tops)
         .reduce(empty, merge);
-    tops.into_iter()
-        .map(|top| top.finish().map(|(user, score)| (User(user), score)).collect())
-        .collect()
+    let named = |top: TopK| top.finish().map(|(user, score)| (User(user), score)).collect();
+    tops.into_iter().map(named).collect()
 }

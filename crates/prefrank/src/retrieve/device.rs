@@ -48,39 +48,56 @@ impl<'a> DeviceIndex<'a> {
         Ok(Self { retriever, scope, catalogue })
     }
 
+    /// How many queries to ask at a time.
+    pub fn batch_size(&self) -> usize {
+        if self.retriever.blend.is_linked() { LINKED_BATCH } else { BATCH }
+    }
+
     /// As [`Retriever::top`]. Lists that go by popularity alone need no vectors, and no device.
     pub fn top(&self, subjects: &[Subject], k: usize) -> Result<Lists> {
-        let blend = &self.retriever.blend;
+        let (blend, scope) = (&self.retriever.blend, self.scope);
         let on_device = |subjects: &[Subject]| {
             let mut lists = Vec::with_capacity(subjects.len());
-            for batch in subjects.chunks(if blend.is_linked() { LINKED_BATCH } else { BATCH }) {
-                let named = |(item, score)| (Item(item), score);
-                let found = self.batch(batch, k)?.into_iter();
-                lists.extend(found.map(|list| list.into_iter().map(named).collect()));
+            for batch in subjects.chunks(self.batch_size()) {
+                let query =
+                    |scratch: &mut _, subject| blend.query(subject, scope.include_seen, scratch);
+                let queries: Vec<Query> =
+                    batch.par_iter().map_init(|| blend.scratch(), query).collect();
+                lists.extend(self.top_of_queries(&queries, k)?);
             }
             Ok(lists)
         };
-        let on_cpu = |subjects: &[Subject]| self.retriever.top(subjects, k, self.scope);
-        in_two_ways(subjects, |subject| k > 0 && blend.is_personal(subject), on_device, on_cpu)
+        let on_cpu = |subjects: &[Subject]| self.retriever.top(subjects, k, scope);
+        in_two_ways(
+            subjects,
+            |subject| k > 0 && !scope.only_seen && blend.is_personal(subject),
+            on_device,
+            on_cpu,
+        )
     }
 
-    fn batch(&self, subjects: &[Subject], k: usize) -> Result<Vec<Vec<(u32, f32)>>> {
-        let Self { retriever, scope, catalogue } = self;
-        let mut vectors = Table::zeros(subjects.len(), retriever.blend.width())?;
-        let additions = |scratch: &mut _, (row, subject): (&mut [f32], &Subject)| {
-            let Query { vector, additions } =
-                retriever.blend.query(subject, scope.include_seen, scratch);
-            row[..vector.len()].copy_from_slice(&vector);
+    /// The `k` best allowed items for each of a batch of personal queries.
+    pub fn top_of_queries(&self, queries: &[Query], k: usize) -> Result<Lists> {
+        let mut vectors = Table::zeros(queries.len(), self.retriever.blend.width())?;
+        let additions = |(row, Query { vector, additions }): (&mut [f32], &Query)| {
+            row[..vector.len()].copy_from_slice(vector);
             let mut additions = additions.concat();
             // Stable, so that an item's additions are made in the CPU's order.
             additions.sort_by_key(|addition| addition.0);
             additions
         };
-        let queries = vectors.par_rows_mut().zip(subjects);
-        let each: Vec<_> = queries.map_init(|| retriever.blend.scratch(), additions).collect();
+        let each: Vec<_> = vectors.par_rows_mut().zip(queries).map(additions).collect();
         let specials: Csr<Item> = each.iter().map(|it| it.iter().map(|it| it.0)).collect();
         let additions: &Vec<f32> = &each.iter().flatten().map(|it| it.1).collect();
         let (vectors, specials) = (vectors.values(), Rows::of(&specials));
-        catalogue.top(&Queries { vectors, specials, additions }, k)
+        let named = |list: Vec<(u32, f32)>| {
+            list.into_iter().map(|(item, score)| (Item(item), score)).collect()
+        };
+        Ok(self
+            .catalogue
+            .top(&Queries { vectors, specials, additions }, k)?
+            .into_iter()
+            .map(named)
+            .collect())
     }
 }

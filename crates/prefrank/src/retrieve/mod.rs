@@ -12,6 +12,7 @@ mod search;
 mod similar;
 #[cfg(test)]
 mod tests;
+mod together;
 mod top_k;
 
 pub(crate) use audience::audience;
@@ -21,6 +22,8 @@ pub(crate) use ivf::IvfIndex;
 pub(crate) use mask::ItemMask;
 pub(crate) use panels::Panels;
 pub(crate) use scan::{Sink, batch_size, rescore, scan, score};
+pub(crate) use search::{Lists, in_two_ways};
+pub(crate) use together::together;
 pub(crate) use top_k::TopK;
 
 use std::sync::OnceLock;
@@ -46,6 +49,8 @@ pub(crate) struct Retriever {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Scope<'a> {
     pub include_seen: bool,
+    /// Whether the subject's liked items are the only ones. `include_seen` is then set too.
+    pub only_seen: bool,
     pub mask: Option<&'a ItemMask>,
 }
 
@@ -55,13 +60,13 @@ impl Retriever {
         Self { blend, index: None, personal, popular, directions, quantized }
     }
 
-    /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query
-    /// and the panels that the query scores on.
+    /// Feeds every subject's scores to the sink that `sink` makes for it from its place, its query,
+    /// which it may add to, and the panels that the query scores on.
     pub fn scan<K: Sink, T: Send>(
         &self,
         subjects: &[Subject],
         scope: Scope,
-        sink: impl Fn(usize, &Query, &Panels) -> K + Sync,
+        sink: impl Fn(usize, &mut Query, &Panels) -> K + Sync,
         finish: impl Fn(usize, K) -> T + Sync,
     ) -> Vec<T> {
         let mut results: Vec<(usize, T)> = Vec::with_capacity(subjects.len());
@@ -75,8 +80,9 @@ impl Retriever {
                 || self.blend.scratch(),
                 |scratch, places| {
                     let job = |&at: &usize| {
-                        let query = self.blend.query(&subjects[at], scope.include_seen, scratch);
-                        let sink = sink(at, &query, panels);
+                        let mut query =
+                            self.blend.query(&subjects[at], scope.include_seen, scratch);
+                        let sink = sink(at, &mut query, panels);
                         (query, sink)
                     };
                     let mut jobs: Vec<_> = places.iter().map(job).collect();
@@ -95,17 +101,24 @@ impl Retriever {
     }
 
     pub fn panels(&self, subject: &Subject) -> &Panels {
-        let (items, counts) =
-            (self.blend.interactions.items, &self.blend.interactions.popularity().counts);
+        let items = self.blend.items();
         if !self.blend.is_personal(subject) {
-            let popular = || Panels::new(items, 0, |item| std::iter::once(counts[item] as f32));
+            let popular = || {
+                Panels::new(items, 0, |item| {
+                    std::iter::once(self.blend.impersonal(Item(item as u32)))
+                })
+            };
             return made_once(&self.popular, popular);
         }
+        self.personal_panels()
+    }
+
+    fn personal_panels(&self) -> &Panels {
         made_once(&self.personal, || {
             let vector = |item| {
                 std::iter::once(self.blend.bias(Item(item as u32))).chain(self.blend.vector(item))
             };
-            Panels::new(items, self.blend.width(), vector)
+            Panels::new(self.blend.items(), self.blend.width(), vector)
         })
     }
 }

@@ -7,6 +7,7 @@ use super::quantized::{
 };
 use super::{Retriever, Scope, TopK, scan};
 use crate::math::{Item, made_once};
+use crate::retrieve::ItemMask;
 use crate::score::{Blend, Query, SparseSum, Subject};
 use std::convert::Infallible;
 
@@ -18,7 +19,7 @@ const LINKED_BATCH: usize = 32;
 /// But each batch reads all items, so it has a query for this many of their bytes at least.
 const BYTES_A_QUERY: usize = 160 << 10;
 
-pub(super) type Lists = Vec<Vec<(Item, f32)>>;
+pub(crate) type Lists = Vec<Vec<(Item, f32)>>;
 
 impl Retriever {
     /// Each subject's `k` best items.
@@ -28,6 +29,12 @@ impl Retriever {
 
     /// Like [`Self::top`], but through the index if there is one, unless `exact`.
     pub fn search(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
+        if scope.only_seen {
+            let own = |scratch: &mut SparseSum, subject: &Subject| {
+                self.top_of_own(subject, k, scope.mask, scratch)
+            };
+            return subjects.par_iter().map_init(|| self.blend.scratch(), own).collect();
+        }
         let index = self.index.as_ref().filter(|_| !exact);
         let quantized_search =
             if index.is_some() { self.is_short(k) } else { self.quantizing_pays(k) };
@@ -52,6 +59,31 @@ impl Retriever {
         lists
     }
 
+    fn top_of_own(
+        &self,
+        subject: &Subject,
+        k: usize,
+        mask: Option<&ItemMask>,
+        scratch: &mut SparseSum,
+    ) -> Vec<(Item, f32)> {
+        let mut items = subject.with_history(|history| history.liked.to_vec());
+        items.retain(|&item| mask.is_none_or(|mask| mask.allows(item)));
+        let mut top = TopK::new(k);
+        for (item, score) in items.iter().zip(self.scores(subject, &items, scratch)) {
+            top.offer(item.0, score);
+        }
+        top.into_items()
+    }
+
+    /// The scores of a few items, seen or not, bit for bit as a search gives them.
+    pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
+        let blend = &self.blend;
+        if !blend.is_personal(subject) {
+            return items.iter().map(|&item| blend.impersonal(item)).collect();
+        }
+        scan::rescore(blend, &blend.query(subject, true, scratch), items, |item| blend.bias(item))
+    }
+
     fn is_short(&self, k: usize) -> bool {
         k.max(10) <= self.blend.interactions.items / ITEMS_A_PLACE && self.blend.width() > 0
     }
@@ -61,10 +93,27 @@ impl Retriever {
         self.is_short(k) && quantized::are_fast()
     }
 
-    /// The `k` best items for each of a batch of queries, exactly, by quantized search.
-    pub fn top_of_queries(&self, queries: impl Iterator<Item = Query>, k: usize) -> Lists {
-        let quantized = self.quantized();
-        quantized.top(&self.blend, queries, (k, None), |probes| quantized.search(probes))
+    /// The `k` best allowed items for each of a few personal queries, on this thread.
+    pub fn top_of_queries(
+        &self,
+        queries: impl Iterator<Item = Query>,
+        k: usize,
+        mask: Option<&ItemMask>,
+        exact: bool,
+    ) -> Lists {
+        if let Some(index) = self.index.as_ref().filter(|_| !exact && self.is_short(k)) {
+            let search =
+                |probes: &mut [Probe]| probes.iter_mut().for_each(|probe| index.search(probe));
+            return index.quantized.top(&self.blend, queries, (k, mask), search);
+        }
+        if self.quantizing_pays(k) {
+            let quantized = self.quantized();
+            return quantized
+                .top(&self.blend, queries, (k, mask), |probes| quantized.search(probes));
+        }
+        let mut jobs: Vec<_> = queries.map(|query| (query, TopK::new(k))).collect();
+        scan::scan(self.personal_panels(), mask, &mut jobs);
+        jobs.into_iter().map(|(_, top)| top.into_items()).collect()
     }
 
     fn quantized(&self) -> &QuantizedItems {
@@ -76,7 +125,7 @@ impl Retriever {
 }
 
 /// Each subject's list: by `special` for those that it suits, and otherwise by `usual`.
-pub(super) fn in_two_ways<E>(
+pub(crate) fn in_two_ways<E>(
     subjects: &[Subject],
     suits: impl Fn(&Subject) -> bool,
     special: impl FnOnce(&[Subject]) -> Result<Lists, E>,

@@ -112,7 +112,7 @@ proptest! {
     ) {
         let retriever = retriever(items, width, linked, seed);
         let mask = ItemMask::new(&(0..items).map(|item| item % one_in == 0).collect::<Vec<_>>());
-        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, mask: Some(&mask) });
+        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, mask: Some(&mask), only_seen: false });
         let both = on_every_level(|| {
             let quantized = quantized::QuantizedItems::by_upper_bound(&retriever.blend);
             let found = search::probe(&retriever.blend, &quantized, &users, k, scope, |probes| quantized.search(probes));
@@ -140,7 +140,7 @@ fn the_index_finds_nearly_all_with_true_scores_and_fills_filtered_lists() {
     assert!(found.sum::<usize>() >= 1960);
 
     let mask = ItemMask::new(&(0..20_000).map(|item| item % 1500 == 0).collect::<Vec<_>>());
-    let narrow = Scope { include_seen: true, mask: Some(&mask) };
+    let narrow = Scope { include_seen: true, mask: Some(&mask), only_seen: false };
     for list in retriever.search(&users, 10, narrow, false) {
         assert!(list.len() == 10 && list.iter().all(|entry| mask.allows(entry.0)));
     }

@@ -1,13 +1,16 @@
 use std::sync::Arc;
 
 use super::{Biases, Factors, Member, Query, Scorer, SparseSum, Subject};
+use crate::Result;
 use crate::data::Entities;
 use crate::data::feature::Term;
 use crate::data::interactions::Interactions;
+use crate::data::interactions::Trends;
+use crate::math::rows;
 use crate::math::{Item, User};
 
 /// The first stage's score: a weighted sum of scorers. Without members, or for a subject that they
-/// know nothing of, it is the item's number of users.
+/// know nothing of, it is the item's [popularity](Self::impersonal).
 #[derive(Debug)]
 pub(crate) struct Blend {
     /// What the members were fitted on, and what links are summed over.
@@ -45,15 +48,92 @@ impl Blend {
     }
 
     pub fn subject(&self, user: Option<User>) -> Subject<'_> {
-        let history = user.map(|user| self.interactions.history(user)).unwrap_or_default();
+        let history = user
+            .map(|user| self.interactions.history(user))
+            .unwrap_or(self.interactions.no_history());
         Subject { user, history, ..Subject::default() }
     }
 
     /// Whether the subject's scores come from the members, and not from popularity alone.
     pub fn is_personal(&self, subject: &Subject) -> bool {
         let described = !(subject.attributes.is_empty() && subject.context.is_empty());
-        (!self.members.is_empty() && subject.has_positives())
+        (self.reads_histories() && subject.has_positives())
             || (described && self.reads_descriptions())
+    }
+
+    fn reads_histories(&self) -> bool {
+        self.members.iter().any(|member| !matches!(*member.scorer, Scorer::Trending(_)))
+    }
+
+    /// Whether it knows which items are alike.
+    pub fn relates_items(&self) -> bool {
+        self.members.iter().any(|member| member.scorer.relates_items())
+    }
+
+    /// An item's score for a subject that is not personal: how it trends or, without trends or members,
+    /// its number of users.
+    pub fn impersonal(&self, item: Item) -> f32 {
+        match self.trends() {
+            Some(trends) => trends.score(item),
+            None => self.interactions.popularity().of(item) as f32,
+        }
+    }
+
+    /// What strangers' lists go by, unless that is all-time popularity.
+    pub fn trends(&self) -> Option<&Trends> {
+        if self.members.is_empty() {
+            None
+        } else {
+            self.interactions.trends().map(|trends| &**trends)
+        }
+    }
+
+    /// The same members over other interactions of the same users and items.
+    pub fn over(&self, interactions: Arc<Interactions>) -> Result<Self> {
+        let member = |member: &Member| {
+            let scorer = member
+                .scorer
+                .recounted(&interactions)?
+                .map_or_else(|| member.scorer.clone(), Arc::new);
+            Ok(Member { scorer, ..*member })
+        };
+        Ok(Self {
+            members: self.members.iter().map(member).collect::<Result<_>>()?,
+            biases: self.biases,
+            interactions,
+        })
+    }
+
+    /// The same blend, with `trending` read off these trends.
+    pub fn with_trends(&self, trends: &Arc<Trends>) -> Self {
+        let member = |member: &Member| match *member.scorer {
+            Scorer::Trending(_) => {
+                Member { scorer: Arc::new(Scorer::Trending(trends.clone())), ..*member }
+            }
+            _ => member.clone(),
+        };
+        Self {
+            interactions: self.interactions.clone(),
+            members: self.members.iter().map(member).collect(),
+            biases: self.biases,
+        }
+    }
+
+    /// The scores of a few items for a personal query. They agree with a scan's to rounding.
+    pub fn query_scores(&self, query: &Query, items: &[Item]) -> Vec<f32> {
+        let (popularity, mut vector) = (self.interactions.popularity(), &query.vector[..]);
+        let mut scores: Vec<f32> =
+            items.iter().map(|&item| query.added(item, self.bias(item))).collect();
+        for (member, factors) in self.factors() {
+            items.iter().for_each(|item| rows::prefetch_row(factors.items.row(item.at())));
+            let mut own = vector.split_off(..factors.width()).unwrap_or_default().to_vec();
+            own.resize(factors.items.stride(), 0.0);
+            for (score, &item) in scores.iter_mut().zip(items) {
+                *score += member.weight_at(popularity.of(item))
+                    * rows::dot(&own, factors.items.row(item.at()));
+            }
+        }
+        scores
     }
 
     /// Whether a subject's attributes and context bear on its scores.
@@ -81,7 +161,9 @@ impl Blend {
     }
 
     pub fn is_linked(&self) -> bool {
-        self.members.iter().any(|member| member.scorer.links().is_some())
+        self.members
+            .iter()
+            .any(|member| matches!(*member.scorer, Scorer::Links(_) | Scorer::Repeats(_)))
     }
 
     /// What scores items for the subject, given their [vectors](Self::vector) and [biases](Self::bias).
@@ -93,9 +175,10 @@ impl Blend {
                 Scorer::Factors(factors) => {
                     query.vector.extend(&factors.query(subject)[..factors.width()])
                 }
-                Scorer::Links(links) => {
-                    let mut scores =
-                        subject.with_history(|history| links.scores(&history, scratch));
+                Scorer::Trending(_) => {}
+                Scorer::Repeats(_) if !include_seen => {}
+                Scorer::Links(_) | Scorer::Repeats(_) => {
+                    let mut scores = member.scorer.sparse_scores(subject, scratch);
                     if member.weight == member.new_weight {
                         scores.iter_mut().for_each(|(_, score)| *score *= member.weight);
                     } else {
@@ -135,8 +218,12 @@ impl Blend {
     /// The share of an item's score that is the same for everyone.
     pub fn bias(&self, item: Item) -> f32 {
         let users = self.interactions.popularity().of(item);
-        self.factors().map(|(member, of)| member.weight_at(users) * of.bias[item.at()]).sum::<f32>()
-            + self.common_bias(item)
+        let own = |member: &Member| match &*member.scorer {
+            Scorer::Factors(factors) => member.weight_at(users) * factors.bias[item.at()],
+            Scorer::Trending(trends) => member.weight * trends.score(item),
+            Scorer::Links(_) | Scorer::Repeats(_) => 0.0,
+        };
+        self.members.iter().map(own).sum::<f32>() + self.common_bias(item)
     }
 
     fn common_bias(&self, item: Item) -> f32 {
@@ -157,6 +244,7 @@ impl Blend {
                     && factors.items.row(item.at()).iter().any(|&value| value != 0.0)
             }
             Scorer::Links(links) => !links.targets.row(item.at()).is_empty(),
+            Scorer::Trending(_) | Scorer::Repeats(_) => false,
         };
         self.interactions.popularity().of(item) > 0 || self.members.iter().any(by_attributes)
     }

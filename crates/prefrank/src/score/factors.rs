@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::fold_in::FoldIn;
 use super::{Sizes, Subject};
 use crate::Result;
+use crate::data::interactions::MAX_RECENT;
 use crate::data::interactions::{History, recent};
+use crate::math::User;
 use crate::math::{Gru, Pass, Table, made_once, rows};
 use crate::store::{Reader, Writer};
 
@@ -108,37 +110,45 @@ impl Factors {
         }
     }
 
-    /// The learnt row, moved as far as the added items move the history's folded row.
-    pub fn user_row(&self, subject: &Subject) -> Vec<f32> {
-        let mut row = vec![0.0; self.items.stride()];
-        let learnt = subject.user.filter(|_| !subject.history.liked.is_empty());
-        if let Some(user) = learnt {
-            row.copy_from_slice(self.queries.row(user.at()));
+    /// The subject's own row, after what has happened since the fit.
+    fn user_row(&self, subject: &Subject) -> Vec<f32> {
+        if subject.has_moved() {
+            return subject
+                .with_history(|after| self.moved_row(subject.user, subject.history, after));
         }
-        if !subject.added.is_empty() {
-            let fold = made_once(&self.fold, || FoldIn::new(self));
-            rows::add_scaled(
-                &mut row,
-                1.0,
-                &subject.with_history(|history| fold.row(self, history)),
-            );
-            if learnt.is_some() {
-                rows::add_scaled(&mut row, -1.0, &fold.row(self, subject.history));
-            }
+        self.learnt_row(subject.user, subject.history)
+            .map_or_else(|| vec![0.0; self.items.stride()], Vec::from)
+    }
+
+    /// The learnt row, moved as far as the folded-in row moves from one history to the other.
+    pub fn moved_row(&self, user: Option<User>, before: History, after: History) -> Vec<f32> {
+        let fold_in = made_once(&self.fold, || FoldIn::new(self));
+        let mut row = fold_in.row(self, after);
+        // Where most of what the row learnt from is undone, little of it still holds.
+        let kept = before.liked.iter().filter(|item| after.liked.binary_search(item).is_ok());
+        if let Some(learnt) = self.learnt_row(user, before)
+            && 2 * kept.count() > before.liked.len()
+        {
+            rows::add_scaled(&mut row, 1.0, learnt);
+            rows::add_scaled(&mut row, -1.0, &fold_in.row(self, before));
         }
         row
     }
 
+    fn learnt_row(&self, user: Option<User>, history: History) -> Option<&[f32]> {
+        user.filter(|_| !history.liked.is_empty()).map(|user| self.queries.row(user.at()))
+    }
+
     fn recent_sum(&self, history: History, decay: f32) -> Vec<f32> {
         let mut sum = vec![0.0; self.items.stride()];
-        for (item, weight) in recent(&history.latest(), decay) {
+        for (item, weight) in recent(&history.latest(MAX_RECENT), decay) {
             rows::add_scaled(&mut sum, weight, self.queries.row(item.at()));
         }
         sum
     }
 
     fn final_state(&self, history: History, gru: &Gru) -> Vec<f32> {
-        let latest: Vec<_> = recent(&history.latest(), 1.0).collect();
+        let latest: Vec<_> = recent(&history.latest(MAX_RECENT), 1.0).collect();
         let mut pass = Pass::default();
         gru.forward(
             &[latest.len()],

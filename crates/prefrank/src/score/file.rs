@@ -27,7 +27,7 @@ impl Blend {
         let interactions = Arc::new(Interactions::read(file, sizes.users, sizes.items)?);
         let weights: Vec<(f32, f32)> = file.value("weights")?;
         let member = |(at, (weight, new_weight))| {
-            let scorer = Scorer::read(file, &format!("part{at}"), sizes)?;
+            let scorer = Scorer::read(file, &format!("part{at}"), sizes, &interactions)?;
             Ok(Member { weight, new_weight, scorer: Arc::new(scorer) })
         };
         let members = weights.into_iter().enumerate().map(member).collect::<Result<_>>()?;

@@ -1,5 +1,6 @@
 use super::SparseSum;
 use crate::Result;
+use crate::data::interactions::MAX_RECENT;
 use crate::data::interactions::{History, recent};
 use crate::math::{Csr, Item, rows};
 use crate::store::{Reader, Writer};
@@ -32,7 +33,7 @@ impl Links {
     pub fn scores(&self, history: &History, sum: &mut SparseSum) -> Vec<(Item, f32)> {
         match self.decay {
             None => self.add_from(history.weighted(), sum),
-            Some(decay) => self.add_from(recent(&history.latest(), decay), sum),
+            Some(decay) => self.add_from(recent(&history.latest(MAX_RECENT), decay), sum),
         }
         let mut scores = sum.take();
         let mut liked = history.liked.iter().peekable();

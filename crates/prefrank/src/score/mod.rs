@@ -1,5 +1,5 @@
 //! What a fitted model scores with: a blend of scorers, each of which is factors or links, however
-//! it was learnt.
+//! it was learnt, or is read straight off the events.
 
 mod blend;
 mod factors;
@@ -8,6 +8,7 @@ mod fold_in;
 mod links;
 mod member;
 mod query;
+mod repeats;
 mod similarity;
 mod sparse;
 mod subject;
@@ -18,12 +19,16 @@ pub(crate) use fold_in::FoldIn;
 pub(crate) use links::Links;
 pub(crate) use member::{Biases, Member};
 pub(crate) use query::Query;
+pub(crate) use repeats::Repeats;
 pub(crate) use sparse::SparseSum;
 pub(crate) use subject::Subject;
 
 use crate::Result;
+use crate::data::interactions::Interactions;
+use crate::data::interactions::Trends;
 use crate::math::{Item, rows};
 use crate::store::{Reader, Writer};
+use std::sync::Arc;
 
 /// The [span](Scorer::span) of scores that are log odds.
 pub(crate) const LOG_ODDS_SPAN: f32 = 8.0;
@@ -32,6 +37,8 @@ pub(crate) const LOG_ODDS_SPAN: f32 = 8.0;
 pub(crate) enum Scorer {
     Factors(Factors),
     Links(Links),
+    Trending(Arc<Trends>),
+    Repeats(Repeats),
 }
 
 /// How many rows a saved scorer's tables must have.
@@ -52,12 +59,16 @@ impl Scorer {
         if let Self::Links(links) = self { Some(links) } else { None }
     }
 
+    pub fn relates_items(&self) -> bool {
+        matches!(self, Self::Factors(_) | Self::Links(_))
+    }
+
     /// About how far a well-matched item scores above an unrelated one.
     pub fn span(&self) -> f32 {
         match self {
             Self::Factors(Factors { form: Form::Dot, .. }) => LOG_ODDS_SPAN,
             Self::Factors(Factors { form: Form::Cosine { scale }, .. }) => *scale,
-            Self::Factors(_) | Self::Links(_) => 1.0,
+            _ => 1.0,
         }
     }
 
@@ -77,8 +88,9 @@ impl Scorer {
                 };
                 items.iter().map(score).collect()
             }
-            Self::Links(links) => {
-                let linked = subject.with_history(|history| links.scores(&history, scratch));
+            Self::Trending(trends) => items.iter().map(|&item| trends.score(item)).collect(),
+            Self::Links(_) | Self::Repeats(_) => {
+                let linked = self.sparse_scores(subject, scratch);
                 let score = |item| {
                     linked.binary_search_by_key(item, |link| link.0).map_or(0.0, |at| linked[at].1)
                 };
@@ -87,11 +99,37 @@ impl Scorer {
         }
     }
 
+    /// The items that links or repeats give any score, in the order of their numbers.
+    pub fn sparse_scores(&self, subject: &Subject, scratch: &mut SparseSum) -> Vec<(Item, f32)> {
+        match self {
+            Self::Links(links) => subject.with_history(|history| links.scores(&history, scratch)),
+            Self::Repeats(repeats) => {
+                subject.with_history(|history| repeats.scores(&history, scratch))
+            }
+            Self::Factors(_) | Self::Trending(_) => Vec::new(),
+        }
+    }
+
+    /// `trending` on these interactions, which must have a horizon.
+    pub fn trending(interactions: &Interactions) -> Result<Self> {
+        interactions.trends().cloned().map(Self::Trending).ok_or_else(|| Reader::unfit("horizon"))
+    }
+
+    /// The same kind of scorer on other interactions, if it is one that is read off them.
+    pub fn recounted(&self, interactions: &Interactions) -> Result<Option<Self>> {
+        Ok(match self {
+            Self::Trending(_) => Some(Self::trending(interactions)?),
+            Self::Repeats(_) => Some(Self::Repeats(Repeats::new(interactions))),
+            Self::Factors(_) | Self::Links(_) => None,
+        })
+    }
+
     /// Whether training kept every number within reason.
     pub fn is_sound(&self) -> bool {
         match self {
             Self::Factors(factors) => factors.values().into_iter().all(is_moderate),
             Self::Links(links) => is_moderate(&links.strengths),
+            Self::Trending(_) | Self::Repeats(_) => true,
         }
     }
 
@@ -99,11 +137,22 @@ impl Scorer {
         match self {
             Self::Factors(factors) => factors.write(out, name),
             Self::Links(links) => links.write(out, name),
+            Self::Trending(_) => out.value(&format!("{name}.trending"), &true),
+            Self::Repeats(_) => out.value(&format!("{name}.repeats"), &true),
         }
     }
 
-    pub fn read(file: &mut Reader, name: &str, sizes: Sizes) -> Result<Self> {
-        Ok(if file.has(&format!("{name}.links")) {
+    pub fn read(
+        file: &mut Reader,
+        name: &str,
+        sizes: Sizes,
+        interactions: &Interactions,
+    ) -> Result<Self> {
+        Ok(if file.has(&format!("{name}.trending")) {
+            Self::trending(interactions)?
+        } else if file.has(&format!("{name}.repeats")) {
+            Self::Repeats(Repeats::new(interactions))
+        } else if file.has(&format!("{name}.links")) {
             Self::Links(Links::read(file, name, sizes.items)?)
         } else {
             Self::Factors(Factors::read(file, name, sizes)?)

@@ -9,7 +9,13 @@ impl Blend {
     pub fn similarity(&self, item: Item, scratch: &mut SparseSum) -> Query {
         let users = self.interactions.popularity().of(item);
         let sway = |member: &Member| member.weight_at(users) * member.scorer.span();
-        let total = self.members.iter().map(sway).sum::<f32>().max(f32::MIN_POSITIVE);
+        let total = self
+            .members
+            .iter()
+            .filter(|member| member.scorer.relates_items())
+            .map(sway)
+            .sum::<f32>()
+            .max(f32::MIN_POSITIVE);
         let vector = self.direction(item.at(), |member| sway(member) / total).collect();
         let mut query = Query { vector, additions: Vec::new() };
         for member in &self.members {

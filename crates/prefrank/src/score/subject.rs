@@ -1,5 +1,5 @@
 use crate::data::feature::Term;
-use crate::data::interactions::{History, Interaction};
+use crate::data::interactions::{History, Interaction, OwnedHistory};
 use crate::math::{Item, User};
 
 /// Whom a list is for. Known users, strangers and live sessions differ only in what is filled in.
@@ -9,38 +9,32 @@ pub(crate) struct Subject<'a> {
     pub user: Option<User>,
     /// What the model holds of them.
     pub history: History<'a>,
-    /// Positives that the model does not hold.
+    /// Positives that the model does not hold, the oldest first.
     pub added: &'a [Interaction],
+    /// Items whose held positives have since been undone, or that were disliked outright.
+    pub disliked: &'a [Item],
+    /// The moment that the list is for, if it is later than the model's last event.
+    pub time: Option<i64>,
     pub attributes: &'a [Term],
     pub context: &'a [Term],
 }
 
 impl Subject<'_> {
     pub fn has_positives(&self) -> bool {
-        !(self.history.liked.is_empty() && self.added.is_empty())
+        !self.added.is_empty()
+            || self.history.liked.iter().any(|item| !self.disliked.contains(item))
     }
 
-    /// Calls `work` with the held history and the added positives as one.
+    /// Whether anything has happened that the model does not hold.
+    pub fn has_moved(&self) -> bool {
+        !(self.added.is_empty() && self.disliked.is_empty())
+    }
+
+    /// Calls `work` with the held history and what has happened since as one.
     pub fn with_history<T>(&self, work: impl FnOnce(History) -> T) -> T {
-        if self.added.is_empty() {
+        if !self.has_moved() {
             return work(self.history);
         }
-        let events = self.history.joined(self.added);
-        let liked: Vec<Item> = events.iter().map(|event| event.item).collect();
-        let (weights, times): (Vec<f32>, Vec<i64>) =
-            events.iter().map(|event| (event.weight, event.time)).unzip();
-        let rejected: Vec<Item> = self
-            .history
-            .rejected
-            .iter()
-            .copied()
-            .filter(|item| liked.binary_search(item).is_err())
-            .collect();
-        work(History {
-            liked: &liked,
-            weights: Some(&weights),
-            times: Some(&times),
-            rejected: &rejected,
-        })
+        work(OwnedHistory::joined(self.history, self.added, self.disliked).view())
     }
 }

@@ -39,7 +39,11 @@ choices! {
         Content,
         /// The number of users who liked the item
         Popularity,
-        /// Item neighbours by cosine
+        /// Popularity that fades with time
+Trending,
+/// The user's own items by how often and how lately, then trending ones
+Repeats,
+/// Item neighbours by cosine
         Cosine,
         /// Item neighbours by a random walk
         Rp3beta,

@@ -11,6 +11,8 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         let count = |value: Option<usize>| value.map(|value| value as f32);
         let ranges = [
+            ("horizon", self.horizon.map(|seconds| seconds as f32), 1.0, 1e9),
+            ("trial_epochs", self.trial_epochs.map(|epochs| epochs as f32), 1.0, 1e6),
             ("debias", self.debias, 0.0, 10.0),
             ("samples", count(self.samples), 1.0, 8192.0),
             ("factors", count(self.factors), 1.0, 4096.0),

@@ -4,6 +4,7 @@
 //! These types gain fields, so build them with `..Default::default()`.
 
 mod choices;
+pub(crate) mod duration;
 mod limits;
 mod negatives;
 mod request;
@@ -35,6 +36,14 @@ pub struct Settings {
     /// Which events are held out to choose settings on; with none, exactly --epochs epochs run
     #[cfg_attr(feature = "clap", arg(long))]
     pub validation: Option<Validation>,
+    /// How long lists are used before the next fit or update: seconds, or as in 4h or 7d [default:
+    /// chosen from the log]
+    #[serde(deserialize_with = "duration::seconds_or_duration")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = duration::seconds))]
+    pub horizon: Option<u64>,
+    /// Whether a learnt second stage orders the lists, where it helps [default: true for auto]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
+    pub second_stage: Option<bool>,
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub debias: Option<f32>,
@@ -127,6 +136,9 @@ pub struct Settings {
     /// Its weight for items without events; by default `weight`.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub new_weight: Option<f32>,
+    /// Its epochs on the training part, where a second stage learnt from fewer than `epochs`.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub trial_epochs: Option<u32>,
     /// What is added to the score of a described item without events.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub new_bias: Option<f32>,
@@ -162,6 +174,8 @@ impl Settings {
         let whole = Self {
             effort: scorer.effort.take(),
             validation: scorer.validation.take(),
+            horizon: scorer.horizon.take(),
+            second_stage: scorer.second_stage.take(),
             debias: scorer.debias.take(),
             position_bias: scorer.position_bias.take(),
             seed: scorer.seed.take(),

@@ -14,6 +14,9 @@ pub struct Request {
     /// Keep what the user has already acted on
     #[cfg_attr(feature = "clap", arg(long))]
     pub include_seen: bool,
+    /// Keep only the user's own items, the likeliest to be wanted again first
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub only_seen: bool,
     /// Keep the items whose attribute passes, as in city=Paris or 'price<=120'; all must hold
     #[cfg_attr(feature = "clap", arg(long = "where", value_name = "CONDITION"))]
     #[serde(rename = "where")]
@@ -25,6 +28,9 @@ pub struct Request {
     /// Search the whole catalogue, even where the model has an index
     #[cfg_attr(feature = "clap", arg(long))]
     pub exact: bool,
+    /// The moment that the list is for, in microseconds since 1970; by default the model's latest event.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub time: Option<i64>,
     /// The request's value in each of the log's context columns that it knows.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub context: BTreeMap<String, String>,
@@ -44,6 +50,8 @@ impl Default for Request {
         Self {
             k: 10,
             include_seen: false,
+            only_seen: false,
+            time: None,
             conditions: Vec::new(),
             variety: Variety::default(),
             exact: false,
@@ -90,6 +98,7 @@ impl Verb {
             "include_seen" => matches!(self, Recommend | Evaluate),
             "only" | "exclude" => matches!(self, Recommend | Similar),
             "history" | "context" => matches!(self, Recommend | Explain | Rank),
+            "time" => matches!(self, Recommend | Explain | Evaluate),
             "diversity" | "cap" => self != Explain,
             _ => self == Recommend,
         }

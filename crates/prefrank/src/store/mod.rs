@@ -16,8 +16,9 @@ pub(crate) use writer::Writer;
 
 use crate::math::{Item, User};
 
-/// The layout that this release writes.
-const FORMAT: u32 = 1;
+/// The layout that this release writes. Format 1 had no events and no second stage, and reads as a
+/// model without them.
+pub(crate) const FORMAT: u32 = 2;
 const METADATA_KEY: &str = "prefrank";
 const CHECKSUM: &str = "checksum";
 const CHECKSUM_BYTES: usize = 16;

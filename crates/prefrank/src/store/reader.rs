@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Pages, Table};
 use crate::{Error, Result};
+use bytemuck::Pod;
 
 /// The limit of the safetensors format.
 const MAX_HEADER_BYTES: u64 = 100_000_000;
@@ -20,6 +21,7 @@ pub(crate) struct Reader {
     values: BTreeMap<String, serde_json::Value>,
     tensors: BTreeMap<String, (Dtype, Pages)>,
     pub checksum: u128,
+    pub format: u32,
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -60,7 +62,7 @@ impl Reader {
             return Err(damaged(format_args!("it has {length} bytes and should have {expected}")));
         }
 
-        let mut reader = Self { values, tensors: BTreeMap::new(), checksum: 0 };
+        let mut reader = Self { values, tensors: BTreeMap::new(), checksum: 0, format: 0 };
         let mut whole = false;
         for name in metadata.offset_keys() {
             let info = metadata.info(&name).ok_or_else(foreign)?;
@@ -74,11 +76,18 @@ impl Reader {
             return Err(damaged("its checksum does not match"));
         }
         match reader.value::<u32>("format")? {
-            FORMAT => Ok(reader),
+            format @ 1..=FORMAT => Ok(Self { format, ..reader }),
             format => Err(Error::ModelFile(format!(
-                "the model file has format {format} and this prefrank reads {FORMAT}; upgrade prefrank"
+                "the model file has format {format} and this prefrank reads up to {FORMAT}; upgrade prefrank"
             ).into())),
         }
+    }
+
+    /// Whether the first bytes of a file are those of this container, whole or not.
+    pub fn recognizes(mut source: impl Read) -> bool {
+        let expected = format!(r#"{{"__metadata__":{{"{METADATA_KEY}":"#);
+        let mut start = vec![0; 8 + expected.len()];
+        source.read_exact(&mut start).is_ok() && start.ends_with(expected.as_bytes())
     }
 
     /// The error for parts that contradict each other, unless `holds`.
@@ -111,6 +120,22 @@ impl Reader {
     pub fn array_of<T: Element>(&mut self, name: &str, length: usize) -> Result<Vec<T>> {
         let values = self.array(name)?;
         Self::ensure(values.len() == length, name).map(|()| values)
+    }
+
+    /// An array of `length` values that the file may lack.
+    pub fn optional<T: Element>(&mut self, name: &str, length: usize) -> Result<Option<Vec<T>>> {
+        self.has(name).then(|| self.array_of(name, length)).transpose()
+    }
+
+    /// What [`Writer::records`](super::Writer::records) wrote.
+    pub fn records<T: Pod>(&mut self, name: &str) -> Result<Vec<T>> {
+        let pages = self.pages::<u8>(name)?;
+        bytemuck::try_cast_slice(pages.bytes()).map(<[T]>::to_vec).map_err(|_| Self::unfit(name))
+    }
+
+    pub fn record_rows<T: Pod>(&mut self, name: &str, rows: usize) -> Result<Csr<T>> {
+        let bounds = self.array_of(&format!("{name}.bounds"), rows + 1)?;
+        Csr::from_parts(bounds, self.records(name)?).ok_or_else(|| Self::unfit(name))
     }
 
     pub fn table(&mut self, name: &str, rows: usize) -> Result<Table> {

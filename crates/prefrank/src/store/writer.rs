@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Table};
+use bytemuck::Pod;
 
 struct Tensor<'a> {
     name: String,
@@ -48,6 +49,16 @@ impl<'a> Writer<'a> {
 
     pub fn array<T: Element>(&mut self, name: &str, values: &'a [T]) {
         self.tensor(name, vec![values.len()], values);
+    }
+
+    /// Values that have several fields, as their bytes.
+    pub fn records<T: Pod>(&mut self, name: &str, values: &'a [T]) {
+        self.array::<u8>(name, bytemuck::cast_slice(values));
+    }
+
+    pub fn record_rows<T: Pod>(&mut self, name: &str, rows: &'a Csr<T>) {
+        self.array(&format!("{name}.bounds"), rows.bounds());
+        self.records(name, rows.values());
     }
 
     pub fn table(&mut self, name: &str, table: &'a Table) {

@@ -47,11 +47,17 @@ impl Learner for AlsLearner<'_> {
         let ridge = Ridge::new(items, *reg, *confidence);
         users.par_rows_mut().enumerate().with_min_len(32).for_each(|(user, row)| {
             let liked = interactions.history(User(user as u32)).weighted();
+            if epoch.observer.interrupted() {
+                return;
+            }
             ridge.solve(items, liked.map(|(item, weight)| (item.at(), weight)), STEPS, row);
         });
         epoch.observer.check()?;
         let ridge = Ridge::new(users, *reg, *confidence);
         let losses = items.par_rows_mut().enumerate().with_min_len(32).map(|(item, row)| {
+            if epoch.observer.interrupted() {
+                return 0.0;
+            }
             ridge.solve(
                 users,
                 by_item.row(item).iter().map(|&(user, weight)| (user.at(), weight)),

@@ -63,7 +63,7 @@ impl<'a> KnnLearner<'a> {
         seed: u64,
     ) -> Result<Self> {
         let (positives, sampling) = (
-            Positives::new(train_set, objective.activity),
+            Positives::new(train_set, objective.activity, false),
             NegativeSampling::new(objective, train_set)?,
         );
         Ok(Self {

@@ -1,5 +1,6 @@
 use crate::data::TrainSet;
 use crate::device::Device;
+use crate::score::Repeats;
 use crate::score::Scorer;
 use crate::store::Checkpoints;
 use crate::train::count::{
@@ -120,6 +121,8 @@ impl<'a> Trainer<'a> {
                     observer,
                 )?))
             }
+            Recipe::Trending => Started::Counted(Scorer::trending(interactions)?),
+            Recipe::Repeats => Started::Counted(Scorer::Repeats(Repeats::new(interactions))),
             Recipe::Blocks { factors, draws, lambdas, schedule } => Started::Learning(
                 Box::new(BlockLearner::new(interactions, factors, draws, lambdas, seed)?),
                 schedule,

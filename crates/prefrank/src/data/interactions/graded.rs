@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use super::Interactions;
 use crate::Result;
 use crate::data::feature::{Features, Term};
 use crate::data::log::Log;
@@ -20,6 +21,7 @@ pub(crate) struct GradedSessions {
 pub(crate) struct Positive {
     pub user: User,
     pub item: Item,
+    pub time: i64,
     beaten: Range<u32>,
 }
 
@@ -28,7 +30,7 @@ impl GradedSessions {
     pub fn new(
         log: &Log,
         catalogued: impl Fn(u32) -> Item,
-        features: &Features,
+        (features, interactions): (&Features, &Interactions),
         keep: impl Fn(usize) -> bool,
     ) -> Result<Self> {
         let mut graded = Self::default();
@@ -61,7 +63,12 @@ impl GradedSessions {
                     let level =
                         start + items.partition_point(|other| other.grade >= positive.grade);
                     let (user, item) = (User(session.user()), catalogued(positive.item));
-                    graded.positives.push(Positive { user, item, beaten: level as u32..end });
+                    // A later dislike or return has undone it.
+                    if interactions.history(user).liked.binary_search(&item).is_err() {
+                        continue;
+                    }
+                    let time = log.time(positive.row as usize);
+                    graded.positives.push(Positive { user, item, time, beaten: level as u32..end });
                     let codes = request(positive.row).zip(&usual);
                     let filled = codes.map(|(own, &usual)| {
                         if own == crate::data::log::Labels::MISSING { usual } else { own }

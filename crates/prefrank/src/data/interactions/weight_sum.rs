@@ -1,18 +1,24 @@
-//! The mean weight of the positives. The sum is exact, so it is the same however the positives are
+//! The mean weight of the positives, and the bound on outliers. The sum is exact, so it is the same however the positives are
 //! ordered or shared among machines.
 
 use serde::{Deserialize, Serialize};
 
 use super::Interactions;
+use std::cmp::Ordering;
 
 const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+
+/// A weight counts as at most 2 to this power times the one that a twentieth of all reach, rounded up to
+/// a power of two. Real amounts and durations seldom go that far; a time typed for a duration does.
+const OUTLIER_DOUBLINGS: usize = 4;
 
 /// Of weights that are positive, finite and normal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WeightSum {
     /// The sum of the significands that have each exponent.
     by_exponent: Vec<u64>,
-    count: u64,
+    /// How many weights have it.
+    counts: Vec<u64>,
     least: f32,
     most: f32,
 }
@@ -21,50 +27,83 @@ pub(crate) struct WeightSum {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Scale {
     mean: f64,
+    /// Before scaling.
+    bound: f32,
     differ: bool,
 }
 
 impl WeightSum {
-    const EMPTY: Self = Self { by_exponent: Vec::new(), count: 0, least: f32::MAX, most: 0.0 };
+    const EMPTY: Self =
+        Self { by_exponent: Vec::new(), counts: Vec::new(), least: f32::MAX, most: 0.0 };
 
     pub fn of(interactions: &Interactions) -> Self {
-        let mut sum = Self { by_exponent: vec![0; 256], ..Self::EMPTY };
+        let mut sum = Self { by_exponent: vec![0; 256], counts: vec![0; 256], ..Self::EMPTY };
         for &weight in interactions.weights.iter().flatten() {
             let (bits, one) = (weight.to_bits(), 1 << FRACTION_BITS);
             sum.by_exponent[(bits >> FRACTION_BITS) as usize] += u64::from((bits % one) | one);
             (sum.least, sum.most) = (sum.least.min(weight), sum.most.max(weight));
-            sum.count += 1;
+            sum.counts[(bits >> FRACTION_BITS) as usize] += 1;
         }
         sum
     }
 
     pub fn scale(&self) -> Scale {
+        let count: u64 = self.counts.iter().sum();
+        let mut below = 0;
+        let usual = self.counts.iter().position(|&own| {
+            below += own;
+            20 * below >= 19 * count
+        });
+        // The largest exponent of a finite number is 254.
+        let limit = (usual.unwrap_or(0) + 1 + OUTLIER_DOUBLINGS).min(254);
+        let clipped: u64 = self.counts.iter().skip(limit).sum();
+        let part = |exponent: usize| match exponent.cmp(&limit) {
+            Ordering::Less => self.by_exponent[exponent] as f64,
+            Ordering::Equal => (clipped << FRACTION_BITS) as f64,
+            Ordering::Greater => 0.0,
+        };
         // Halving from the least exponent up leaves the sum in units of the last one's.
-        let sum = self.by_exponent.iter().fold(0.0, |sum, &part| sum / 2.0 + part as f64);
+        let sum = (0..self.by_exponent.len()).fold(0.0, |sum, exponent| sum / 2.0 + part(exponent));
         let sum = sum * (1u128 << (f32::MAX_EXP as u32 - FRACTION_BITS)) as f64;
-        let mean = if self.count == 0 { 1.0 } else { sum / self.count as f64 };
-        Scale { mean, differ: self.least < self.most }
+        match count {
+            0 => Scale { mean: 1.0, bound: (1 << (1 + OUTLIER_DOUBLINGS)) as f32, differ: false },
+            _ => Scale {
+                mean: sum / count as f64,
+                bound: f32::from_bits((limit as u32) << FRACTION_BITS),
+                differ: self.least < self.most,
+            },
+        }
     }
 }
 
 impl<'a> std::iter::Sum<&'a Self> for WeightSum {
     fn sum<I: Iterator<Item = &'a Self>>(parts: I) -> Self {
         parts.fold(Self::EMPTY, |mut sum, part| {
-            sum.by_exponent.resize(part.by_exponent.len(), 0);
-            sum.by_exponent.iter_mut().zip(&part.by_exponent).for_each(|(sum, part)| *sum += part);
+            for (sums, parts) in
+                [(&mut sum.by_exponent, &part.by_exponent), (&mut sum.counts, &part.counts)]
+            {
+                sums.resize(parts.len(), 0);
+                sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+            }
             let (least, most) = (sum.least.min(part.least), sum.most.max(part.most));
-            Self { count: sum.count + part.count, least, most, ..sum }
+            Self { least, most, ..sum }
         })
     }
 }
 
 impl Interactions {
-    /// Divides the weights by the mean, or drops them if all are alike.
-    pub fn scale(&mut self, Scale { mean, differ }: Scale) {
-        self.unit = mean as f32;
+    /// Clips the weights and divides them by the mean, or drops the pairs' if all are alike.
+    pub fn scale(&mut self, Scale { mean, bound, differ }: Scale) {
+        let scaled = |weight: f32| ((f64::from(weight.min(bound)) / mean) as f32).max(1e-12);
+        (self.unit, self.most_weight) = (mean as f32, scaled(bound));
         self.weights.take_if(|_| !differ);
-        for weight in self.weights.iter_mut().flatten() {
-            *weight = ((f64::from(*weight) / mean) as f32).max(1e-12);
+        self.weights.iter_mut().flatten().for_each(|weight| *weight = scaled(*weight));
+        if let Some(events) = self.events.as_mut().filter(|events| events.details.is_some()) {
+            events
+                .positives
+                .values_mut()
+                .iter_mut()
+                .for_each(|event| event.weight = scaled(event.weight));
         }
     }
 }

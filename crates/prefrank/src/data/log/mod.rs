@@ -3,15 +3,20 @@
 //! Rows stay in the order given. Nothing that is learnt from a log depends on that order.
 
 mod fingerprint;
+mod keys;
 mod labels;
 mod roles;
+mod span;
 
 use rayon::prelude::*;
 
 pub use crate::math::Ids;
 
+pub use crate::settings::duration::parse_duration;
+pub(crate) use keys::{RowKey, counted_rows, keys_by_user};
 pub use labels::Labels;
-pub use roles::{Grades, Roles, parse_duration};
+pub use roles::{Grades, Roles};
+pub(crate) use span::{TimeSpan, year};
 
 use crate::{Error, Result};
 
@@ -155,6 +160,11 @@ impl Log {
     /// Whether a row shows a liking.
     pub fn is_positive(&self, row: usize) -> bool {
         self.grade(row) > 0.0 && self.weight(row) > 0.0 && self.quantity(row) > 0.0
+    }
+
+    /// Whether a row is a dislike or a low rating.
+    pub(crate) fn is_dislike(&self, row: usize) -> bool {
+        self.grade(row) < 0.0 || (self.grade(row) == 0.0 && self.rated && !self.staged)
     }
 
     /// Whether the user did something in a row, rather than being shown the item.

@@ -1,8 +1,10 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
-use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
+
+use crate::settings::duration::seconds;
+use crate::settings::duration::{TextOr, seconds_or_duration};
 
 /// How a table's columns become a log. A model remembers it, so later commands need not repeat it.
 ///
@@ -66,7 +68,7 @@ pub struct Roles {
     pub intent: Vec<String>,
     /// A longer pause starts a new session: seconds, or as in 30m, 12h or 3d
     #[serde(deserialize_with = "seconds_or_duration")]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = seconds))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = crate::settings::duration::seconds))]
     pub session_gap: Option<u64>,
 }
 
@@ -161,14 +163,6 @@ impl FromStr for Grades {
     }
 }
 
-/// A value in a settings file: spelt as its flag is, or in the file's own terms.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum TextOr<T> {
-    Text(String),
-    Value(T),
-}
-
 impl TryFrom<TextOr<BTreeMap<String, f32>>> for Grades {
     type Error = String;
 
@@ -178,35 +172,6 @@ impl TryFrom<TextOr<BTreeMap<String, f32>>> for Grades {
             TextOr::Value(map) => Self::new(map),
         }
     }
-}
-
-fn seconds(text: &str) -> Result<u64, String> {
-    parse_duration(text).map(|duration| duration.as_secs_f64().round() as u64)
-}
-
-/// Reads seconds, or a duration such as `30m`, `12h` or `3d`.
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let unit = match unit.trim().to_lowercase().as_str() {
-        "" | "s" | "sec" | "second" | "seconds" => 1.0,
-        "m" | "min" | "minute" | "minutes" => 60.0,
-        "h" | "hour" | "hours" => 3600.0,
-        "d" | "day" | "days" => 86_400.0,
-        "w" | "week" | "weeks" => 604_800.0,
-        _ => f64::NAN,
-    };
-    match number.trim().parse().map(|number: f64| number * unit) {
-        Ok(seconds) if (0.0..1e12).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err(format!("{text:?} is not a duration such as 90s, 30m, 12h or 3d")),
-    }
-}
-
-fn seconds_or_duration<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
-    let read = |given| match given {
-        TextOr::Text(text) => seconds(&text).map_err(serde::de::Error::custom),
-        TextOr::Value(seconds) => Ok(seconds),
-    };
-    Option::<TextOr<u64>>::deserialize(from)?.map(read).transpose()
 }
 
 #[cfg(test)]

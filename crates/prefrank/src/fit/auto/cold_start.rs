@@ -11,24 +11,14 @@ use super::validator::{DEPTH, Validator};
 use super::weights::BlendWeights;
 use crate::Result;
 use crate::data::{Dataset, TrainSet};
+use crate::fit::holdout::Holdout;
 use crate::math::{Item, hash, random};
 use crate::retrieve::{ItemMask, Retriever, Scope};
 use crate::score::{Biases, Blend, Member};
 use crate::train::Trainer;
 
-/// The share of the described items that validation hides.
-const HIDDEN_SHARE: f64 = 0.1;
 /// Biases are tried in steps of a half, this far to either side.
 const MAX_BIAS: i32 = 20;
-
-/// For each item of the catalogue, whether validation hides all of its events.
-pub(super) fn hidden(dataset: &Dataset, seed: u64) -> Vec<bool> {
-    let limit = (HIDDEN_SHARE * u64::MAX as f64) as u64;
-    let items = dataset.catalogue.iter().zip(dataset.item_terms().rows());
-    items
-        .map(|(id, terms)| !terms.is_empty() && random::word(seed, "hidden", &[hash(id)]) < limit)
-        .collect()
-}
 
 /// For each item, whether it is described and has positives in the log, but none in `train_set`.
 fn new_items(train_set: &TrainSet) -> Vec<bool> {
@@ -45,7 +35,7 @@ fn new_items(train_set: &TrainSet) -> Vec<bool> {
 /// Sets the weights and the bias of new items. `old` judges the items that have events.
 pub(super) fn weigh(
     trainer: Trainer,
-    (old, held_out): (&Validator, &[bool]),
+    (old, holdout): (&Validator, &Holdout),
     trials: &[Trial],
     weights: &mut BlendWeights,
 ) -> Result<()> {
@@ -55,7 +45,7 @@ pub(super) fn weigh(
     let Some(&first) = able.first() else { return Ok(()) };
     weights.new.fill(0.0);
     let mut judged = None;
-    if let Some(new) = Validator::new(train_set, |_| true, Some(&new_items(train_set))) {
+    if let Some(new) = Validator::new(train_set, |_| true, false, Some(&new_items(train_set))) {
         let again = |&at: &usize| {
             Trial::judged(trainer, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
         };
@@ -73,7 +63,7 @@ pub(super) fn weigh(
     ));
     able.iter().zip(blend.by_column(able.len())).for_each(|(&at, weight)| weights.new[at] = weight);
     // Hidden items count by their held-out rows alone here, as the others do.
-    if let Some(all) = Validator::new(train_set, |row| held_out[row], None) {
+    if let Some(all) = Validator::new(train_set, |row| holdout.rows[row], holdout.next, None) {
         let members = weights
             .members(trials)
             .map(|(resolved, trial)| Member::new(&resolved.settings, trial.scorer.clone()));

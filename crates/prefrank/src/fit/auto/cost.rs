@@ -19,6 +19,8 @@ const COUNTED_PAIR: f64 = 4.0;
 const LINKED_ITEM: f64 = 2e3;
 /// Transitions count 40 neighbours of each event.
 const TRANSITION_EVENT: f64 = 200.0;
+/// Trends sort the events, and sum eight shares for each.
+const TREND_EVENT: f64 = 40.0;
 /// EASE's Cholesky inverse, for each item cubed.
 const INVERSION: f64 = 0.012;
 /// Learnt kNN, for each link of each positive.
@@ -96,6 +98,7 @@ impl CostModel {
                 self.counting(neighbours).min(positives * TRANSITION_EVENT + cases * LINK_LIST)
             }
             Recipe::Counts { neighbours, .. } => self.counting(neighbours),
+            Recipe::Trending | Recipe::Repeats => positives * TREND_EVENT + cases * LINK_LIST,
         };
         nanoseconds / 1e9
     }

@@ -46,7 +46,7 @@ impl Family {
 pub(super) fn families(shape: LogShape) -> Vec<Family> {
     use Effort::{Best, Normal, Quick};
     use ModelKind::{
-        Als, Content, Cosine, Ease, Gru, Knn, Lightgcn, Mf, Recency, Rp3beta, Transitions,
+        Als, Content, Cosine, Ease, Gru, Knn, Lightgcn, Mf, Recency, Rp3beta, Transitions, Trending,
     };
 
     let mut learning = vec![TEMPERATURE, POSITIVE_WEIGHT, EPOCHS, FACTORS, LEARNING_RATE, REG];
@@ -65,6 +65,7 @@ pub(super) fn families(shape: LogShape) -> Vec<Family> {
             .required_from(Quick)
             .fixed_weight(Some(2.0)),
         Family::new(of(Content), &[]).required_from(Quick).fixed_weight(Some(1.0)),
+        Family::new(of(Trending), &[]).required_from(Quick).fixed_weight(Some(2.0)),
         // No counting scorer reads context or users' attributes.
         Family::new(attribute_mf(shape), &learning)
             .required_from(if shape.situated { Quick } else { Normal })

@@ -19,6 +19,7 @@ pub(crate) use budget::Budget;
 use crate::data::{Dataset, LogShape, Split, TrainSet};
 use crate::device::Device;
 use crate::fit::Plan;
+use crate::fit::holdout::Holdout;
 use crate::retrieve::Retriever;
 use crate::score::Blend;
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Settings, Validation};
@@ -33,15 +34,10 @@ use trial::Trial;
 use validator::{DEPTH, Validator};
 use weights::BlendWeights;
 
-/// Validation takes about this many positives, within the shares below.
-const HELD_OUT: f64 = 30_000.0;
-const HELD_OUT_SHARES: (f64, f64) = (0.1, 0.2);
-
 /// What is left open, and the means to choose it.
 pub(crate) struct Selection<'a> {
-    pub dataset: &'a Dataset<'a>,
-    /// The shape of the whole log.
-    pub shape: LogShape,
+    /// Of every row.
+    pub all: &'a TrainSet<'a>,
     /// What the user gave for the whole fit, and for a scorer.
     pub whole: &'a Settings,
     pub given: &'a Settings,
@@ -54,8 +50,8 @@ impl Selection<'_> {
     /// Searches the families that the given settings apply to, and blends those that help.
     pub fn search(&self, budget: Budget) -> Result<Plan> {
         let fixed = self.fixed_recipe(budget.effort)?;
-        let hides_items = self.given.model.is_none() && self.dataset.features.item_rows() > 0;
-        let chosen = self.with_validation(hides_items, |trainer, validator, held_out| {
+        let hides_items = self.given.model.is_none() && self.all.dataset.features.item_rows() > 0;
+        let chosen = self.with_validation(hides_items, |trainer, validator, holdout| {
             let Ok(families) = self.applicable(trainer.train_set.shape) else {
                 return Ok(None);
             };
@@ -69,7 +65,7 @@ impl Selection<'_> {
                 return Ok(None);
             };
             if hides_items {
-                cold_start::weigh(trainer, (validator, held_out), &trials, &mut weights)?;
+                cold_start::weigh(trainer, (validator, holdout), &trials, &mut weights)?;
             }
             Ok(Some(weights.plan(&trials)))
         })?;
@@ -85,7 +81,7 @@ impl Selection<'_> {
         let interactions = &trainer.train_set.interactions;
         let popular = validator.lists(&Retriever::new(Blend::popular(interactions.clone())));
         let blend = Blender::new(validator, interactions, trials, Some(&popular))
-            .choose(self.shape.situated)?;
+            .choose(self.all.shape.situated)?;
         let each =
             trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
         self.observer.notice(&format!(
@@ -120,7 +116,8 @@ impl Selection<'_> {
             if settings == start.settings {
                 settings.epochs = Some(epochs);
             }
-            let mut plan = Plan::of(Resolved::new(&settings, &Settings::default(), self.shape)?);
+            let mut plan =
+                Plan::of(Resolved::new(&settings, &Settings::default(), self.all.shape)?);
             if let Some(weights) = self.blend(trainer, validator, &[best]) {
                 plan.popularity = blend::rounded(weights.popularity / weights.old[0]);
             }
@@ -131,33 +128,24 @@ impl Selection<'_> {
 
     /// Whether nothing would be lost without attributes: no context, and no item that needs them.
     fn attributes_are_optional(&self) -> bool {
-        let Dataset { log, catalogue, .. } = self.dataset;
-        self.shape.attributed && !self.shape.situated && catalogue.len() == log.items.ids().len()
+        let Dataset { log, catalogue, .. } = self.all.dataset;
+        self.all.shape.attributed
+            && !self.all.shape.situated
+            && catalogue.len() == log.items.ids().len()
     }
 
-    /// What `choose` makes of the training part, the validator and the held-out rows; `None` if there is no validation.
+    /// What `choose` makes of the training part, the validator and the holdout; `None` if there is no validation.
     fn with_validation<T>(
         &self,
         hides_items: bool,
-        choose: impl FnOnce(Trainer, &Validator, &[bool]) -> Result<T>,
+        choose: impl FnOnce(Trainer, &Validator, &Holdout) -> Result<T>,
     ) -> Result<Option<T>> {
         let (by, seed) = (self.whole.validation, self.whole.seed.unwrap_or(DEFAULT_SEED));
         if by == Some(Validation::None) {
             return Ok(None);
         }
-        let share =
-            (HELD_OUT / self.shape.positives as f64).clamp(HELD_OUT_SHARES.0, HELD_OUT_SHARES.1);
-        // Not the seed itself: a log that `split` made at random would have nothing left to give.
-        let split = Split { by, share, seed: crate::math::random::word(seed, "validation", &[]) };
-        let (by, held_out) = split.held_out(self.dataset.log)?;
-        let hidden = hides_items.then(|| cold_start::hidden(self.dataset, seed));
-        let is_hidden = |row: usize| {
-            hidden.as_ref().is_some_and(|hidden| {
-                hidden[self.dataset.item(self.dataset.log.items.codes()[row]).at()]
-            })
-        };
-        let train_set: TrainSet =
-            self.dataset.train_set(|row| !held_out[row] && !is_hidden(row))?;
+        let holdout = Holdout::new(self.all, self.whole, hides_items)?;
+        let (by, train_set) = (holdout.by, holdout.training_part(self.all.dataset)?);
         let old = hides_items.then(|| {
             train_set
                 .interactions
@@ -167,7 +155,8 @@ impl Selection<'_> {
                 .map(|&count| count > 0)
                 .collect::<Vec<_>>()
         });
-        let Some(validator) = Validator::new(&train_set, |row| held_out[row], old.as_deref())
+        let Some(validator) =
+            Validator::new(&train_set, |row| holdout.rows[row], holdout.next, old.as_deref())
         else {
             self.observer.notice(
                 "too few events can be held out to choose settings on, so fixed ones are used",
@@ -184,12 +173,12 @@ impl Selection<'_> {
             checkpoints: self.checkpoints,
             purpose: "for validation",
         };
-        choose(trainer, &validator, &held_out).map(Some)
+        choose(trainer, &validator, &holdout).map(Some)
     }
 
     /// Where a search would start in each family.
     pub fn starts(&self) -> Result<Vec<Resolved>> {
-        Ok(self.applicable(self.shape)?.into_iter().map(|(_, start)| start).collect())
+        Ok(self.applicable(self.all.shape)?.into_iter().map(|(_, start)| start).collect())
     }
 
     /// The families that every given setting applies to, each with its start.
@@ -222,7 +211,7 @@ impl Selection<'_> {
 
     /// What is fitted when validation cannot choose.
     fn fixed_recipe(&self, effort: Effort) -> Result<Plan> {
-        let families = self.applicable(self.shape)?;
+        let families = self.applicable(self.all.shape)?;
         let first = Plan::of(families[0].1.clone());
         let mut parts: Vec<Resolved> = Vec::new();
         for (family, start) in families {

@@ -188,8 +188,13 @@ impl<'a> SettingsSearch<'a> {
 
     fn trial(&mut self, resolved: Resolved) -> Result<Trial> {
         self.count(&resolved);
-        let scorer = Arc::new(self.trainer.scorer(&self.shortened(&resolved)?)?);
-        let trial = Trial::judged(self.trainer, self.validator, resolved, scorer)?;
+        let shortened = self.shortened(&resolved)?;
+        let (scorer, epochs) = (
+            Arc::new(self.trainer.scorer(&shortened)?),
+            shortened.settings.epochs.filter(|_| shortened != resolved),
+        );
+        let trial =
+            Trial { epochs, ..Trial::judged(self.trainer, self.validator, resolved, scorer)? };
         self.trainer.judged(&trial.resolved, trial.figure);
         Ok(trial)
     }

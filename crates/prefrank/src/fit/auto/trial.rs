@@ -12,6 +12,8 @@ use crate::train::recipe::Resolved;
 pub(super) struct Trial {
     pub resolved: Resolved,
     pub scorer: Arc<Scorer>,
+    /// The epochs that it ran, if they were fewer than its settings say.
+    pub epochs: Option<u32>,
     pub lists: Vec<Vec<Item>>,
     pub figure: f64,
 }
@@ -33,6 +35,6 @@ impl Trial {
             Some(device) => validator.lists_on(device, &retriever)?,
             None => validator.lists(&retriever),
         };
-        Ok(Self { figure: validator.figure(&lists), resolved, scorer, lists })
+        Ok(Self { figure: validator.figure(&lists), resolved, scorer, epochs: None, lists })
     }
 }

@@ -21,6 +21,7 @@ impl BlendWeights {
             let mut resolved = trial.resolved.clone().weighing(old);
             resolved.settings.new_weight =
                 resolved.settings.new_weight.or((new != old).then_some(new));
+            resolved.settings.trial_epochs = trial.epochs;
             (resolved, trial)
         })
     }
@@ -30,6 +31,8 @@ impl BlendWeights {
             members: self.members(trials).map(|(resolved, _)| resolved).collect(),
             popularity: self.popularity,
             new_bias: self.new_bias,
+            tried: self.members(trials).map(|(_, trial)| trial.scorer.clone()).collect(),
+            ..Plan::default()
         }
     }
 }

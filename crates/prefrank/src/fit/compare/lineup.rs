@@ -11,7 +11,7 @@ const USUAL: [ModelKind; 5] =
 
 /// Each model once, with those of `fit`'s settings that it takes.
 pub(super) fn settings(fit: &Fit, named: &[ModelKind]) -> Result<Vec<(ModelKind, Settings)>> {
-    let dataset = fit.dataset(fit.log)?;
+    let dataset = fit.dataset(fit.log, None)?;
     let train_set = dataset.train_set(|_| true)?;
     let mut lineup: Vec<(ModelKind, Settings)> = Vec::new();
     for &kind in fit.settings.model.iter().chain(if named.is_empty() { &USUAL } else { named }) {
@@ -49,7 +49,11 @@ pub(super) fn settings(fit: &Fit, named: &[ModelKind]) -> Result<Vec<(ModelKind,
 /// Refuses what a fit with `settings` would refuse. Without validation, planning trains nothing.
 fn check_fit(fit: &Fit, train_set: &TrainSet, settings: &Settings) -> Result<()> {
     let chooses = settings.model != Some(ModelKind::Popularity) && settings.blend.is_empty();
-    let validation = if chooses { Some(Validation::None) } else { settings.validation };
+    let validation = if chooses && settings.second_stage != Some(true) {
+        Some(Validation::None)
+    } else {
+        settings.validation
+    };
     let settings = Settings { validation, ..settings.clone() };
     Fit { settings, observer: &Silent, device: None, ..fit.clone() }.plan(train_set, None).map(drop)
 }

@@ -128,7 +128,7 @@ impl Fit<'_> {
             recorder.notice(&format!("fitted in {seconds:.1} s"));
             let mut evaluate = options.evaluate.clone();
             // Popularity knows no similarity, and must still stand beside the others.
-            if model.blend().members.is_empty() {
+            if !model.blend().relates_items() {
                 evaluate.request.variety.diversity = 0.0;
             }
             examples.add(&model, evaluate.request.clone())?;
@@ -175,7 +175,7 @@ fn own_figures(
         .evaluate_with(test, options, observer)?
         .into_iter()
         .filter(|of| of.model == model.name());
-    Ok(own.map(|figure| Figure { model: name.into(), ..figure }).collect())
+    Ok(own.map(|figure| figure.of(name)).collect())
 }
 
 /// Keeps a fit's progress, and passes everything on.

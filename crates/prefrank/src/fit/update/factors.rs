@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::Change;
+use super::histories::UpdatedHistories;
 use crate::Result;
 use crate::data::feature::sum_rows;
 use crate::math::{Item, Ridge, Table, User, rows};
@@ -31,11 +32,14 @@ pub(super) fn updated(old: &Factors, change: &Change) -> Result<Factors> {
         (0..before.counts.len() as u32).map(Item).filter(|&item| before.of(item) == 0).collect();
     describe(&mut factors, change, &unlearnt);
     if by_user {
-        let moved = (0..change.users.ids.len())
-            .into_par_iter()
-            .filter(|&user| !change.histories.added.row(user).is_empty());
+        let UpdatedHistories { before, after } = change.histories;
+        let row = |user: User| {
+            let (before, after) = (before.history(user), after.history(user));
+            (!before.weighted().eq(after.weighted()))
+                .then(|| (user.at(), factors.moved_row(Some(user), before, after)))
+        };
         let moved: Vec<_> =
-            moved.map(|user| (user, factors.user_row(&subject(change, user)))).collect();
+            (0..change.users.ids.len() as u32).into_par_iter().map(User).filter_map(row).collect();
         moved
             .into_iter()
             .for_each(|(user, row)| factors.queries.row_mut(user).copy_from_slice(&row));
@@ -55,16 +59,6 @@ fn carried(table: &Table, numbering: &super::Numbering) -> Result<Table> {
         .zip(&numbering.kept)
         .for_each(|(row, &old)| row.copy_from_slice(table.row(old as usize)));
     Ok(new)
-}
-
-fn subject<'a>(change: &'a Change, user: usize) -> Subject<'a> {
-    let (user, added) = (User(user as u32), change.histories.added.row(user));
-    Subject {
-        user: Some(user),
-        history: change.histories.before.history(user),
-        added,
-        ..Subject::default()
-    }
 }
 
 /// Makes the vectors of the items that the update's table describes from their attributes.

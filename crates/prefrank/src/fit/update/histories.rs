@@ -1,96 +1,156 @@
+use std::borrow::Cow;
+
 use super::numbering::Numbering;
-use crate::data::interactions::{History, Interaction, Interactions};
-use crate::data::log::Log;
-use crate::math::{Csr, Item, User};
+use crate::data::interactions::{Action, ActionRows, Interactions};
+use crate::data::log::{Log, TimeSpan, keys_by_user, year};
+use crate::math::{Csr, Ids, Item};
+use crate::{Error, Observer, Result, message};
+
+/// The events of an update that the model does not hold yet, with no stray time.
+pub(super) struct Arrivals {
+    pub log: Log,
+    /// Each row's, if rows are told by keys.
+    keys: Vec<u64>,
+}
+
+impl Arrivals {
+    /// `users` are the model's.
+    pub fn new(
+        log: &Log,
+        held: &Interactions,
+        users: &Ids,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let numbers = log.users.ids().codes_in(users);
+        let is_held = |user: u32, key| {
+            held.keys
+                .as_ref()
+                .zip(numbers[user as usize])
+                .is_some_and(|(keys, user)| keys.row(user as usize).binary_search(&key).is_ok())
+        };
+        let (log, keys) = match held.keys.is_some() || log.needs_keys() {
+            true => log.distinct(is_held),
+            false => (Cow::Borrowed(log), Vec::new()),
+        };
+        let mut times = log.times.clone().unwrap_or_default();
+        times.sort_unstable();
+        let mut span = held.times.clone().and_then(TimeSpan::of);
+        if let Some((span, &first)) = span.as_mut().zip(times.first()) {
+            if span.is_far_ahead(first) {
+                let (first, last) = (year(first), year(span.last));
+                return Err(Error::Input(message!(
+                    "all of these events lie far after the model's, which end in {last}: the first is in {first}. Correct their times ",
+                    "or their unit; if they are right, fit a new model"
+                )));
+            }
+            span.reach(times.iter().copied());
+            span.reach(times.iter().rev().copied());
+        }
+        Ok(Self { log: log.within(span, observer)?.into_owned(), keys })
+    }
+}
 
 /// What an update does to the users' histories, in the new numbers.
 pub(super) struct UpdatedHistories {
     /// The old events that stay.
     pub before: Interactions,
-    /// Each user's new positives.
-    pub added: Csr<Interaction>,
     pub after: Interactions,
 }
 
 impl UpdatedHistories {
     pub fn new(
         old: &Interactions,
-        log: Option<&Log>,
+        arrivals: Option<&Arrivals>,
         users: &Numbering,
         items: &Numbering,
     ) -> Self {
-        let held = |user: usize| {
-            users.old(user).map(|old_user| old.history(User(old_user as u32))).unwrap_or_default()
-        };
-        let moved = |item: Item| items.moved[item.at()].map(Item);
         let count = users.ids.len();
-        let build = |liked: Csr<Interaction>, rejected| {
-            Interactions::from_positives(&liked, rejected, items.ids.len(), old)
-        };
-        let before = build(
-            Csr::build(
-                count,
-                || (),
-                |(), user, out| {
-                    out.extend(held(user).events().filter_map(|event| {
-                        Some(Interaction { item: moved(event.item)?, ..event })
-                    }));
-                },
-            ),
-            (0..count)
-                .map(|user| held(user).rejected.iter().filter_map(|&item| moved(item)))
-                .collect(),
-        );
-
-        let new = log.map(|log| arriving(log, users, items));
-        let history = |user: usize| {
-            new.as_ref().map_or(History::default(), |new| new.history(User(user as u32)))
+        let rows = arrivals.map(|Arrivals { log, .. }| {
+            let [users, items] =
+                [(&log.users, users), (&log.items, items)].map(|(labels, numbering)| {
+                    let numbers = labels.ids().codes_in(&numbering.ids);
+                    labels
+                        .codes()
+                        .iter()
+                        .map(|&code| numbers[code as usize].unwrap_or(u32::MAX))
+                        .collect()
+                });
+            ActionRows::of(log, users, items)
+        });
+        let stays = |rows: &ActionRows, row: usize| {
+            rows.users[row] != u32::MAX && rows.items[row] != u32::MAX
         };
         // Events without times are newer than all that the model holds.
-        let now = old.times.iter().flatten().max().map_or(0, |latest| latest.saturating_add(1));
-        let unit = new.as_ref().map_or(1.0, |new| new.unit / old.unit);
-        let added = (0..count).map(|user| {
-            let history = history(user);
-            let events = history.events().map(|event| Interaction {
-                time: history.times.map_or(now, |_| event.time),
-                weight: event.weight * unit,
-                ..event
-            });
-            events.collect::<Vec<_>>()
+        let held_times = old.events.iter().flat_map(|events| {
+            events
+                .positives
+                .rows()
+                .filter_map(|row| Some(row.last()?.time))
+                .chain(events.others.values().iter().map(|action| action.time))
         });
-        let added: Csr<Interaction> = added.collect();
+        let now = held_times
+            .chain(old.times.iter().flatten().copied())
+            .max()
+            .unwrap_or(0)
+            .saturating_add(1);
+        let arriving: Csr<Action> = match &rows {
+            Some(rows) => {
+                let is_timed = rows.times.is_some() && old.times.is_some();
+                let action = |&row: &u32| {
+                    let action = rows.action(row as usize);
+                    if is_timed { action } else { Action { time: now, ..action } }
+                };
+                rows.by_user(count, |row| stays(rows, row))
+                    .rows()
+                    .map(|own| own.iter().map(action))
+                    .collect()
+            }
+            None => (0..count).map(|_| []).collect(),
+        };
 
-        let earlier = |user: usize| before.history(User(user as u32));
-        let liked = Csr::build(
-            count,
-            || (),
-            |(), user, out| out.extend(earlier(user).joined(added.row(user))),
-        );
-        let rejected = (0..count).map(|user| {
-            let mut rejected = [earlier(user).rejected, history(user).rejected].concat();
-            rejected.retain(|item| {
-                liked.row(user).binary_search_by_key(item, |event| event.item).is_err()
-            });
-            rejected.sort_unstable();
-            rejected.dedup();
-            rejected
+        let mut blank = Interactions { items: items.ids.len(), ..old.blank() };
+        if rows.as_ref().is_some_and(|rows| rows.details.is_some()) {
+            blank.weights.get_or_insert_default();
+            if let Some(events) = &mut blank.events {
+                events.details.get_or_insert_default();
+            }
+        }
+        if blank.events.is_none() && blank.times.is_none() {
+            blank.counts.get_or_insert_default();
+        }
+        // Only the users that something happened to are settled again.
+        let is_renumbered = items.kept.len() < old.items;
+        let rebuilt = |arriving: Option<&Csr<Action>>| {
+            blank.blank().with_users(count, |user, actions, out| {
+                let new = arriving.map_or(&[][..], |arriving| arriving.row(user));
+                match users.old(user) {
+                    Some(was) if new.is_empty() && !is_renumbered => {
+                        return out.append(old, was..was + 1);
+                    }
+                    Some(was) => old.actions(was, actions),
+                    None => {}
+                }
+                actions.retain_mut(|action| {
+                    items.moved[action.item.at()].map(|item| action.item = Item(item)).is_some()
+                });
+                actions.extend(new);
+                out.settle(actions);
+            })
+        };
+        let (before, mut after) = (rebuilt(None), rebuilt(Some(&arriving)));
+        after.counts.take_if(|counts| counts.iter().all(|&count| count == 1));
+        after.weights.take_if(|weights| {
+            old.weights.is_none() && weights.iter().all(|&weight| weight == 1.0)
         });
-        let rejected = rejected.collect();
-        Self { after: build(liked, rejected), before, added }
+        after.keys = old.keys.as_ref().map(|keys| {
+            let held = users.kept.iter().zip(0..).flat_map(|(&was, user)| {
+                keys.row(was as usize).iter().map(move |&key| (user, key))
+            });
+            let new = rows.iter().zip(arrivals).flat_map(|(rows, arrivals)| {
+                rows.users.iter().copied().zip(arrivals.keys.iter().copied())
+            });
+            keys_by_user(held.chain(new.filter(|row| row.0 != u32::MAX)), count)
+        });
+        Self { before, after }
     }
-}
-
-/// The interactions of `log`, less its removed users and items.
-fn arriving(log: &Log, users: &Numbering, items: &Numbering) -> Interactions {
-    let [user_codes, item_codes] =
-        [(&log.users, users), (&log.items, items)].map(|(labels, numbering)| {
-            let numbers = labels.ids().codes_in(&numbering.ids);
-            labels
-                .codes()
-                .iter()
-                .map(|&code| numbers[code as usize].unwrap_or(u32::MAX))
-                .collect::<Vec<u32>>()
-        });
-    let stays = |row: usize| user_codes[row] != u32::MAX && item_codes[row] != u32::MAX;
-    Interactions::new(log, (&user_codes, users.ids.len()), (&item_codes, items.ids.len()), stays)
 }

@@ -21,7 +21,7 @@ use crate::train::count::{
 };
 use crate::train::recipe::Recipe;
 use crate::{Error, Observer, Result};
-use histories::UpdatedHistories;
+use histories::{Arrivals, UpdatedHistories};
 use numbering::Numbering;
 
 /// What changes. Removal wins over anything that arrives with it.
@@ -61,7 +61,7 @@ struct Change<'a> {
 }
 
 impl Model {
-    /// The model after `update`. Links are counted afresh; learnt rows stay, and new users and items
+    /// The model after `update`. Trends, repeats and links are counted afresh; learnt rows stay, and new users and items
     /// get theirs from them. After much change a new fit does better.
     pub fn update(&self, update: &Update, observer: &dyn Observer) -> Result<Self> {
         let Update { log, remove_users, remove_items, .. } = update;
@@ -72,6 +72,10 @@ impl Model {
                 observer.notice(&format!("not among the model's {what}: {ids}"));
             }
         }
+        let arrivals = log
+            .map(|log| Arrivals::new(log, &self.blend().interactions, self.users(), observer))
+            .transpose()?;
+        let log = arrivals.as_ref().map(|arrivals| &arrivals.log);
         let users = Numbering::new(
             self.users(),
             log.iter().flat_map(|log| log.users.ids().iter()),
@@ -80,7 +84,8 @@ impl Model {
         let arriving =
             log.iter().flat_map(|log| log.items.ids().iter()).chain(update.items.ids().iter());
         let items = Numbering::new(self.items(), arriving, remove_items);
-        let histories = UpdatedHistories::new(&self.blend().interactions, *log, &users, &items);
+        let histories =
+            UpdatedHistories::new(&self.blend().interactions, arrivals.as_ref(), &users, &items);
         if histories.after.len() == 0 {
             return Err(Error::input("the update would leave the model without a positive event"));
         }
@@ -106,6 +111,9 @@ impl Model {
                 Scorer::Links(old) => {
                     Scorer::Links(self.relinked(old, &resolved.recipe, &change, observer)?)
                 }
+                counted => {
+                    counted.recounted(&histories.after)?.ok_or_else(|| Reader::unfit("settings"))?
+                }
             };
             Ok(Member { scorer: Arc::new(scorer), ..*member })
         };
@@ -126,7 +134,7 @@ impl Model {
         let blend =
             Blend { interactions: Arc::new(histories.after), members, biases: self.blend().biases };
         let mut model = Self::new(entities, self.roles().clone(), self.settings().clone(), blend);
-        model.ranker = ranker;
+        (model.ranker, model.second_stage) = (ranker, self.second_stage.clone());
         Ok(model)
     }
 

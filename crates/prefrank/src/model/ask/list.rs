@@ -12,7 +12,7 @@ pub enum Source {
     History,
     /// The user's attributes and the request's context alone.
     Attributes,
-    /// Popularity alone; a score is the item's number of users.
+    /// What is popular now or, without times, the items' numbers of users.
     Popular,
 }
 

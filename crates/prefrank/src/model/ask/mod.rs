@@ -4,6 +4,7 @@ mod filter;
 mod list;
 mod on_device;
 mod postings;
+mod session;
 
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
@@ -16,23 +17,34 @@ use crate::math::{Item, User};
 use crate::model::explain::Attribution;
 use crate::model::slate::Slate;
 use crate::model::{Explanation, Model};
+use crate::rank::Recommender;
 use crate::retrieve::{ItemMask, Scope};
+use crate::retrieve::{Lists, Retriever, audience, together};
+use crate::score::Scorer;
 use crate::score::Subject;
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
 use filter::Condition;
+use rayon::prelude::*;
+use session::LiveSession;
+use std::fmt::Debug;
+use std::sync::Arc;
 
 /// A [`Request`] that has been checked against a model, to be used for any number of lists.
 pub struct Ask<'m> {
     model: &'m Model,
     k: usize,
     include_seen: bool,
+    only_seen: bool,
+    time: Option<i64>,
+    /// The first stage as it was at that time, if the model holds later events.
+    rewound: Option<Retriever>,
     exact: bool,
     mask: Option<ItemMask>,
     slate: Option<Slate<'m>>,
     context: Vec<Term>,
     named_context: NamedTerms,
-    added: Vec<Interaction>,
+    session: LiveSession,
     notices: Vec<Message>,
 }
 
@@ -55,6 +67,10 @@ impl Model {
     /// # Ok::<(), prefrank::Error>(())
     /// ```
     pub fn ask(&self, request: &Request) -> Result<Ask<'_>> {
+        self.prepare(request, None)
+    }
+
+    fn prepare(&self, request: &Request, events: Option<&Log>) -> Result<Ask<'_>> {
         let mut notices = Vec::new();
         let mask = self.mask(request, &mut notices)?;
         let (mut context, mut named_context) = (Vec::new(), Vec::new());
@@ -73,22 +89,15 @@ impl Model {
                 " true to make them"
             ));
         }
-        // They come after anything in a log.
-        let times = i64::MAX - request.history.len() as i64..;
-        let events = request.history.iter().zip(times).filter_map(|(id, time)| {
-            Some(Interaction { time, item: Item(self.items().code(id)?), weight: 1.0 })
-        });
-        let added = events.collect();
-        let unknown =
-            first_few(request.history.iter().filter(|id| self.items().code(id).is_none()));
-        notices.extend(unknown.map(|ids| {
-            message!("not in the model's catalogue, so left out of the history: {ids}")
-        }));
+        let session = LiveSession::new(self, &request.history, events, &mut notices);
         Ok(Ask {
-            added,
+            session,
             model: self,
             k: request.k,
-            include_seen: request.include_seen,
+            include_seen: request.include_seen || request.only_seen,
+            only_seen: request.only_seen,
+            time: request.time,
+            rewound: self.rewound(request.time)?,
             exact: request.exact,
             mask,
             slate: Slate::new(self, &request.variety)?,
@@ -99,20 +108,28 @@ impl Model {
     }
 
     /// Like [`Self::ask`], after the `events` of one user's live session. Its positives join the
-    /// history in order of time, and what it dislikes is left out as seen.
+    /// history in order of time, and a dislike undoes a liking and counts as seen.
     pub fn ask_after(&self, request: &Request, events: &Log) -> Result<Ask<'_>> {
-        let mut rows: Vec<usize> = (0..events.len()).filter(|&row| events.is_action(row)).collect();
-        rows.sort_by_key(|&row| events.time(row));
-        let mut request = request.clone();
-        for row in rows {
-            let item = events.items.get(row).map(String::from);
-            if events.is_positive(row) {
-                request.history.extend(item);
-            } else if !request.include_seen {
-                request.exclude.extend(item);
-            }
+        self.prepare(request, Some(events))
+    }
+
+    /// The first stage over the events up to `time`, if there are later ones. What was learnt stays as it is.
+    pub(crate) fn rewound(&self, time: Option<i64>) -> Result<Option<Retriever>> {
+        let (Some(time), held) = (time, &self.blend().interactions) else { return Ok(None) };
+        let Some(trends) = held.trends() else {
+            return Err(Error::Usage(message!(
+                [time],
+                " applies to a model that keeps events at different times; fit one on a log with times"
+            )));
+        };
+        if time >= trends.latest {
+            return Ok(None);
         }
-        self.ask(&request)
+        let earlier = held.changed(|action| action.time <= time);
+        if earlier.len() == 0 {
+            return Err(Error::Input(message!([time], " is before the model's first event")));
+        }
+        Ok(Some(Retriever::new(self.blend().over(Arc::new(earlier))?)))
     }
 
     pub(crate) fn mask(
@@ -143,7 +160,7 @@ impl Model {
 }
 
 /// The first few of `ids`, quoted, if there are any.
-pub(crate) fn first_few<'a>(mut ids: impl Iterator<Item = &'a String>) -> Option<String> {
+pub(crate) fn first_few(mut ids: impl Iterator<Item = impl Debug>) -> Option<String> {
     let named: Vec<String> = ids.by_ref().take(5).map(|id| format!("{id:?}")).collect();
     let more = Some(ids.count())
         .filter(|&more| more > 0)
@@ -165,10 +182,10 @@ impl<'m> Ask<'m> {
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
         let subjects: Vec<_> = users.iter().map(|user| self.subject(user.as_ref())).collect();
-        let scope = Scope { include_seen: self.include_seen, mask: self.mask.as_ref() };
+        let (recommender, scope) = (self.recommender(), self.scope());
         let lists = match &self.slate {
-            Some(slate) => slate.lists(&subjects, self.k, scope, self.exact),
-            None => self.model.retriever.search(&subjects, self.k, scope, self.exact),
+            Some(slate) => slate.lists(recommender, &subjects, self.k, scope, self.exact),
+            None => recommender.top(&subjects, self.k, scope, self.exact),
         };
         self.lists(&subjects, lists)
     }
@@ -188,7 +205,13 @@ impl<'m> Ask<'m> {
         };
         let (item, versus) = (known(item)?, versus.map(known).transpose()?);
         let subject = self.subject(user);
-        let attribution = Attribution::new(self.model, &subject, user, self.named_context.clone());
+        let attribution = Attribution::new(
+            self.model,
+            self.recommender(),
+            &subject,
+            user,
+            self.named_context.clone(),
+        );
         Ok(attribution.explain(self.source(&subject), item, versus))
     }
 
@@ -196,15 +219,44 @@ impl<'m> Ask<'m> {
     pub fn similar(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         let retriever = &self.model.retriever;
         let best = |items: &[Item], k| retriever.similar(items, k, self.mask.as_ref());
-        let lists = |items: &[Item]| {
-            let Some(slate) = &self.slate else { return best(items, self.k) };
-            let scratch = &mut retriever.blend.scratch();
-            let list = |(&item, pool)| {
-                slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch)
-            };
-            items.iter().zip(best(items, slate.depth(self.k))).map(list).collect()
+        if !retriever.blend.relates_items() {
+            return Err(self.unrelated());
+        }
+        self.for_items(
+            items,
+            |item| retriever.blend.describes(item),
+            |items| self.arranged(items, best),
+            |list| self.entries(list),
+        )
+    }
+
+    /// The items most often taken in one order or session with each of `items`; `None` for one that nobody
+    /// has liked. Where the log names neither, a pause of 30 minutes ends a session, and without times all of
+    /// a user's items are together.
+    pub fn together(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
+        let interactions = &self.model.blend().interactions;
+        let best = |items: &[Item], k| {
+            items
+                .par_iter()
+                .map(|&item| together(interactions, item, k, self.mask.as_ref()))
+                .collect()
         };
-        self.for_described(items, lists, |list| self.entries(list))
+        self.for_items(
+            items,
+            |item| interactions.popularity().of(item) > 0,
+            |items| self.arranged(items, best),
+            |list| self.entries(list),
+        )
+    }
+
+    /// Each item's list: the `best` so many, as the slate arranges them.
+    fn arranged(&self, items: &[Item], best: impl Fn(&[Item], usize) -> Lists) -> Lists {
+        let Some(slate) = &self.slate else { return best(items, self.k) };
+        let scratch = &mut self.model.blend().scratch();
+        let list = |(&item, pool)| {
+            slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch)
+        };
+        items.iter().zip(best(items, slate.depth(self.k))).map(list).collect()
     }
 
     /// The users likeliest to want each of `items`; `None` for one that the model has learnt
@@ -215,50 +267,100 @@ impl<'m> Ask<'m> {
                 "an audience is users, so filters and variety among items do not apply",
             ));
         }
+        let recommender = self.recommender();
+        let blend = &recommender.retriever.blend;
+        if blend.members.iter().all(|member| matches!(*member.scorer, Scorer::Trending(_)))
+            && self.model.second_stage.is_none()
+        {
+            return Err(self.unrelated());
+        }
+        let scores = |items: &[Item], user: User, scratch: &mut _| {
+            let subject = self.subject(self.model.users().text(user.0));
+            if self.source(&subject) == Source::Popular {
+                return Vec::new();
+            }
+            let is_open = |item: &Item| match subject.history.has_seen(*item) {
+                true if self.only_seen => subject.history.liked.binary_search(item).is_ok(),
+                true => self.include_seen,
+                false => !self.only_seen,
+            };
+            let scores = recommender.scores(&subject, items, scratch).into_iter().zip(items);
+            scores
+                .map(|(score, item)| if is_open(item) { score } else { f32::NEG_INFINITY })
+                .collect()
+        };
         let lists = |items: &[Item]| {
-            crate::retrieve::audience(
-                &self.model.retriever,
-                items,
-                self.k,
-                self.include_seen,
-                |user| self.model.subject(self.model.users().text(user.0), &self.context),
-            )
+            audience(recommender.retriever, (items.len(), self.k), |user, scratch| {
+                scores(items, user, scratch)
+            })
         };
         let entry =
             |(user, score): (User, f32)| Entry { id: self.model.users().text(user.0), score };
-        self.for_described(items, lists, |list| list.into_iter().map(entry).collect())
+        self.for_items(
+            items,
+            |item| blend.describes(item),
+            lists,
+            |list| list.into_iter().map(entry).collect(),
+        )
     }
 
-    fn for_described<T>(
+    fn unrelated(&self) -> Error {
+        Error::usage(format!(
+            "a {} model does not relate items to anything; fit another model",
+            self.model.name()
+        ))
+    }
+
+    fn for_items<T>(
         &self,
         items: &[impl AsRef<str>],
+        is_known: impl Fn(Item) -> bool,
         lists: impl FnOnce(&[Item]) -> Vec<T>,
         entries: impl Fn(T) -> Vec<Entry<'m>>,
     ) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
-        let (retriever, known) = (&self.model.retriever, self.model.items());
-        if !self.added.is_empty() {
+        if !self.session.is_empty() {
             return Err(Error::usage(
                 "a history belongs to a user, so it applies only to recommendations",
             ));
         }
-        if retriever.blend.members.is_empty() {
-            return Err(Error::usage(
-                "a popularity model does not relate items to anything; fit another model",
-            ));
-        }
+
         let described =
-            |id: &str| known.code(id).map(Item).filter(|&item| retriever.blend.describes(item));
+            |id: &str| self.model.items().code(id).map(Item).filter(|&item| is_known(item));
         let items: Vec<Option<Item>> = items.iter().map(|id| described(id.as_ref())).collect();
         let mut lists = lists(&items.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
     }
 
     fn subject(&self, user: &str) -> Subject<'_> {
-        Subject { added: &self.added, ..self.model.subject(user, &self.context) }
+        let (LiveSession { added, disliked }, blend) =
+            (&self.session, &self.recommender().retriever.blend);
+        Subject {
+            added,
+            disliked,
+            time: self.time,
+            ..blend.subject_of(&self.model.entities, user, &self.context)
+        }
+    }
+
+    fn recommender(&self) -> Recommender<'_> {
+        Recommender::new(
+            self.rewound.as_ref().unwrap_or(&self.model.retriever),
+            self.model.second_stage.as_ref(),
+        )
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        Scope {
+            include_seen: self.include_seen,
+            only_seen: self.only_seen,
+            mask: self.mask.as_ref(),
+        }
     }
 
     fn source(&self, subject: &Subject) -> Source {
-        match self.model.blend().is_personal(subject) {
+        match self.model.blend().is_personal(subject)
+            || (subject.has_positives() && self.recommender().reranks(subject))
+        {
             false => Source::Popular,
             true if !subject.has_positives() => Source::Attributes,
             true if subject.history.liked.is_empty() => Source::History,

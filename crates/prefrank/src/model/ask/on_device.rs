@@ -16,7 +16,7 @@ impl<'m> Ask<'m> {
     /// Copies the items to `device`, to make the lists of an exact search there. It refuses a
     /// model without factors, variety, and lists longer than [`MAX_K`].
     pub fn on<'a>(&'a self, device: &'a dyn Device) -> Result<DeviceAsk<'a, 'm>> {
-        let retriever = &self.model.retriever;
+        let retriever = self.recommender().retriever;
         let lacking = if retriever.blend.width() == 0 {
             message!("this model (", (self.model.name()), "), which has no factors")
         } else if self.slate.is_some() {
@@ -24,8 +24,10 @@ impl<'m> Ask<'m> {
         } else if self.k > MAX_K {
             message!("lists of more than {MAX_K} items")
         } else {
-            let scope = Scope { include_seen: self.include_seen, mask: self.mask.as_ref() };
-            return Ok(DeviceAsk { ask: self, index: DeviceIndex::new(device, retriever, scope)? });
+            return Ok(DeviceAsk {
+                ask: self,
+                index: DeviceIndex::new(device, retriever, self.scope())?,
+            });
         };
         Err(Error::no_kernel(&lacking))
     }
@@ -41,6 +43,6 @@ impl<'m> DeviceAsk<'_, 'm> {
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Result<Vec<List<'m>>> {
         let Self { ask, index } = self;
         let subjects: Vec<_> = users.iter().map(|user| ask.subject(user.as_ref())).collect();
-        Ok(ask.lists(&subjects, index.top(&subjects, ask.k)?))
+        Ok(ask.lists(&subjects, ask.recommender().top_on(index, &subjects, ask.k, ask.scope())?))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Attribution, Cause};
 use crate::data::feature::{Term, sum_rows};
+use crate::data::interactions::MAX_RECENT;
 use crate::data::interactions::{History, Interaction, recent};
 use crate::math::rows::{add_scaled, dot, scale};
 use crate::math::{Item, Table, made_once};
@@ -80,7 +81,7 @@ fn past_shares(
             let share = |(item, weight): (Item, f32)| {
                 (item, weight * dot(factors.queries.row(item.at()), target))
             };
-            recent(&history.latest(), decay).map(share).collect()
+            recent(&history.latest(MAX_RECENT), decay).map(share).collect()
         }
         // The row that least squares gives a history is a sum over its items. It stands for as much
         // of the learnt row as lies along it.

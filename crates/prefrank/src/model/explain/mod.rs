@@ -7,11 +7,15 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::data::feature::NamedTerms;
+use crate::data::interactions::MAX_RECENT;
+use crate::data::interactions::SECOND;
 use crate::data::interactions::{History, recent};
 use crate::math::Item;
 use crate::model::{Model, Source};
+use crate::rank::Recommender;
 use crate::retrieve::rescore;
 use crate::score::{Links, Scorer, Subject};
+use crate::settings::duration;
 
 /// How often an item that scores 0 is liked, relative to the best.
 const LEAST_RATE: f32 = 0.005;
@@ -34,8 +38,11 @@ pub enum Cause {
     Taste,
     /// What the item scores for everyone.
     Popularity,
+    /// How often and how lately the user has liked the item itself.
+    Repeat,
+    /// How popular the item is at the moment.
+    Trend,
 }
-
 impl Cause {
     /// The name in results.
     pub fn name(self) -> &'static str {
@@ -46,6 +53,8 @@ impl Cause {
             Self::Context => "context",
             Self::Taste => "taste",
             Self::Popularity => "popularity",
+            Self::Repeat => "repeat",
+            Self::Trend => "trend",
         }
     }
 }
@@ -57,7 +66,7 @@ impl Cause {
 pub struct Reason {
     /// Where it comes from.
     pub kind: Cause,
-    /// The past item's id, or `column=value`; empty for taste and popularity.
+    /// The past item's id, `column=value`, or for a repeat "9 times, last 12 days ago"; otherwise empty.
     pub name: String,
     /// What it adds.
     pub value: f32,
@@ -83,6 +92,7 @@ pub struct Explanation {
 /// Sums the parts of items' scores for one subject.
 pub(crate) struct Attribution<'a> {
     model: &'a Model,
+    recommender: Recommender<'a>,
     subject: &'a Subject<'a>,
     /// The subject's attributes and context.
     described: Vec<(Cause, NamedTerms)>,
@@ -90,10 +100,16 @@ pub(crate) struct Attribution<'a> {
 }
 
 impl<'a> Attribution<'a> {
-    pub fn new(model: &'a Model, subject: &'a Subject, user: &str, context: NamedTerms) -> Self {
+    pub fn new(
+        model: &'a Model,
+        recommender: Recommender<'a>,
+        subject: &'a Subject,
+        user: &str,
+        context: NamedTerms,
+    ) -> Self {
         let attributes = model.features().named_user_terms(user);
         let described = vec![(Cause::UserAttribute, attributes), (Cause::Context, context)];
-        Self { model, subject, described, parts: BTreeMap::new() }
+        Self { model, recommender, subject, described, parts: BTreeMap::new() }
     }
 
     pub fn explain(mut self, source: Source, item: Item, versus: Option<Item>) -> Explanation {
@@ -118,8 +134,13 @@ impl<'a> Attribution<'a> {
     fn log_rate(&self, source: Source, score: f32) -> f32 {
         let parts = &self.model.blend().members;
         match source {
-            // These scores are counts of users.
-            Source::Popular => score.ln_1p(),
+            _ if self.recommender.reranks(self.subject) => score,
+            // These scores are counts of users, or else a share of the best item's log rate.
+            Source::Popular => {
+                self.recommender.retriever.blend.trends().map_or(score.ln_1p(), |trends| {
+                    score * trends.items[trends.orders[0][0].at()].expected
+                })
+            }
             _ if parts.iter().any(|part| part.scorer.gives_log_odds()) => score,
             // The logarithm of a rate, rounded off so that it is defined at 0 and below.
             _ => {
@@ -131,11 +152,81 @@ impl<'a> Attribution<'a> {
 
     /// Enters `sign` times the parts of an item's score, and returns the score.
     fn enter(&mut self, item: Item, sign: f32) -> f32 {
-        let (retriever, subject) = (&self.model.retriever, self.subject);
+        let Some(parts) = self.recommender.contributions(self.subject, item) else {
+            return self.enter_first_stage(item, sign);
+        };
+        self.add(Cause::Trend, "", sign * parts.trend);
+        self.add(Cause::Repeat, &self.repeats(item), sign * parts.repeats);
+        self.share_out(parts.sources, sign * parts.neighbours);
+        // The first stage's part goes to those of its own reasons that point the same way.
+        let mut reasons = Recommender::with_latest(self.subject, |subject| {
+            let mut first = Attribution {
+                subject,
+                described: self.described.clone(),
+                parts: BTreeMap::new(),
+                ..*self
+            };
+            if parts.first_stage != 0.0 {
+                first.enter_first_stage(item, 1.0);
+            }
+            first.parts
+        });
+        reasons.retain(|(cause, _), value| {
+            *value * parts.first_stage > 0.0 && !matches!(cause, Cause::Popularity | Cause::Trend)
+        });
+        if reasons.is_empty() {
+            reasons.insert((Cause::Taste, String::new()), 1.0);
+        }
+        let scale = sign * parts.first_stage / reasons.values().sum::<f32>();
+        reasons
+            .into_iter()
+            .for_each(|((cause, name), value)| self.add(cause, &name, scale * value));
+        parts.score
+    }
+
+    /// How often the subject liked an item, and how long ago.
+    fn repeats(&self, item: Item) -> String {
+        let (times, last) = self.subject.with_history(|history| {
+            let (events, at) = (history.in_order(), history.liked.binary_search(&item).ok());
+            let own = || events.iter().filter(|event| event.item == item);
+            (
+                history
+                    .counts
+                    .zip(at)
+                    .map_or(0, |(counts, at)| counts[at] as usize)
+                    .max(own().count()),
+                own().next_back().map(|event| event.time),
+            )
+        });
+        let held = &self.recommender.retriever.blend.interactions;
+        let now = held
+            .trends()
+            .filter(|_| !held.times_are_an_order())
+            .map(|trends| self.subject.time.unwrap_or(trends.latest));
+        let ago = now.zip(last).map(|(now, last)| {
+            format!(
+                ", last {} ago",
+                duration::in_words((now.saturating_sub(last).max(0) / SECOND) as u64)
+            )
+        });
+        format!(
+            "{}{}",
+            if times == 1 { "once".into() } else { format!("{times} times") },
+            ago.unwrap_or_default()
+        )
+    }
+
+    fn enter_first_stage(&mut self, item: Item, sign: f32) -> f32 {
+        let (retriever, subject) = (self.recommender.retriever, self.subject);
         let users = retriever.blend.interactions.popularity().of(item);
         if !retriever.blend.is_personal(subject) {
-            self.add(Cause::Popularity, "", sign * users as f32);
-            return users as f32;
+            let score = retriever.blend.impersonal(item);
+            self.add(
+                if retriever.blend.trends().is_some() { Cause::Trend } else { Cause::Popularity },
+                "",
+                sign * score,
+            );
+            return score;
         }
         let scratch = &mut retriever.blend.scratch();
         self.add(Cause::Popularity, "", sign * retriever.blend.bias(item));
@@ -148,11 +239,19 @@ impl<'a> Attribution<'a> {
                     let shares = subject.with_history(|history| link_shares(links, history, item));
                     self.share_out(shares, weight * score);
                 }
+                Scorer::Repeats(_) => self.add(
+                    Cause::Repeat,
+                    &self.repeats(item),
+                    weight * part.scorer.scores(subject, &[item], scratch)[0],
+                ),
+                Scorer::Trending(trends) => {
+                    let value = sign * part.weight * trends.score(item);
+                    self.add(Cause::Trend, "", value);
+                    self.add(Cause::Popularity, "", -value);
+                }
             }
         }
-        rescore(&retriever.blend, &retriever.blend.query(subject, true, scratch), &[item], |it| {
-            retriever.blend.bias(it)
-        })[0]
+        retriever.scores(subject, &[item], scratch)[0]
     }
 
     /// Divides `total` among past items in proportion to their shares.
@@ -160,6 +259,8 @@ impl<'a> Attribution<'a> {
         let sum: f32 = shares.iter().map(|share| share.1).sum();
         if sum.is_normal() {
             shares.into_iter().for_each(|(past, share)| self.add_past(past, total * share / sum));
+        } else {
+            self.add(Cause::Taste, "", total);
         }
     }
 
@@ -179,6 +280,6 @@ fn link_shares(links: &Links, history: History, target: Item) -> Vec<(Item, f32)
     };
     match links.decay {
         None => history.weighted().filter_map(share).collect(),
-        Some(decay) => recent(&history.latest(), decay).filter_map(share).collect(),
+        Some(decay) => recent(&history.latest(MAX_RECENT), decay).filter_map(share).collect(),
     }
 }

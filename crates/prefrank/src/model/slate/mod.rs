@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::math::{Item, rows};
 use crate::model::Model;
+use crate::rank::Recommender;
 use crate::retrieve::Scope;
 use crate::score::{SparseSum, Subject};
 use crate::settings::Variety;
@@ -42,7 +43,7 @@ impl<'m> Slate<'m> {
         if !(0.0..=1.0).contains(&diversity) {
             return Err(Error::usage(format!("diversity must be from 0 to 1, not {diversity}")));
         }
-        if diversity > 0.0 && model.blend().members.is_empty() {
+        if diversity > 0.0 && !model.blend().relates_items() {
             return Err(Error::usage(
                 "a popularity model does not know which items are alike, so diversity cannot \
                  apply; use a cap, or fit another model",
@@ -56,6 +57,7 @@ impl<'m> Slate<'m> {
     /// Each subject's list.
     pub fn lists(
         &self,
+        recommender: Recommender,
         subjects: &[Subject],
         k: usize,
         scope: Scope,
@@ -63,10 +65,10 @@ impl<'m> Slate<'m> {
     ) -> Vec<Vec<(Item, f32)>> {
         let retriever = &self.model.retriever;
         let list = |scratch: &mut SparseSum, (subject, first): (&Subject, Vec<_>)| {
-            let deeper = |depth| retriever.search(&[*subject], depth, scope, exact).remove(0);
+            let deeper = |depth| recommender.top(&[*subject], depth, scope, exact).remove(0);
             self.fill(first, k, deeper, scratch)
         };
-        let pools = retriever.search(subjects, self.depth(k), scope, exact);
+        let pools = recommender.top(subjects, self.depth(k), scope, exact);
         subjects.par_iter().zip(pools).map_init(|| retriever.blend.scratch(), list).collect()
     }
 
@@ -160,6 +162,6 @@ impl<'m> Slate<'m> {
             }
         }
         let pairs = list.len() * list.len().saturating_sub(1) / 2;
-        (pairs > 0 && !retriever.blend.members.is_empty()).then(|| 1.0 - sum / pairs as f64)
+        (pairs > 0 && retriever.blend.relates_items()).then(|| 1.0 - sum / pairs as f64)
     }
 }

@@ -1,11 +1,10 @@
 //! Fitting the list ranker: the linear scorer first, then networks on its out-of-fold scores, then
 //! the calibration on theirs.
 
-mod adam;
 mod crosses;
 mod examples;
 mod linear;
-mod member;
+
 mod training_list;
 
 use rayon::prelude::*;
@@ -17,10 +16,10 @@ use super::counts::{
 use super::first_stage::{FirstStage, Scores};
 use super::inputs::{EncodedLog, Schema};
 use super::lists::{ShownList, UserLog, shows_lists, user_logs};
-use super::network::{Activations, Network};
+use super::network::{Activations, Network, NetworkTrainer, Scaling};
 use super::position::filled;
-use super::scaling::Scaling;
-use super::{NETWORKS, Ranker, RankerHeader};
+
+use super::{INPUT_LIMIT, NETWORK, NETWORKS, Ranker, RankerHeader};
 use crate::data::Entities;
 use crate::data::feature::AttributeTables;
 use crate::data::log::Log;
@@ -32,7 +31,7 @@ use crate::data::session::{Timelines, check_gap};
 use crate::math::{LANES, random};
 use crate::{Observer, Result};
 use examples::ListExample;
-use member::NetworkTrainer;
+
 use training_list::TrainingList;
 
 /// Sessions are divided into this many folds.
@@ -98,10 +97,10 @@ impl RankerTrainer<'_> {
         let mut training_lists: Vec<TrainingList> =
             examples.into_par_iter().zip(retrieved).map(training_list).collect();
         let scaling =
-            Scaling::learn(training_lists.iter().map(|training_list| &training_list.dense));
-        training_lists
-            .par_iter_mut()
-            .for_each(|training_list| training_list.dense = scaling.apply(&training_list.dense));
+            Scaling::learn(training_lists.iter().map(|training_list| &training_list.dense), 0.5);
+        training_lists.par_iter_mut().for_each(|training_list| {
+            training_list.dense = scaling.apply(&training_list.dense, INPUT_LIMIT)
+        });
         let networks = self.networks(&training_lists, scaling.width())?;
 
         let sample =
@@ -173,7 +172,11 @@ impl RankerTrainer<'_> {
                 training_lists.iter().filter(|training_list| training_list.pairs.weight() > 0.0);
             let (held_out, training) =
                 paired.partition(|training_list| training_list.fold % NETWORKS == number);
-            NetworkTrainer { number, training, held_out }.train(inputs, self.seed, self.observer)
+            NetworkTrainer { recipe: &NETWORK, number, training, held_out }.train(
+                inputs,
+                self.seed,
+                self.observer,
+            )
         };
         (0..NETWORKS).into_par_iter().with_max_len(1).map(train).collect()
     }

@@ -5,7 +5,7 @@ use crate::rank::counts::FoldCounts;
 use crate::rank::first_stage::Scores;
 use crate::rank::inputs::{Component, DenseInputs, Fitted, Inputs};
 use crate::rank::lists::ShownList;
-use crate::rank::network::{Activations, Network};
+use crate::rank::network::{Activations, Network, TrainingExample};
 use crate::rank::pairs::Pairs;
 
 /// A list as the networks learn it: every fitted input comes from outside its fold.
@@ -36,8 +36,8 @@ impl<'a> TrainingList<'a> {
         Self { list, fold, dense, pairs, base: fitted.base(), bias }
     }
 
-    /// The scores that the loss sees, given a network's outputs from this list's first on.
-    pub fn scores(&self, outputs: &[f32]) -> Vec<f32> {
+    /// The scores that the loss sees, given a network's outputs.
+    fn scores(&self, outputs: &[f32]) -> Vec<f32> {
         self.base.iter().zip(outputs).map(|(base, output)| base + output).collect()
     }
 
@@ -50,5 +50,23 @@ impl<'a> TrainingList<'a> {
         let scores = self.scores(network.forward(&self.dense.values, activations));
         let scores = scores.iter().zip(&self.bias).map(|(score, bias)| score - bias).collect();
         (scores, self.list.items.iter().map(|item| item.grade > 0.0).collect())
+    }
+}
+
+impl TrainingExample for TrainingList<'_> {
+    fn items(&self) -> usize {
+        self.dense.items
+    }
+
+    fn append_input(&self, input: usize, batch: &mut Vec<f32>) {
+        batch.extend_from_slice(&self.dense.values[input * self.dense.items..][..self.dense.items]);
+    }
+
+    fn loss(&self, outputs: &[f32]) -> (f32, f32) {
+        (self.pairs.loss(&self.scores(outputs)), self.pairs.weight())
+    }
+
+    fn add_grads(&self, outputs: &[f32], round: usize, grads: &mut [f32]) {
+        self.pairs.add_grads(&self.scores(outputs), round, grads);
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::data::TrainSet;
 use crate::data::feature::{Term, sum_rows};
-use crate::data::interactions::{Interaction, Sequences, recent};
+use crate::data::interactions::{Interaction, recent};
 use crate::math::random::{
     Stream, {self},
 };
@@ -16,6 +16,7 @@ use crate::math::{Csr, Gru, Item, Table, rows};
 use crate::score::{AttributeRows, Factors, Form, QueryEncoder};
 use crate::train::recipe::{Embedding, Encoding};
 use crate::train::sample::TrainingExample;
+use std::borrow::Cow;
 
 /// How often a described user or item trains without its id, so that attributes learn to stand in
 /// for it, and how often an example trains without its context, so that a request may have none.
@@ -28,7 +29,7 @@ pub(super) struct Encoder<'a> {
     train_set: &'a TrainSet<'a>,
     counts: &'a [u32],
     item_terms: Option<&'a Csr<Term>>,
-    sequences: Option<Sequences>,
+    sequences: Option<Cow<'a, Csr<Interaction>>>,
     pub items: Range<usize>,
     subjects: Range<usize>,
 }
@@ -111,7 +112,7 @@ impl<'a> Encoder<'a> {
             .chain(context)
             .map(|term| Term { row: self.subjects.start as u32 + term.row, ..*term });
         let earlier = self.sequences.as_ref().filter(|_| named).map_or(&[][..], |sequences| {
-            let now = example.time();
+            let now = example.time;
             let events = sequences.row(example.user.at());
             &events[..events.partition_point(|event| event.time < now)]
         });

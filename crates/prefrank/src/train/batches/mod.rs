@@ -99,7 +99,11 @@ impl<'a> BatchLearner<'a> {
             (positives / MIN_BATCHES).clamp((positives / 16).clamp(16, GROUP), MAX_GROUPS * GROUP);
         let groups = if batch < GROUP { 1 } else { (batch / GROUP).max(2) };
         Ok(Self {
-            positives: Positives::new(train_set, objective.activity),
+            positives: Positives::new(
+                train_set,
+                objective.activity,
+                embedding.encoding.reads_history(),
+            ),
             sampling: NegativeSampling::new(objective, train_set)?,
             batch,
             shard_rows: rows.div_ceil(SHARDS).max(MIN_SHARD_ROWS),

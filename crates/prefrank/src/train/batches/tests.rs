@@ -22,7 +22,7 @@ fn the_gradient_of_every_row_agrees_with_finite_differences() {
     let tags = column("tags", (0..11).map(|item| ["a|b", "b", "c|a"][item % 3]).collect());
     let items =
         AttributeTable::new(&(0..11).map(|item| format!("i{item}")).collect(), tags).unwrap();
-    let dataset = Dataset::new(&log, items, AttributeTable::default()).unwrap();
+    let dataset = Dataset::new(&log, [items, AttributeTable::default()], None).unwrap();
     let train_set = dataset.train_set(|_| true).unwrap();
 
     for (model, loss) in

@@ -41,6 +41,8 @@ pub(crate) enum Recipe {
         neighbours: usize,
         counting: Counting,
     },
+    Trending,
+    Repeats,
 }
 
 /// The samplers that can draw within any block of items.
@@ -153,7 +155,7 @@ pub(crate) struct Schedule {
 
 impl Recipe {
     pub fn learns_by_gradient(&self) -> bool {
-        !matches!(self, Self::Als { .. } | Self::Counts { .. })
+        !matches!(self, Self::Als { .. } | Self::Counts { .. } | Self::Trending | Self::Repeats)
     }
 
     /// Whether it can tell apart items that have attributes and no events.
@@ -178,9 +180,9 @@ impl Recipe {
                     0.3
                 }
             }
-            Self::Blocks { .. } | Self::Batches { .. } => 0.0,
+            Self::Blocks { .. } | Self::Batches { .. } | Self::Trending => 0.0,
             // Just enough to order the items that nothing links to.
-            Self::Knn { .. } | Self::Als { .. } | Self::Counts { .. } => 1e-6,
+            Self::Knn { .. } | Self::Als { .. } | Self::Counts { .. } | Self::Repeats => 1e-6,
         }
     }
 }

@@ -45,6 +45,7 @@ impl Resolved {
             Resolver { left: given.clone(), suggested, used: Settings::default(), shape };
         resolver.used.weight = resolver.left.weight.take();
         resolver.used.new_weight = resolver.left.new_weight.take();
+        resolver.used.trial_epochs = resolver.left.trial_epochs.take();
         let recipe = resolver.recipe()?;
         let Resolver { left, used, .. } = resolver;
         if let Some(name) = left.given().keys().next() {
@@ -60,6 +61,21 @@ impl Resolved {
             )));
         }
         Ok(Self { recipe, settings: used })
+    }
+
+    /// One of the scorers that have no settings.
+    pub fn plain(model: ModelKind, weight: f32) -> Self {
+        let recipe = if model == ModelKind::Trending { Recipe::Trending } else { Recipe::Repeats };
+        Self {
+            recipe,
+            settings: Settings { model: Some(model), weight: Some(weight), ..Settings::default() },
+        }
+    }
+
+    /// As it is trained on validation's training part.
+    pub fn as_tried(&self, shape: LogShape) -> Result<Self> {
+        let epochs = self.settings.trial_epochs.or(self.settings.epochs);
+        Self::new(&Settings { epochs, ..self.settings.clone() }, &Settings::default(), shape)
     }
 
     pub fn weighing(mut self, weight: f32) -> Self {
@@ -97,6 +113,15 @@ impl Resolver<'_> {
             ModelKind::Mf | ModelKind::Lightgcn | ModelKind::Recency | ModelKind::Gru => {
                 return self.factors(model);
             }
+            ModelKind::Trending if self.shape.timed => return Ok(Recipe::Trending),
+            ModelKind::Trending => {
+                return Err(Error::Input(message!(
+                    [model],
+                    " trending needs events at different times; name the time column with ",
+                    [time_col]
+                )));
+            }
+            ModelKind::Repeats => return Ok(Recipe::Repeats),
             ModelKind::Knn => return self.knn(),
             ModelKind::Als => {
                 return Ok(Recipe::Als {

@@ -4,7 +4,9 @@ use rayon::prelude::*;
 
 use crate::data::TrainSet;
 use crate::data::feature::Term;
+use crate::data::interactions::Interaction;
 use crate::data::interactions::{GradedSessions, History, Interactions};
+use crate::math::Csr;
 use crate::math::random::Stream;
 use crate::math::{Item, User};
 
@@ -13,26 +15,19 @@ use crate::math::{Item, User};
 pub(crate) struct TrainingExample<'a> {
     pub user: User,
     pub item: Item,
+    /// When it happened; 0 where the order of events is not learnt from.
+    pub time: i64,
     pub history: History<'a>,
     /// The items of a lower grade in its session.
     pub beaten: &'a [Item],
     pub context: &'a [Term],
 }
 
-impl TrainingExample<'_> {
-    /// When the user last liked the item; 0 in a log without times.
-    #[inline]
-    pub fn time(&self) -> i64 {
-        let History { liked, times, .. } = self.history;
-        times.zip(liked.binary_search(&self.item).ok()).map_or(0, |(times, place)| times[place])
-    }
-}
-
 /// Names an [`TrainingExample`] in eight bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct ExampleId {
     pub user: User,
-    /// Its place among the sessions' positives, or else among all liked items.
+    /// Its place among the sessions' positives, among all events, or else among all liked items.
     at: u32,
 }
 
@@ -40,14 +35,23 @@ pub(crate) struct ExampleId {
 pub(crate) struct Positives<'a> {
     interactions: &'a Interactions,
     sessions: Option<&'a GradedSessions>,
+    /// Where each repeat is an example of its own, since it follows another past.
+    events: Option<&'a Csr<Interaction>>,
     activity: f32,
 }
 
 impl<'a> Positives<'a> {
-    pub fn new(train_set: &'a TrainSet, activity: f32) -> Self {
+    pub fn new(train_set: &'a TrainSet, activity: f32, in_order: bool) -> Self {
+        let events = train_set
+            .interactions
+            .events
+            .as_ref()
+            .filter(|_| in_order)
+            .map(|events| &events.positives);
         Self {
             interactions: &train_set.interactions,
             sessions: train_set.sessions.as_ref(),
+            events,
             activity,
         }
     }
@@ -79,7 +83,7 @@ impl<'a> Positives<'a> {
     pub fn in_runs(&self, length: usize, stream: &mut Stream) -> Vec<ExampleId> {
         let mut ids = self.draw(stream);
         let users = ids.par_chunk_by_mut(|a, b| a.user == b.user);
-        users.for_each(|own| own.sort_by_cached_key(|&id| self.example(id).time()));
+        users.for_each(|own| own.sort_by_cached_key(|&id| self.example(id).time));
         let (first, rest) = ids.split_at(stream.random_range(0..length).min(ids.len()));
         let mut runs: Vec<&[ExampleId]> = rest.chunks(length).chain([first]).collect();
         runs.shuffle(stream);
@@ -90,16 +94,17 @@ impl<'a> Positives<'a> {
     pub fn example(&self, ExampleId { user, at }: ExampleId) -> TrainingExample<'a> {
         let (at, history) = (at as usize, self.interactions.history(user));
         match self.sessions {
-            None => TrainingExample {
-                user,
-                item: self.interactions.liked.values()[at],
-                history,
-                beaten: &[],
-                context: &[],
-            },
+            None => {
+                let (item, time) = match self.events {
+                    Some(events) => (events.values()[at].item, events.values()[at].time),
+                    None => (self.interactions.liked.values()[at], 0),
+                };
+                TrainingExample { user, item, time, history, beaten: &[], context: &[] }
+            }
             Some(sessions) => TrainingExample {
                 user,
                 item: sessions.positives[at].item,
+                time: sessions.positives[at].time,
                 history,
                 beaten: sessions.beaten(at),
                 context: sessions.contexts.row(at),
@@ -111,12 +116,19 @@ impl<'a> Positives<'a> {
         let activity_weight =
             |history: History| f64::from((history.liked.len() as f32).powf(-self.activity));
         let Some(sessions) = self.sessions else {
-            let mut at = 0..;
+            let mut at = 0;
             for user in (0..self.interactions.users() as u32).map(User) {
                 let history = self.interactions.history(user);
                 let activity_weight = activity_weight(history);
-                for ((_, weight), at) in history.weighted().zip(&mut at) {
+                let mut visit = |weight: f32| {
                     visit(ExampleId { user, at }, f64::from(weight) * activity_weight);
+                    at += 1;
+                };
+                match self.events {
+                    Some(events) => {
+                        events.row(user.at()).iter().for_each(|event| visit(event.weight))
+                    }
+                    None => history.weighted().for_each(|(_, weight)| visit(weight)),
                 }
             }
             return;

@@ -43,7 +43,7 @@ fn assert_draws(negatives: &str, query: [f32; 2], expected: [f32; 6]) {
         values: ["x", "y", "x", "y", "y", "x"].into_iter().collect(),
     };
     let table = AttributeTable::new(&ITEMS.into_iter().collect(), vec![city]).unwrap();
-    let dataset = Dataset::new(&log, table, AttributeTable::default()).unwrap();
+    let dataset = Dataset::new(&log, [table, AttributeTable::default()], None).unwrap();
     let train_set = dataset.train_set(|_| true).unwrap();
     let place = |item: usize| {
         ITEMS.iter().position(|&id| id == dataset.catalogue.text(item as u32)).unwrap()
@@ -113,7 +113,8 @@ fn positives_are_dealt_by_weight() {
     let mut weights = vec![1.0; 19];
     weights[0] = 16.0;
     let log = log(Some(weights));
-    let dataset = Dataset::new(&log, AttributeTable::default(), AttributeTable::default()).unwrap();
+    let dataset =
+        Dataset::new(&log, [AttributeTable::default(), AttributeTable::default()], None).unwrap();
     let train_set = dataset.train_set(|_| true).unwrap();
     let ids = Positives::new(&train_set, 0.0).draw(&mut random::stream(1, "test", &[]));
     let mine = ids.iter().filter(|id| Some(id.user.0) == log.users.ids().code("me")).count();

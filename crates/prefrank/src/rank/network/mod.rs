@@ -1,24 +1,32 @@
 //! A small multilayer perceptron with a linear shortcut, and its gradient by hand.
 
+mod adam;
+mod scaling;
+mod trainer;
+
+pub(super) use scaling::Scaling;
+pub(super) use trainer::{NetworkRecipe, NetworkTrainer, TrainingExample};
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use rand::RngExt;
 
+use crate::Result;
 use crate::math::random::Stream;
-
-/// The units of each layer.
-const WIDTHS: [usize; 3] = [64, 32, 1];
+use crate::store::Reader;
 
 /// Parameters lie in one array: the shortcut, then each layer's matrix and biases.
 #[derive(Clone, Debug)]
 pub(super) struct Network {
     pub inputs: usize,
+    /// The units of each layer; the last has one.
+    pub widths: &'static [usize],
     pub parameters: Vec<f32>,
 }
 
 /// Each layer's output for a batch, one unit after another.
 #[derive(Default)]
-pub(super) struct Activations([Vec<f32>; 3]);
+pub(super) struct Activations(Vec<Vec<f32>>);
 
 #[derive(Clone, Copy)]
 struct Layer {
@@ -37,9 +45,9 @@ impl Layer {
     }
 }
 
-fn layers(mut inputs: usize) -> [Layer; 3] {
+fn layers(mut inputs: usize, widths: &[usize]) -> impl Iterator<Item = Layer> {
     let mut start = inputs;
-    WIDTHS.map(|outputs| {
+    widths.iter().map(move |&outputs| {
         let layer = Layer { start, inputs, outputs };
         (start, inputs) = (layer.biases().end, outputs);
         layer
@@ -48,25 +56,36 @@ fn layers(mut inputs: usize) -> [Layer; 3] {
 
 impl Network {
     /// A network that scores everything 0 until it is trained.
-    pub fn new(inputs: usize, random: &mut Stream) -> Self {
-        let mut parameters = vec![0.0; Self::size(inputs)];
-        for layer in &layers(inputs)[..2] {
+    pub fn new(inputs: usize, widths: &'static [usize], random: &mut Stream) -> Self {
+        let mut parameters = vec![0.0; Self::size(inputs, widths)];
+        for layer in layers(inputs, widths).take(widths.len() - 1) {
             let bound = (layer.inputs as f32).sqrt().recip();
             parameters[layer.matrix()].fill_with(|| random.random_range(-bound..bound));
         }
-        Self { inputs, parameters }
+        Self { inputs, widths, parameters }
+    }
+
+    /// The network whose parameters a file has under `name`.
+    pub fn read(
+        file: &mut Reader,
+        name: &str,
+        inputs: usize,
+        widths: &'static [usize],
+    ) -> Result<Self> {
+        Ok(Self { inputs, widths, parameters: file.array_of(name, Self::size(inputs, widths))? })
     }
 
     /// The number of parameters.
-    pub fn size(inputs: usize) -> usize {
-        layers(inputs)[2].biases().end
+    fn size(inputs: usize, widths: &[usize]) -> usize {
+        layers(inputs, widths).last().map_or(inputs, |layer| layer.biases().end)
     }
 
     /// The score of each row of `batch`, which holds one input after another.
-    pub fn forward<'a>(&self, batch: &[f32], activations: &'a mut Activations) -> &'a [f32] {
+    pub fn forward<'a>(&self, batch: &'a [f32], activations: &'a mut Activations) -> &'a [f32] {
         let rows = batch.len() / self.inputs;
         let mut below = batch;
-        for (layer, output) in layers(self.inputs).into_iter().zip(&mut activations.0) {
+        activations.0.resize_with(self.widths.len(), Vec::new);
+        for (layer, output) in layers(self.inputs, self.widths).zip(&mut activations.0) {
             output.clear();
             for &bias in &self.parameters[layer.biases()] {
                 output.extend(std::iter::repeat_n(bias, rows));
@@ -84,7 +103,7 @@ impl Network {
             }
             below = output;
         }
-        &activations.0[2]
+        below
     }
 
     /// Writes the gradient of a loss whose gradient in each score of the latest [`Self::forward`] is
@@ -104,7 +123,9 @@ impl Network {
             matrix(grads, rows),
         );
         let mut above = grads.to_vec();
-        for (depth, layer) in layers(self.inputs).into_iter().enumerate().rev() {
+        for (depth, layer) in
+            Vec::from_iter(layers(self.inputs, self.widths)).into_iter().enumerate().rev()
+        {
             let below = depth.checked_sub(1).map_or(batch, |below| &activations.0[below]);
             add_product(
                 &mut gradient[layer.matrix()],
@@ -146,7 +167,7 @@ mod tests {
     #[test]
     fn the_gradient_agrees_with_finite_differences() {
         let random = &mut crate::math::random::stream(1, "test", &[]);
-        let mut network = Network::new(5, random);
+        let mut network = Network::new(5, &[64, 32, 1], random);
         network.parameters.fill_with(|| random.random_range(-0.4..0.4));
         let batch: Vec<f32> = (0..5 * 3).map(|_| random.random_range(-1.0..1.0)).collect();
         let grads = [0.5, -1.0, 2.0];

@@ -1,21 +1,20 @@
 use serde::{Deserialize, Serialize};
 
-use super::inputs::DenseInputs;
-
-/// Inputs are cut off at this many standard deviations, so that no odd cell runs away with a score.
-const LIMIT: f32 = 6.0;
+use crate::rank::inputs::DenseInputs;
+use std::borrow::Borrow;
 
 /// Brings each input to mean 0 and variance 1, and drops those that never varied in training.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Scaling {
-    /// Each kept input's column, mean, and inverse standard deviation.
+pub(in crate::rank) struct Scaling {
     kept: Vec<(usize, f32, f32)>,
 }
 
 impl Scaling {
-    pub fn learn<'a>(lists: impl Iterator<Item = &'a DenseInputs>) -> Self {
+    /// No deviation counts as less than `floor`, which keeps a rare flag or a faint score from being blown up.
+    pub fn learn(lists: impl Iterator<Item = impl Borrow<DenseInputs>>, floor: f32) -> Self {
         let (mut rows, mut sums) = (0.0, Vec::new());
         for dense in lists {
+            let dense = dense.borrow();
             rows += dense.items as f64;
             sums.resize(dense.width(), (0.0, 0.0));
             for ((sum, squares), column) in sums.iter_mut().zip(dense.values.chunks(dense.items)) {
@@ -27,8 +26,8 @@ impl Scaling {
         let keep = |(column, (sum, squares)): (usize, (f64, f64))| {
             let mean = sum / rows;
             let deviation = (squares / rows - mean * mean).sqrt();
-            // The floor keeps a rare flag or a faint score from being blown up.
-            let factor = 1.0 / deviation.max(0.5);
+
+            let factor = 1.0 / deviation.max(floor.into());
             // One input always stays, since a network needs one.
             (deviation > 1e-4 || column == 0).then_some((column, mean as f32, factor as f32))
         };
@@ -39,13 +38,19 @@ impl Scaling {
         self.kept.len()
     }
 
-    pub fn apply(&self, dense: &DenseInputs) -> DenseInputs {
+    /// Each kept input's column, mean, and inverse standard deviation.
+    pub fn kept(&self) -> &[(usize, f32, f32)] {
+        &self.kept
+    }
+
+    /// Inputs are cut off at `limit` standard deviations, so that no odd cell runs away with a score.
+    pub fn apply(&self, dense: &DenseInputs, limit: f32) -> DenseInputs {
         let mut values = Vec::with_capacity(self.width() * dense.items);
         for &(column, mean, factor) in &self.kept {
             // Only a damaged model file names a column that is not there.
             let column = dense.values.chunks(dense.items.max(1)).nth(column).unwrap_or_default();
             values
-                .extend(column.iter().map(|value| ((value - mean) * factor).clamp(-LIMIT, LIMIT)));
+                .extend(column.iter().map(|value| ((value - mean) * factor).clamp(-limit, limit)));
         }
         values.resize(self.width() * dense.items, 0.0);
         DenseInputs { items: dense.items, values }

@@ -1,0 +1,191 @@
+//! The one way from subjects to their lists: the first stage, and then the second where it applies.
+
+use std::convert::Infallible;
+
+use rayon::prelude::*;
+
+use super::second_stage::{
+    Contributions, FIRST_STAGE_CANDIDATES, FirstStageQuery, Profile, Route, SecondStage,
+};
+use crate::Result;
+use crate::data::interactions::Trends;
+use crate::math::Item;
+use crate::retrieve::{DeviceIndex, Lists, Retriever, Scope, in_two_ways};
+use crate::score::{Query, SparseSum, Subject};
+
+/// Subjects whose first-stage candidates are sought in one pass over the items.
+const BATCH: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Recommender<'a> {
+    pub retriever: &'a Retriever,
+    second_stage: Option<(&'a SecondStage, &'a Trends)>,
+}
+
+impl<'a> Recommender<'a> {
+    pub fn new(retriever: &'a Retriever, second_stage: Option<&'a SecondStage>) -> Self {
+        let trends = || retriever.blend.interactions.trends();
+        Self { retriever, second_stage: second_stage.and_then(|stage| Some((stage, &**trends()?))) }
+    }
+
+    /// Whether the second stage makes this subject's list.
+    pub fn reranks(&self, subject: &Subject) -> bool {
+        self.route(subject).is_some()
+    }
+
+    /// Each subject's `k` best items: through the index if there is one, unless `exact`.
+    pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
+        let search = |queries: Vec<Query>| {
+            Ok::<_, Infallible>(self.retriever.top_of_queries(
+                queries.into_iter(),
+                FIRST_STAGE_CANDIDATES,
+                scope.mask,
+                exact,
+            ))
+        };
+        let batch = |subjects: &[Subject]| {
+            let Ok(lists) = self.reranked(subjects, k, (scope, exact), search);
+            lists
+        };
+        let reranked = |subjects: &[Subject]| {
+            let size = BATCH.min(subjects.len().div_ceil(rayon::current_num_threads()));
+            Ok::<_, Infallible>(subjects.par_chunks(size).flat_map_iter(batch).collect())
+        };
+        let plain = |subjects: &[Subject]| self.retriever.search(subjects, k, scope, exact);
+        let Ok(lists) = in_two_ways(subjects, |subject| self.reranks(subject), reranked, plain);
+        lists
+    }
+
+    /// The lists of an exact search, with the first stage on a device.
+    pub fn top_on(
+        &self,
+        index: &DeviceIndex,
+        subjects: &[Subject],
+        k: usize,
+        scope: Scope,
+    ) -> Result<Lists> {
+        let (reranked, plain): (Vec<Subject>, Vec<Subject>) =
+            subjects.iter().partition(|subject| self.reranks(subject));
+        let mut lists = [index.top(&plain, k)?, Vec::new()];
+        for subjects in reranked.chunks(index.batch_size()) {
+            let search =
+                |queries: Vec<Query>| index.top_of_queries(&queries, FIRST_STAGE_CANDIDATES);
+            lists[1].extend(self.reranked(subjects, k, (scope, true), search)?);
+        }
+        let mut lists = lists.map(Vec::into_iter);
+        Ok(subjects
+            .iter()
+            .filter_map(|subject| lists[usize::from(self.reranks(subject))].next())
+            .collect())
+    }
+
+    /// The scores of a few items, seen or not, as the subject's list has them.
+    pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
+        match self.profile(subject, self.first_stage(subject)) {
+            Some((stage, profile)) => stage.scores(&profile, items),
+            None => self.retriever.scores(subject, items, scratch),
+        }
+    }
+
+    /// The parts of an item's score, if it comes from the second stage.
+    pub fn contributions(&self, subject: &Subject, item: Item) -> Option<Contributions> {
+        self.profile(subject, self.first_stage(subject))
+            .map(|(stage, profile)| stage.contributions(&profile, item))
+    }
+
+    /// Calls `work` with the subject as the first stage sees it, when a second one follows.
+    pub fn with_latest<T>(subject: &Subject, work: impl FnOnce(&Subject) -> T) -> T {
+        FirstStageQuery::with_latest(subject, work)
+    }
+
+    fn route(&self, subject: &Subject) -> Option<&'a Route> {
+        self.second_stage.and_then(|(stage, trends)| stage.route(subject, trends))
+    }
+
+    fn first_stage(&self, subject: &Subject) -> Option<FirstStageQuery<'a>> {
+        self.route(subject).filter(|route| route.reads_first_stage)?;
+        FirstStageQuery::new(&self.retriever.blend, subject)
+    }
+
+    fn profile(
+        &self,
+        subject: &Subject,
+        first_stage: Option<FirstStageQuery<'a>>,
+    ) -> Option<(&'a SecondStage, Profile<'a>)> {
+        let ((stage, trends), route) = self.second_stage.zip(self.route(subject))?;
+        Some((
+            stage,
+            Profile::new(
+                (&self.retriever.blend.interactions, trends),
+                subject,
+                route.task,
+                first_stage,
+            ),
+        ))
+    }
+
+    /// The lists of subjects that all have a route. `search` finds the first stage's candidates.
+    fn reranked<E>(
+        &self,
+        subjects: &[Subject],
+        k: usize,
+        (scope, exact): (Scope, bool),
+        search: impl FnOnce(Vec<Query>) -> Result<Lists, E>,
+    ) -> Result<Lists, E> {
+        let for_unseen = |first: &Option<FirstStageQuery>, subject: &Subject| {
+            first.as_ref().filter(|_| !scope.only_seen).map(|first| first.for_unseen(subject))
+        };
+        let firsts: Vec<_> = subjects
+            .par_iter()
+            .with_min_len(BATCH)
+            .map(|subject| self.first_stage(subject))
+            .collect();
+        let queries: Vec<Option<Query>> = firsts
+            .iter()
+            .zip(subjects)
+            .map(|(first, subject)| for_unseen(first, subject))
+            .collect();
+        let asked: Vec<bool> = queries.iter().map(Option::is_some).collect();
+        let queries: Vec<Query> = queries.into_iter().flatten().collect();
+        let mut found = if queries.is_empty() { Vec::new() } else { search(queries)? }.into_iter();
+        let found: Vec<_> =
+            asked.into_iter().map(|asked| asked.then(|| found.next()).flatten()).collect();
+
+        let list = |((subject, first), mut found): ((&Subject, _), Option<Vec<_>>)| {
+            let (stage, profile) = self.profile(subject, first).expect("it has a route");
+            let first_stage = |depth| {
+                let deeper = || {
+                    let query = for_unseen(&self.first_stage(subject), subject)?;
+                    self.retriever
+                        .top_of_queries([query].into_iter(), depth, scope.mask, exact)
+                        .pop()
+                };
+                found.take().or_else(deeper).unwrap_or_default()
+            };
+            let mut list = stage.top(&profile, k, scope, first_stage);
+            self.fill_up(&mut list, subject, k, scope);
+            list
+        };
+        Ok(subjects.par_iter().zip(firsts).zip(found).with_min_len(BATCH).map(list).collect())
+    }
+
+    /// Ends a list that ran out of candidates with what else `scope` allows, in the order of the trends:
+    /// items that were disliked, liked long ago, or never liked.
+    fn fill_up(&self, list: &mut Vec<(Item, f32)>, subject: &Subject, k: usize, scope: Scope) {
+        let Some((_, trends)) = self.second_stage.filter(|_| list.len() < k) else { return };
+        let mut placed: Vec<Item> = list.iter().map(|entry| entry.0).collect();
+        placed.sort_unstable();
+        let score = list.last().map_or(0.0, |last| last.1 - 1.0);
+        subject.with_history(|history| {
+            let is_open = |item: &&Item| {
+                scope.mask.is_none_or(|mask| mask.allows(**item))
+                    && (scope.include_seen || !history.has_seen(**item))
+                    && placed.binary_search(item).is_err()
+            };
+            let items = if scope.only_seen { history.liked } else { &trends.orders[0] };
+            list.extend(
+                items.iter().filter(is_open).take(k - placed.len()).map(|&item| (item, score)),
+            );
+        });
+    }
+}

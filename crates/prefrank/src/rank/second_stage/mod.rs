@@ -1,0 +1,160 @@
+//! The second stage: a few hundred candidates from every source, ordered by small networks that
+//! learnt from what followed past moments.
+
+mod attribution;
+mod candidates;
+mod inputs;
+mod learn;
+mod neighbours;
+mod own;
+mod profile;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use attribution::Contributions;
+pub(super) use candidates::FIRST_STAGE_CANDIDATES;
+pub(crate) use learn::{Periods, SecondStageTrainer};
+pub(super) use profile::{FirstStageQuery, Profile};
+
+use super::inputs::DenseInputs;
+use super::network::{Activations, Network, NetworkRecipe, Scaling};
+use crate::Result;
+use crate::data::interactions::Trends;
+use crate::score::Subject;
+use crate::store::{Reader, Writer};
+
+/// How many networks are averaged. Each holds out another share of the users.
+const NETWORKS: usize = 4;
+/// More units or rounds gained nothing on the earlier periods of six public logs.
+const NETWORK: NetworkRecipe = NetworkRecipe {
+    stage: "the second stage",
+    stream: "second stage network",
+    widths: &[32, 1],
+    batch_items: 1200,
+    round_items: 1_000_000,
+    max_rounds: 8,
+    patience: 1,
+};
+/// In standard deviations. A user's own items are few among the candidates, so their inputs lie far out.
+const INPUT_LIMIT: f32 = 12.0;
+
+/// What a list is to foresee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Task {
+    /// All that the user will like within a horizon.
+    Period,
+    /// The event after their last.
+    Next,
+}
+
+/// Whom a list is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Segment {
+    Strangers,
+    Returning,
+    /// Those with recent events that the model does not hold.
+    Live,
+}
+
+impl Segment {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Strangers => "strangers",
+            Self::Returning => "returning users",
+            Self::Live => "live sessions",
+        }
+    }
+}
+
+/// How a segment's lists are made, and how they did on users that the networks had not learnt from.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Route {
+    pub segment: Segment,
+    pub task: Task,
+    pub reads_first_stage: bool,
+    /// NDCG@10 with the second stage, and without.
+    pub figures: [f32; 2],
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SecondStage {
+    /// A segment without one gets the first stage's lists.
+    pub routes: Vec<Route>,
+    pub ensembles: Vec<Ensemble>,
+    /// How many times log popularity is taken out of the scores.
+    pub debias: f32,
+}
+
+/// The networks of one task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Ensemble {
+    pub task: Task,
+    /// The inputs that the held-out loss rises most without, and by what share.
+    pub weightiest: Vec<(String, f32)>,
+    scaling: Scaling,
+    #[serde(skip)]
+    networks: Vec<Network>,
+}
+
+impl Ensemble {
+    fn scores(&self, dense: &DenseInputs) -> Vec<f32> {
+        let (dense, activations) =
+            (self.scaling.apply(dense, INPUT_LIMIT), &mut Activations::default());
+        let mut scores = vec![0.0; dense.items];
+        for network in &self.networks {
+            let outputs = scores.iter_mut().zip(network.forward(&dense.values, activations));
+            outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
+        }
+        scores
+    }
+}
+
+impl SecondStage {
+    /// The route of a subject's list, unless the first stage makes it.
+    pub fn route(&self, subject: &Subject, trends: &Trends) -> Option<&Route> {
+        let of = |segment| self.routes.iter().find(|route| route.segment == segment);
+        if !subject.has_positives() {
+            return of(Segment::Strangers);
+        }
+        let now = subject.time.unwrap_or(trends.present);
+        let is_live = subject
+            .added
+            .last()
+            .is_some_and(|last| now.saturating_sub(last.time) as f32 <= trends.horizon);
+        of(Segment::Live).filter(|_| is_live).or_else(|| of(Segment::Returning))
+    }
+
+    fn ensemble(&self, task: Task) -> Option<&Ensemble> {
+        self.ensembles.iter().find(|ensemble| ensemble.task == task)
+    }
+
+    pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
+        out.value("second_stage", &(inputs::NAMES, &self.routes, &self.ensembles, self.debias));
+        for (at, ensemble) in self.ensembles.iter().enumerate() {
+            for (number, network) in ensemble.networks.iter().enumerate() {
+                out.array(&format!("second_stage.{at}.network{number}"), &network.parameters);
+            }
+        }
+    }
+
+    /// `None` if the model has no second stage.
+    pub fn read(file: &mut Reader) -> Result<Option<Self>> {
+        let header: Option<(Vec<String>, _, Vec<Ensemble>, _)> = file.value("second_stage")?;
+        let Some((names, routes, mut ensembles, debias)) = header else { return Ok(None) };
+        for (at, Ensemble { scaling, networks, .. }) in ensembles.iter_mut().enumerate() {
+            let name = |number| format!("second_stage.{at}.network{number}");
+            let network =
+                |number| Network::read(file, &name(number), scaling.width(), NETWORK.widths);
+            *networks = (0..NETWORKS).map(network).collect::<Result<_>>()?;
+        }
+        let stage = Self { routes, ensembles, debias };
+        // Later inputs are added at the end, so that a saved network still finds its own.
+        let is_whole = inputs::NAMES.get(..names.len()).is_some_and(|known| names == known)
+            && stage.routes.iter().all(|route| stage.ensemble(route.task).is_some());
+        Reader::ensure(is_whole, "second_stage").map(|()| Some(stage))
+    }
+}

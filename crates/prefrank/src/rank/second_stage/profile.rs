@@ -1,0 +1,148 @@
+//! All that is known of a subject at the moment of a list.
+
+use std::borrow::Cow;
+
+use super::Task;
+use super::neighbours::{Crowd, NeighbourScores};
+use super::own::{OwnItem, own_items};
+use crate::data::interactions::{History, Interaction, Interactions, OwnedHistory, Trends};
+use crate::math::{Item, Slots, User};
+use crate::retrieve::ItemMask;
+use crate::score::{Blend, Query, Subject};
+
+/// Only so many of a user's latest events are read, so that a list's cost has a bound: for their own
+/// items, and by the first stage.
+const OWN_EVENTS: usize = 2048;
+const FIRST_STAGE_EVENTS: usize = 100;
+/// First-stage scores count from their mean over this many trending items, which no filter changes.
+const REFERENCE_ITEMS: usize = 16;
+
+/// What a blend makes of a subject.
+pub(in crate::rank) struct FirstStageQuery<'a> {
+    pub blend: &'a Blend,
+    pub query: Query,
+}
+
+impl<'a> FirstStageQuery<'a> {
+    /// `None` for a subject that the blend knows nothing of.
+    pub fn new(blend: &'a Blend, subject: &Subject) -> Option<Self> {
+        let query = |subject: &Subject| blend.query(subject, true, &mut blend.scratch());
+        blend.is_personal(subject).then(|| Self { blend, query: Self::with_latest(subject, query) })
+    }
+
+    /// Calls `work` with the subject as the first stage sees it.
+    pub fn with_latest<T>(subject: &Subject, work: impl FnOnce(&Subject) -> T) -> T {
+        let added = &subject.added[subject.added.len().saturating_sub(FIRST_STAGE_EVENTS)..];
+        if subject.history.liked.len() <= FIRST_STAGE_EVENTS {
+            return work(&Subject { added, ..*subject });
+        }
+        let latest = OwnedHistory::of(&subject.history.latest(FIRST_STAGE_EVENTS));
+        work(&Subject { history: latest.view(), added, ..*subject })
+    }
+
+    /// The query that finds candidates, which are new to the subject.
+    pub fn for_unseen(&self, subject: &Subject) -> Query {
+        let mut query = self.query.clone();
+        let mut moved: Vec<Item> = subject
+            .added
+            .iter()
+            .map(|event| event.item)
+            .chain(subject.disliked.iter().copied())
+            .collect();
+        moved.sort_unstable();
+        moved.dedup();
+        for seen in [subject.history.liked, subject.history.rejected, &moved] {
+            if !seen.is_empty() {
+                query.leave_out(seen.iter().copied());
+            }
+        }
+        query
+    }
+}
+
+pub(in crate::rank) struct Profile<'a> {
+    pub(super) task: Task,
+    pub(super) crowd: Crowd<'a>,
+    pub(super) user: Option<User>,
+    /// The moment that ages count from.
+    pub(super) now: i64,
+    /// Numbers the user's own items, and after them those that neighbours bring.
+    pub(super) slots: Slots,
+    pub(super) own: Vec<OwnItem>,
+    pub(super) visits: f32,
+    pub(super) neighbour_scores: Vec<NeighbourScores>,
+    /// The highest of each among items that are not the user's.
+    pub(super) best: NeighbourScores,
+    pub(super) unseen: ItemMask,
+    pub(super) first_stage: Option<FirstStageQuery<'a>>,
+    pub(super) reference: f32,
+}
+
+impl<'a> Profile<'a> {
+    /// Reads nothing of `interactions` that came after the moment of `trends`, which they must have.
+    pub fn new(
+        (interactions, trends): (&'a Interactions, &'a Trends),
+        subject: &Subject,
+        task: Task,
+        first_stage: Option<FirstStageQuery<'a>>,
+    ) -> Self {
+        let positives = &interactions.events.as_ref().expect("trends come of events").positives;
+        let crowd = Crowd { interactions, positives, trends };
+        let events = latest_events(subject);
+        let last = events.last().map_or(trends.present, |event| event.time);
+        let now = match task {
+            Task::Period => last.max(subject.time.unwrap_or(trends.present)),
+            Task::Next => last,
+        };
+
+        let mut slots = Slots::new(interactions.items);
+        let (own, visits) = own_items(&events, now, trends.horizon, &mut slots);
+        let neighbour_scores = crowd.scores(subject.user, &own, &mut slots);
+        let best = neighbour_scores[own.len()..]
+            .iter()
+            .fold(NeighbourScores::default(), NeighbourScores::max);
+
+        let History { liked, rejected, .. } = subject.history;
+        let held = [liked, rejected, subject.disliked].into_iter().flatten().copied();
+        let unseen = ItemMask::these(
+            interactions.items,
+            held.chain(subject.added.iter().map(|event| event.item)),
+        );
+        let reference = first_stage.as_ref().map_or(0.0, |first| {
+            let open = trends.orders[0]
+                .iter()
+                .copied()
+                .filter(|&item| unseen.allows(item) && first.blend.describes(item));
+            let scores =
+                first.blend.query_scores(&first.query, &Vec::from_iter(open.take(REFERENCE_ITEMS)));
+            scores.iter().sum::<f32>() / scores.len().max(1) as f32
+        });
+        Self {
+            task,
+            crowd,
+            user: subject.user,
+            now,
+            slots,
+            own,
+            visits,
+            neighbour_scores,
+            best,
+            unseen,
+            first_stage,
+            reference,
+        }
+    }
+}
+
+/// The subject's latest positives that stand, the oldest first.
+fn latest_events<'s>(subject: &Subject<'s>) -> Cow<'s, [Interaction]> {
+    let mut events = subject.history.latest(OWN_EVENTS);
+    if subject.has_moved() {
+        let events = events.to_mut();
+        events.retain(|event| !subject.disliked.contains(&event.item));
+        events.extend(subject.added);
+        events.sort_by_key(|event| event.time);
+        events.drain(..events.len().saturating_sub(OWN_EVENTS));
+    }
+    events
+}
