@@ -16,6 +16,9 @@ pub(crate) enum Role {
     List,
     Position,
     Propensity,
+    Quantity,
+    EventId,
+    Order,
 }
 
 const USERS: &str = "user customer visitor member guest client account person reviewer buyer \
@@ -26,20 +29,31 @@ const ITEMS: &str = "item product movie prop property hotel listing stock articl
 const RATINGS: &str = "rating userrating bookrating ratings stars overall";
 
 impl Role {
-    pub(crate) const ALL: [Self; 10] = {
+    pub(crate) const ALL: [Self; 13] = {
         use Role::*;
-        [User, Item, Time, Event, Grade, Weight, Session, List, Position, Propensity]
+        [
+            User, Item, Time, Event, Grade, Weight, Session, List, Position, Propensity, Quantity,
+            EventId, Order,
+        ]
     };
+    /// Those that may say who acted, the likeliest first.
+    pub(crate) const ACTORS: [Self; 4] = [Self::User, Self::Session, Self::List, Self::Order];
+
+    /// Whether a table that lacks the role's column is read as if its cells were empty.
+    pub(crate) fn is_optional(self) -> bool {
+        matches!(self, Self::Quantity | Self::EventId | Self::Order)
+    }
 
     /// The setting that names the role's column.
     pub(crate) fn setting(self) -> Message {
-        Message::setting(&format!("{}_col", self.name()))
+        Message::setting(&format!("{}_col", self.name().replace(' ', "_")))
     }
 
     /// The role as messages spell it.
     pub(crate) fn name(self) -> &'static str {
-        let names = "user item time event grade weight session list position propensity";
-        names.split(' ').nth(self as usize).expect("every role has a name")
+        let names = "user,item,time,event,grade,weight,session,list,position,propensity,quantity,\
+            event id,order";
+        names.split(',').nth(self as usize).expect("every role has a name")
     }
 
     /// The folded names that mean this role, the likeliest first.
@@ -78,12 +92,19 @@ impl Role {
             }
             Self::Position => words("position pos rank").collect(),
             Self::Propensity => words("propensity propensityscore pscore").collect(),
+            Self::Quantity => crossed(" lineitem item product order line net", "quantity qty")
+                .chain(crossed("quantity qty units", "ordered sold purchased"))
+                .collect(),
+            Self::EventId => crossed("event message insert", "id uuid guid").collect(),
+            Self::Order => crossed("order invoice transaction receipt basket", "id no number")
+                .chain(words("invoice"))
+                .collect(),
         }
     }
 }
 
 /// Finds roles by their usual names.
-pub(crate) struct Usual([std::collections::HashMap<String, usize>; 10]);
+pub(crate) struct Usual([std::collections::HashMap<String, usize>; Role::ALL.len()]);
 
 impl Usual {
     pub(crate) fn get() -> &'static Self {

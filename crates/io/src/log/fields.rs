@@ -8,12 +8,12 @@ use prefrank::{Error, Result, message};
 use super::outcomes::{OUTCOMES, holds_flags};
 use super::rows::Span;
 use super::{Report, grades};
-use crate::attribute_name;
 use crate::cell::number::{
     Marks, Number, {self},
 };
 use crate::cell::{BadCell, Column, listed, quoted};
 use crate::names::Role;
+use crate::{Decimal, attribute_name};
 
 pub(super) struct Fields<'a> {
     pub(super) columns: Vec<Option<Column>>,
@@ -29,8 +29,7 @@ impl<'a> Fields<'a> {
         move |BadCell { row, problem }| {
             let Span { head, plan, first, lines, .. } =
                 &spans[spans.partition_point(|span| span.first <= row) - 1];
-            let column =
-                plan.fields[field].or(plan.column(Role::Session)).or(plan.column(Role::List));
+            let column = plan.fields[field].or(plan.actor());
             let column = column.map_or("", |column| &head.names[column]);
             head.origin.cell_error(lines.line(row - first), column, &problem)
         }
@@ -62,6 +61,28 @@ impl<'a> Fields<'a> {
         let column = self.columns[role as usize].take();
         let values = column.map(|column| column.numbers(self.marks, read));
         values.transpose().map_err(self.refuse(role as usize))
+    }
+
+    /// The units of each row, NaN where there is no number. Only a `named` column must hold numbers.
+    pub(super) fn quantities(&mut self, named: bool) -> Result<Option<Vec<f32>>> {
+        if named {
+            return self.numbers(Role::Quantity, Some(f32::NAN));
+        }
+        let read = |text: &str, number| {
+            let units = match number {
+                Number::Value(units) => Some(units),
+                // Units are whole, so the mark in `1,200` or `1.200` parts thousands.
+                Number::Ambiguous => number::parse(&text.replace(['.', ','], ""), Decimal::Point),
+                _ => None,
+            };
+            Ok(units
+                .map(|units| units as f32 + 0.0)
+                .filter(|it| it.is_finite())
+                .unwrap_or(f32::NAN))
+        };
+        let column = self.columns[Role::Quantity as usize].take();
+        let units = column.map(|column| column.numbers(self.marks, read));
+        units.transpose().map_err(self.refuse(Role::Quantity as usize))
     }
 
     pub(super) fn grades(

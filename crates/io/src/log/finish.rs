@@ -6,7 +6,7 @@ use prefrank::{Error, Log, Message, Result, message};
 use super::fields::Fields;
 use super::plan::{RoleOptions, attribute_lists};
 use super::rows::{Gathered, Part, Span};
-use super::{Findings, Reading, Report, grades};
+use super::{Findings, Reading, Report, event_ids, grades};
 use crate::cell::BadCell;
 use crate::cell::number::Marks;
 use crate::names::{Role, is_rating};
@@ -19,8 +19,12 @@ pub(super) fn finish(
     name: &str,
     findings: Option<&mut Findings>,
 ) -> Result<(Reading, Vec<Span>)> {
-    let Gathered { all: Part { rows, codes, times, skipped_rows }, interners, spans, first } =
-        gathered;
+    let Gathered {
+        all: Part { rows, codes, times, event_ids, skipped_rows },
+        interners,
+        spans,
+        first,
+    } = gathered;
     let (head, plan) = first;
     let mut roles = options.to_remember(&head, &plan);
     let mut report = Report::new(&head, &plan, &roles, &skipped_rows);
@@ -80,7 +84,11 @@ pub(super) fn finish(
     let names = |list: &[Attribute]| list.iter().map(|attribute| attribute.name.clone()).collect();
     (roles.context, roles.features, roles.intent) =
         (names(&context), names(&features), names(&intent));
-    let columns = Columns {
+    let mut quantities = fields.quantities(options.given.quantity_col.is_some())?;
+    // Beside grades, 0 units are what a view or a click has.
+    let units = quantities.iter_mut().flatten().filter(|_| grades.is_some());
+    units.filter(|units| **units == 0.0).for_each(|units| *units = f32::NAN);
+    let mut columns = Columns {
         users: fields.ids(Role::User)?.unwrap_or_default(),
         items: fields.ids(Role::Item)?.unwrap_or_default(),
         sessions: fields.ids(Role::Session)?,
@@ -91,19 +99,37 @@ pub(super) fn finish(
         times,
         grades,
         rated,
-        staged: false,
-        quantities: None,
+        staged: rated && !ratings,
+        quantities,
         event_ids: None,
         context,
         features,
         intent,
         roles,
     };
+    settle_event_ids(event_ids, &mut columns, &mut report);
     options.check_header(&head, &plan, &columns)?;
     report.mention_nulls(Role::User, &columns.users);
     report.mention_nulls(Role::Item, &columns.items);
     report.mention_idle(dialect, &spans);
     Ok((Reading { log: Log::new(columns)?, report }, spans))
+}
+
+/// Gives the log its event ids, unless the column was only found by name and is plainly not one.
+fn settle_event_ids(mut ids: Vec<u64>, columns: &mut Columns, report: &mut Report) {
+    let Columns { users, items, grades, .. } = &*columns;
+    let event =
+        |row: usize| (users.codes()[row], items.codes()[row], grades.as_ref().map(|all| all[row]));
+    let shared = event_ids::clear_shared(&mut ids, event);
+    // Placeholders are rare, while most rows of concerts or of event types share theirs.
+    if columns.roles.event_id_col.is_none() && 10 * shared > ids.len() {
+        columns.roles.event_id_col = Some("none".into());
+        return report.release(Role::EventId);
+    }
+    if shared > 0 {
+        report.count("an id that different events share is passed over in ", shared, "");
+    }
+    columns.event_ids = (!ids.is_empty()).then_some(ids);
 }
 
 /// Applies `--min-grade`, or else the middle of a rating scale. Returns whether rows of grade 0

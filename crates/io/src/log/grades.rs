@@ -19,7 +19,7 @@ pub(super) fn event_name(cell: &str) -> String {
 
 fn usual_grade(name: &str) -> Option<f32> {
     Some(match name {
-        "dislike" => -1.0,
+        "dislike" | "return" | "returned" | "refund" | "refunded" => -1.0,
         "impression" | "shown" | "skip" | "skipped" => 0.0,
         "view" | "click" | "play" => 1.0,
         "review" | "cart" | "checkout" => 2.0,

@@ -1,5 +1,6 @@
 //! From tables to a [`Log`].
 
+mod event_ids;
 mod fields;
 mod finish;
 mod grades;

@@ -93,7 +93,9 @@ impl Findings {
         marks: Marks,
     ) -> Self {
         let mut findings = Self::default();
-        let roles = Role::ALL.into_iter().filter(|&role| plan.column(role).is_some());
+        let roles = Role::ALL
+            .into_iter()
+            .filter(|&role| !role.is_optional() && plan.column(role).is_some());
         let cure = "the files of one log need the same roles";
         findings.note("the roles", &listed(roles.map(|role| role.name().into())), cure);
         if let Some(order) = times.day_order() {

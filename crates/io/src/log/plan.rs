@@ -32,6 +32,11 @@ impl Plan {
         self.fields[role as usize]
     }
 
+    /// The column that says who acted.
+    pub(super) fn actor(&self) -> Option<usize> {
+        Role::ACTORS.into_iter().find_map(|role| self.column(role))
+    }
+
     /// The field of the first of [`OUTCOMES`].
     pub(super) fn outcomes(&self) -> usize {
         self.fields.len() - OUTCOMES.len()
@@ -51,6 +56,9 @@ fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
         Role::List => &mut roles.list_col,
         Role::Position => &mut roles.position_col,
         Role::Propensity => &mut roles.propensity_col,
+        Role::Quantity => &mut roles.quantity_col,
+        Role::EventId => &mut roles.event_id_col,
+        Role::Order => &mut roles.order_col,
     }
 }
 
@@ -178,7 +186,7 @@ impl RoleOptions {
             Some((Role::Item, "".into()))
         } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
             Some((Role::List, "".into()))
-        } else if !has(Role::User) && !has(Role::Session) && !has(Role::List) {
+        } else if plan.actor().is_none() {
             Some((Role::User, Message::default()))
         } else if grades.is_some() && !has(Role::Event) {
             Some((Role::Event, message!(", which ", [grades], " needs")))
@@ -266,7 +274,9 @@ impl RoleOptions {
 
 /// The free column with the likeliest name for `role`.
 fn usual_column(head: &Head, role: Role, taken: &[Option<usize>]) -> Result<Option<usize>> {
-    let free = (0..head.names.len()).filter(|&column| !taken.contains(&Some(column)));
+    // Quantities may be the weights as well.
+    let shared = taken[Role::Weight as usize].filter(|_| role == Role::Quantity);
+    let free = (0..head.names.len()).filter(|&at| !taken.contains(&Some(at)) || shared == Some(at));
     if head.headerless && matches!(role, Role::User | Role::Item) {
         return Ok(free.min());
     }
@@ -275,7 +285,7 @@ fn usual_column(head: &Head, role: Role, taken: &[Option<usize>]) -> Result<Opti
     let mut ranked: Vec<(usize, usize)> = ranked.collect();
     ranked.sort_unstable();
     match ranked[..] {
-        [(best, one), (next, other), ..] if best == next => {
+        [(best, one), (next, other), ..] if best == next && !role.is_optional() => {
             let [first, second] = [one, other].map(|at| quoted(&head.names[at]));
             let (name, one, other) = (role.name(), one + 1, other + 1);
             Err(head.origin.error(message!(

@@ -58,8 +58,7 @@ impl Report {
             .into_iter()
             .flat_map(|(kind, names)| names.iter().map(move |_| kind));
         let kinds = Role::ALL.into_iter().map(Role::name).chain(flags).chain(lists);
-        let user =
-            plan.column(Role::User).or(plan.column(Role::Session)).or(plan.column(Role::List));
+        let user = plan.actor();
         let taken = [user].into_iter().chain(plan.fields[1..].iter().copied());
         let columns =
             kinds.zip(taken).filter_map(|(kind, at)| Some((kind, head.names[at?].clone())));
@@ -78,7 +77,7 @@ impl Report {
             (no_user, "skipped", "with no user"),
             (headers, "skipped", "repeating the header"),
             (totals, "skipped", "of totals"),
-            (stand_ins, "the session or list stands in for the user in", "with none"),
+            (stand_ins, "the session, list or order stands in for the user in", "with none"),
         ];
         let mut report = Self {
             columns: columns.collect(),
@@ -108,6 +107,12 @@ impl Report {
         let count = RowCount { before: before.into(), rows, after: after.into() };
         self.notices.push(count.message());
         self.counts.push(count);
+    }
+
+    /// Takes `role` from its column, whose cells showed that it is something else.
+    pub(super) fn release(&mut self, role: Role) {
+        let freed = self.columns.extract_if(.., |column| column.0 == role.name());
+        self.unused.extend(freed.map(|column| column.1));
     }
 
     /// Says so if an id looks like an export's word for none.

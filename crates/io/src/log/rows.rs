@@ -4,6 +4,7 @@
 use prefrank::log::MAX_ROWS;
 use prefrank::{Error, Observer, Result};
 
+use super::event_ids;
 use super::plan::Plan;
 use super::times::Times;
 use crate::cell::time::Format;
@@ -45,6 +46,7 @@ pub(super) struct Part {
     pub(super) rows: usize,
     pub(super) codes: Vec<Vec<u32>>,
     pub(super) times: Times,
+    pub(super) event_ids: Vec<u64>,
     pub(super) skipped_rows: SkippedRows,
 }
 
@@ -57,6 +59,7 @@ pub(super) struct Gathered {
 }
 
 const USER: usize = Role::User as usize;
+const QUANTITY: usize = Role::Quantity as usize;
 
 impl Gathered {
     pub(super) fn new(head: &Head, plan: &Plan) -> Self {
@@ -77,8 +80,9 @@ impl Gathered {
     ) -> Result<()> {
         let Self { all, interners, spans, first } = self;
         let head = table.head.clone();
-        for fields in first.1.fields.iter().zip(&plan.fields) {
+        for (field, fields) in first.1.fields.iter().zip(&plan.fields).enumerate() {
             let (has, column, lacks) = match fields {
+                _ if Role::ALL.get(field).is_some_and(|role| role.is_optional()) => continue,
                 (Some(column), None) => (&first.0, column, &head),
                 (None, Some(column)) => (&head, column, &first.0),
                 _ => continue,
@@ -98,7 +102,7 @@ impl Gathered {
             if part.rows > 0 {
                 lines.append(all.rows - first, part.rows, &its_lines);
             }
-            all.append(part);
+            all.append(part, || interners[QUANTITY].codes(&[""])[0]);
             Ok(())
         })?;
         spans.push(Span { head, plan: plan.clone(), first, rows: all.rows - first, lines });
@@ -107,7 +111,12 @@ impl Gathered {
 }
 
 impl Part {
-    fn append(&mut self, part: Self) {
+    /// `blank` gives the code of an empty quantity.
+    fn append(&mut self, mut part: Self, blank: impl Fn() -> u32) {
+        let rows = [self.rows, part.rows];
+        pad([&mut self.codes[QUANTITY], &mut part.codes[QUANTITY]], rows, blank);
+        pad([&mut self.event_ids, &mut part.event_ids], rows, || 0);
+        self.event_ids.extend(part.event_ids);
         self.rows += part.rows;
         self.codes.iter_mut().zip(part.codes).for_each(|(all, new)| all.extend_from_slice(&new));
         self.times.append(part.times);
@@ -117,6 +126,14 @@ impl Part {
         self.skipped_rows.headers += headers;
         self.skipped_rows.totals += totals;
         self.skipped_rows.stand_ins += stand_ins;
+    }
+}
+
+/// Fills whichever of two stretches of `rows` lacks a column that the other has.
+fn pad<T: Clone>(columns: [&mut Vec<T>; 2], rows: [usize; 2], blank: impl Fn() -> T) {
+    if columns.iter().any(|column| !column.is_empty()) {
+        let short = columns.into_iter().zip(rows).filter(|(column, rows)| column.len() < *rows);
+        short.for_each(|(column, rows)| column.resize(rows, blank()));
     }
 }
 
@@ -133,7 +150,7 @@ fn read_batch(
         cells.push(column.map(|column| batch.texts(column, scratch)).transpose()?);
     }
     let mut skipped_rows = SkippedRows::default();
-    let stand_ins: Vec<(Role, &Vec<&str>)> = [Role::User, Role::Session, Role::List]
+    let stand_ins: Vec<(Role, &Vec<&str>)> = Role::ACTORS
         .into_iter()
         .filter_map(|role| Some((role, cells[role as usize].as_ref()?)))
         .collect();
@@ -182,6 +199,9 @@ fn read_batch(
     let users = cells[USER].as_mut().expect("just filled");
     mended.iter().for_each(|(row, id)| users[*row] = id);
 
+    // An order does no more than stand in.
+    cells[Role::Order as usize] = None;
+
     let rows = batch.cells.rows() - dropped.len();
     let mut lines = batch.lines.clone();
     if !dropped.is_empty() {
@@ -192,10 +212,12 @@ fn read_batch(
         kept.iter().enumerate().for_each(|(row, &was)| lines.note(row, batch.lines.line(was)));
     }
     let times = Times::read(batch, plan, format, &dropped, &lines)?;
+    let event_ids = cells[Role::EventId as usize].take().unwrap_or_default();
+    let event_ids = event_ids.into_iter().map(event_ids::hash).collect();
     let codes = cells.iter().zip(interners).map(|(cells, interner)| {
         cells.as_ref().map_or_else(Vec::new, |cells| interner.codes(cells))
     });
-    Ok((Part { rows, codes: codes.collect(), times, skipped_rows }, lines))
+    Ok((Part { rows, codes: codes.collect(), times, event_ids, skipped_rows }, lines))
 }
 
 /// Takes the sorted `rows` out of `cells`.

@@ -2,6 +2,7 @@
 
 mod formats;
 mod fuzz;
+mod orders;
 mod output;
 mod refusals;
 mod roles;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 #[cfg_attr(feature = "clap", command(next_help_heading = "Columns (by name, number, or `none`)"))]
 pub struct Roles {
-    /// Who acted. Without it, the session or else the list stands in
+    /// Who acted. Without it, the session, the list or else the order stands in
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub user_col: Option<String>,
     /// What they acted on, or were shown
@@ -43,6 +43,15 @@ pub struct Roles {
     /// The chance that the row was exposed
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub propensity_col: Option<String>,
+    /// How many units; below 0 is a return
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub quantity_col: Option<String>,
+    /// The event's own id; rows with one id count once
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub event_id_col: Option<String>,
+    /// The order or invoice, which stands in for the user of a guest's rows
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub order_col: Option<String>,
     /// The grade of each event, as in impression=0,click=1,book=3
     #[cfg_attr(feature = "clap", arg(long, value_name = "EVENT=GRADE,.."))]
     pub grades: Option<Grades>,
@@ -104,6 +113,9 @@ impl Roles {
             list_col: self.list_col.or(other.list_col),
             position_col: self.position_col.or(other.position_col),
             propensity_col: self.propensity_col.or(other.propensity_col),
+            quantity_col: self.quantity_col.or(other.quantity_col),
+            event_id_col: self.event_id_col.or(other.event_id_col),
+            order_col: self.order_col.or(other.order_col),
             grades: all_grades,
             grade_cols: self.grade_cols.or(other.grade_cols),
             min_grade: self.min_grade.or(other.min_grade),
