@@ -1,4 +1,4 @@
-"""pandas frames and SciPy matrices as Arrow columns. It works without pyarrow."""
+"""pandas and Polars frames and SciPy matrices as Arrow columns. It works without pyarrow."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from ._errors import InputError
 from ._native import Table
 
 _MISSING = frozenset(("None", "nan", "NaT", "<NA>"))
+# Dicts that are keyed by ids bring new keys without end, and the later ones are no columns.
+_MAX_KEYS = 100
 
 
 def spelling(cell: Any) -> str:
@@ -36,6 +38,35 @@ def of_pandas(frame: Any) -> Table:
     return Table([_column(str(name), cells) for name, cells in [*levels, *frame.items()]])
 
 
+def of_polars(frame: Any) -> Table:
+    """Polars exports its objects as their addresses, and its nulls as Arrow does not define them."""
+    import polars as pl
+
+    def exportable(kind: Any) -> Any:
+        if isinstance(kind, pl.Struct):
+            return pl.Struct({field.name: exportable(field.dtype) for field in kind.fields})
+        if isinstance(kind, pl.List):
+            return pl.List(exportable(kind.inner))
+        return pl.String if kind == pl.Null else kind
+
+    def column(cells: Any) -> Table:
+        if cells.dtype == pl.Object:
+            return _objects(cells.name, cells.to_list())
+        return Table.of_stream(cells.cast(exportable(cells.dtype)).to_frame().__arrow_c_stream__())
+
+    return Table([column(cells) for cells in frame.get_columns()])
+
+
+def _objects(name: str, cells: Any) -> Table:
+    """A column of text. Dicts give a column for each key, named as in `item.id`."""
+    first = next((cell for cell in cells if spelling(cell)), None)
+    if not isinstance(first, dict):
+        return Table.of_objects(name, cells, spelling)
+    rows = [cell if isinstance(cell, dict) else {} for cell in cells]
+    keys = list(dict.fromkeys(key for row in rows for key in row))[:_MAX_KEYS]
+    return Table([_objects(f"{name}.{key}", [row.get(key) for row in rows]) for key in keys])
+
+
 def _column(name: str, cells: Any) -> Table:
     """A Series or an Index."""
     import numpy as np
@@ -60,7 +91,7 @@ def _column(name: str, cells: Any) -> Table:
     if dtype.kind in "iuf" and hasattr(dtype, "numpy_dtype"):
         return _numbers(name, cells.to_numpy(dtype.numpy_dtype, na_value=0), array.isna())
     objects = np.asarray(array, object)
-    table = Table.of_objects(name, objects, spelling)
+    table = _objects(name, objects)
     is_text = len(objects) == 0 or isinstance(objects[0], str)
     is_whole = not is_text and pd.api.types.infer_dtype(objects) == "integer"
     return table.typed(name, ["Int64", "UInt64"]) if is_whole else table
@@ -92,12 +123,12 @@ def entries(matrix: Any) -> Any:
     return own.tocoo(copy=False)
 
 
-def of_matrix(matrix: Any) -> Table:
-    """`user`, `item` and `value`, and a `grade` of -1 for each entry below zero."""
+def of_matrix(matrix: Any, graded: bool = False) -> Table:
+    """`user`, `item` and `value`, and a `grade` of 1 or -1 if `graded` or an entry is below zero."""
     import numpy as np
 
     found = entries(matrix)
     columns = {"user": found.row, "item": found.col, "value": found.data.astype(np.float32)}
-    if (found.data < 0).any():
+    if graded or (found.data < 0).any():
         columns["grade"] = np.sign(found.data).astype(np.int8)
     return Table([_numbers(name, values) for name, values in columns.items()])

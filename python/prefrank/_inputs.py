@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
-from ._columns import of_matrix, of_pandas
+from ._columns import of_matrix, of_pandas, of_polars
 from ._errors import UsageError
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -36,11 +36,14 @@ def is_matrix(data: object) -> bool:
     return sparse is not None and sparse.issparse(data)
 
 
-def source(data: Data) -> Source:
+def source(data: Data, graded: bool = False) -> Source:
+    """`graded` gives a matrix a column of grades even if it has no dislike, as a fit's may have."""
     if is_frame(data, "pandas"):
         return of_pandas(data)
+    if is_frame(data, "polars"):
+        return of_polars(data)
     if is_matrix(data):
-        return of_matrix(data)
+        return of_matrix(data, graded)
     if hasattr(data, "__arrow_c_stream__"):
         return _native.Table.of_stream(data.__arrow_c_stream__())
     paths = data if isinstance(data, list | tuple) else [data]

@@ -191,7 +191,10 @@ class Model:
         gone = request.ids("remove_users", remove_users), request.ids("remove_items", remove_items)
         if log is None and items is None and user_attributes is None and not any(gone):
             raise UsageError("there is nothing to change; give a log, a table or ids to remove")
-        inputs = None if log is None else source(log), tables(items, [], user_attributes)
+        inputs = (
+            None if log is None else source(log, graded=True),
+            tables(items, [], user_attributes),
+        )
         with Caller(threads, progress) as caller:
             new, (user, item, _) = self._native.update(caller, *inputs, gone, encoded(options))
         types = {"user": self._types["user"] or user, "item": self._types["item"] or item}

@@ -243,8 +243,7 @@ impl Model {
         let mut options = Options::parse(caller.py(), options)?;
         let (evaluate, read_options) = (options.take_evaluate()?, ReadOptions::finishing(options)?);
         self.run(caller, move |model, watch| {
-            let (test, _) =
-                test.log(&read_options.reader(watch).remembering(model.roles()), watch)?;
+            let (test, _) = test.log(&read_options.reader(watch).for_model(model), watch)?;
             Table::of([Ok(results::figures(&model.evaluate_with(&test, &evaluate, watch)?))])
         })
     }
@@ -254,7 +253,7 @@ impl Model {
         let (variety, read_options): (Variety, _) =
             (options.take()?, ReadOptions::finishing(options)?);
         self.run(caller, move |model, watch| {
-            let reader = read_options.reader(watch).remembering(model.roles()).for_ranking();
+            let reader = read_options.reader(watch).for_model(model).for_ranking();
             let (log, types) = log.log(&reader, watch)?;
             let ranked = model.rank_with(&log, &variety)?;
             watch.notices(&ranked.notices);
@@ -274,20 +273,20 @@ impl Model {
         let (mut remove_users, mut remove_items) = removed;
         clean(remove_users.iter_mut().chain(&mut remove_items));
         self.run(caller, move |model, watch| {
-            let [items, user_attributes] = prefrank_io::Tables::from(tables).read(
-                model.roles(),
-                &read_options.dialect,
-                None,
-                watch,
-            )?;
-            let reader = read_options.reader(watch).remembering(model.roles());
+            let tables = prefrank_io::Tables::from(tables);
+            let files = log.iter().flat_map(Source::paths).chain(tables.paths());
+            let privacy = prefrank_io::privacy_of(&files.collect::<Vec<_>>());
+            let [items, user_attributes] = tables.read_for(model, &read_options.dialect, watch)?;
+            let reader = read_options.reader(watch).for_update(model);
             if log.is_none() {
                 reader.check_idle()?;
             }
             let (log, types) = log.map(|log| log.log(&reader, watch)).transpose()?.unzip();
             let update =
                 Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };
-            Ok((model.update(&update, watch)?.into(), types.unwrap_or_default()))
+            let mut updated = model.update(&update, watch)?;
+            updated.restrict(privacy);
+            Ok((updated.into(), types.unwrap_or_default()))
         })
     }
 }

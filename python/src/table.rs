@@ -12,7 +12,7 @@ use arrow_array::{
     RecordBatchReader, downcast_primitive, new_empty_array,
 };
 use arrow_buffer::{Buffer, NullBuffer};
-use arrow_schema::{ArrowError, DataType, Field, Schema};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema};
 use prefrank::{Error, Result};
 use prefrank_io::{Frame, Output};
 use pyo3::buffer::PyBuffer;
@@ -33,6 +33,8 @@ const STREAM: &std::ffi::CStr = c"arrow_array_stream";
 pub struct Table {
     /// Each has at least one chunk.
     columns: Vec<(String, Vec<ArrayRef>)>,
+    /// The columns that are of an extension type, such as UUIDs, which only their fields tell.
+    extended: Vec<FieldRef>,
 }
 
 impl Table {
@@ -49,18 +51,26 @@ impl Table {
             let none = batches.is_empty().then(|| new_empty_array(field.data_type()));
             (field.name().clone(), chunks.chain(none).collect())
         };
-        Self { columns: schema.fields().iter().enumerate().map(column).collect() }
+        let extended = schema.fields().iter().filter(|field| field.extension_type_name().is_some());
+        Self {
+            columns: schema.fields().iter().enumerate().map(column).collect(),
+            extended: extended.cloned().collect(),
+        }
     }
 
     fn single(name: String, array: ArrayRef) -> Self {
-        Self { columns: vec![(name, vec![array])] }
+        Self { columns: vec![(name, vec![array])], extended: Vec::new() }
     }
 
     /// Cuts the columns wherever one of them has a seam, without copying.
     fn batches(&self) -> (Arc<Schema>, Vec<RecordBatch>) {
-        let fields = self.columns.iter();
-        let fields =
-            fields.map(|(name, chunks)| Field::new(name, chunks[0].data_type().clone(), true));
+        let fields = self.columns.iter().map(|(name, chunks)| {
+            let plain = Field::new(name, chunks[0].data_type().clone(), true);
+            match self.extended.iter().find(|field| field.name() == name) {
+                Some(field) => plain.with_metadata(field.metadata().clone()),
+                None => plain,
+            }
+        });
         let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
         let filled = |chunks: &[ArrayRef]| {
             chunks.iter().rev().filter(|chunk| !chunk.is_empty()).cloned().collect()
@@ -105,7 +115,8 @@ impl Table {
     /// The columns of `tables`, side by side.
     #[new]
     fn new(tables: Vec<Table>) -> Self {
-        Self { columns: tables.into_iter().flat_map(|table| table.columns).collect() }
+        let extended = tables.iter().flat_map(|table| table.extended.clone()).collect();
+        Self { columns: tables.into_iter().flat_map(|table| table.columns).collect(), extended }
     }
 
     /// Takes over the arrays of what `__arrow_c_stream__` returned.

@@ -56,10 +56,12 @@ pub fn fit(
 ) -> PyResult<(Model, IdTypes)> {
     let training = Training::new(log, tables, Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
-        let (model, _, types) = training.with_fit(watch, &None, |fit| match checkpoint {
+        let privacy = training.0.privacy();
+        let (mut model, _, types) = training.with_fit(watch, &None, |fit| match checkpoint {
             Some(folder) => fit.run_with_checkpoints(folder),
             None => fit.run(),
         })?;
+        model.restrict(privacy);
         Ok((model.into(), types))
     })
 }

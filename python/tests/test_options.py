@@ -28,7 +28,7 @@ READING = """
     --position-col none | --propensity-col chance | --grades click=2 | --grade-cols amount=2
     --min-grade 2 | --context other_user | --features amount | --intent party | --session-gap 1d
     --delimiter ; | --no-header | --encoding utf-16le | --time-format excel | --decimal comma
-    --sheet other
+    --sheet other | --quantity-col amount | --event-id-col time | --order-col other_user
 """
 OTHERS = """
     --settings s.toml | --model cosine | --items other_items.csv | --item-features price

@@ -64,8 +64,10 @@ pub(crate) fn apply(
 
 /// The settings file that a search leaves.
 pub fn tuned(roles: Roles, settings: &Settings) -> Result<String> {
-    // The middle of a rating scale is no setting: the next fit finds it again.
-    let lines = [lines(&Roles { rating_middle: None, ..roles })?, lines(settings)?].concat();
+    // What a fit found in its log is no setting: the next fit finds it again.
+    let lines =
+        [lines(&Roles { rating_middle: None, filled: Vec::new(), ..roles })?, lines(settings)?]
+            .concat();
     Ok(lines.into_iter().map(|line| line + "\n").collect())
 }
 

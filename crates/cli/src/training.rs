@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use prefrank::log::Roles;
-use prefrank::{Fit, Result, Settings};
+use prefrank::{Fit, Privacy, Result, Settings};
 use prefrank_io::{FitInputs, Source};
 
 use crate::device::DeviceFlags;
@@ -33,6 +33,15 @@ impl TrainingFlags {
         check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles)> {
+        self.with_private_fit(check_outputs, |fit, _| run(fit))
+    }
+
+    /// The same, and `run` gets the privacy of the data.
+    pub fn with_private_fit<T>(
+        self,
+        check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
+        run: impl FnOnce(Fit, Privacy) -> Result<T>,
+    ) -> Result<(T, Roles)> {
         let Self { settings_file, mut settings, mut tables, mut log, mut device } = self;
         if let Some(path) = &settings_file {
             settings_file::apply(path, &mut settings, &mut device, &mut tables, &mut log)?;
@@ -43,8 +52,13 @@ impl TrainingFlags {
         let check = |inputs: Vec<&PathBuf>| {
             check_outputs(&inputs.into_iter().chain(&settings_file).collect::<Vec<_>>())
         };
-        let (result, roles, _) =
-            inputs.with_fit(&Terminal::default(), check, || device.open(), run)?;
+        let privacy = inputs.privacy();
+        let (result, roles, _) = inputs.with_fit(
+            &Terminal::default(),
+            check,
+            || device.open(),
+            |fit| run(fit, privacy),
+        )?;
         Ok((result, roles))
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[cfg_attr(feature = "clap", command(about = None, long_about = None, next_help_heading = "File spelling (rarely needed)"))]
 pub struct Dialect {
-    /// The character between cells, or `tab` or `space`
+    /// The character or characters between cells, or `tab` or `space`
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHAR"))]
     pub delimiter: Option<String>,
     /// The log's first line is data: column 1 is the user and column 2 the item

@@ -30,7 +30,7 @@ pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
             " mf"
         ))
     })?;
-    std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    prefrank::create_folder(folder)?;
     let names =
         ["users.parquet", "items.parquet", "user_vectors.npy", "item_vectors.npy", "item_bias.npy"];
     let paths = names.map(|name| folder.join(name));
@@ -43,17 +43,21 @@ pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
             "{other} holds other data, and would be lost; export to another folder"
         )));
     }
-    write_file(&paths[0], |out| write_table(out, "user", model.users(), &users, width, None))?;
-    write_file(&paths[1], |out| {
+    write_file(&paths[0], model.privacy(), |out| {
+        write_table(out, "user", model.users(), &users, width, None)
+    })?;
+    write_file(&paths[1], model.privacy(), |out| {
         write_table(out, "item", model.items(), &items, width, Some(&bias))
     })?;
-    write_file(&paths[2], |out| {
+    write_file(&paths[2], model.privacy(), |out| {
         write_npy(out, &users, &format!("{}, {width}", model.users().len()))
     })?;
-    write_file(&paths[3], |out| {
+    write_file(&paths[3], model.privacy(), |out| {
         write_npy(out, &items, &format!("{}, {width}", model.items().len()))
     })?;
-    write_file(&paths[4], |out| write_npy(out, &bias, &format!("{},", bias.len())))?;
+    write_file(&paths[4], model.privacy(), |out| {
+        write_npy(out, &bias, &format!("{},", bias.len()))
+    })?;
     Ok(paths.into())
 }
 

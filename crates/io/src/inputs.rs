@@ -5,11 +5,15 @@ use std::path::PathBuf;
 use arrow_array::RecordBatchReader;
 use prefrank::device::Device;
 use prefrank::log::Roles;
-use prefrank::{AttributeTable, Error, Fit, Log, Observer, Result, Settings, message};
+use prefrank::{
+    AttributeTable, Error, Fit, Log, Model, Observer, Privacy, Result, Settings, message,
+};
 
 use crate::dialect::Dialect;
 use crate::keyed::AttributeReader;
 use crate::log::{LogReader, Reading, Report};
+use crate::output::privacy_of;
+use crate::warnings::warnings;
 
 /// Where a log or a table of attributes comes from.
 pub enum Source {
@@ -67,13 +71,35 @@ impl Tables {
         self.items.iter().chain(&self.user_attributes).flat_map(Source::paths)
     }
 
-    /// The items' table and the users', for a log that is read with `roles`. Absent ones are empty.
-    /// They must describe some of the ids of a log that is to be `fitted`.
-    pub fn read(
+    /// The items' table and the users', for an update of `model`. Absent ones are empty.
+    pub fn read_for(
         self,
+        model: &Model,
+        dialect: &Dialect,
+        observer: &dyn Observer,
+    ) -> Result<[AttributeTable; 2]> {
+        let items = AttributeReader::items(model.roles()).knowing(model.items());
+        let users = AttributeReader::users(model.roles()).knowing(model.users());
+        self.read([items, users], dialect, observer)
+    }
+
+    /// The same for the fit of a `log`, some of whose ids they must describe.
+    fn read_beside(
+        self,
+        log: &Log,
         roles: &Roles,
         dialect: &Dialect,
-        fitted: Option<&Log>,
+        observer: &dyn Observer,
+    ) -> Result<[AttributeTable; 2]> {
+        let items = AttributeReader::items(roles).describing(Some(log.items.ids()));
+        let users = AttributeReader::users(roles).describing(Some(log.users.ids()));
+        self.read([items, users], dialect, observer)
+    }
+
+    fn read(
+        self,
+        [items, users]: [AttributeReader; 2],
+        dialect: &Dialect,
         observer: &dyn Observer,
     ) -> Result<[AttributeTable; 2]> {
         if self.items.is_none() && !self.item_features.is_empty() {
@@ -88,9 +114,7 @@ impl Tables {
             Some(source) => source.read_table(&reader.dialect(dialect), observer),
             None => Ok(AttributeTable::default()),
         };
-        let items = AttributeReader::items(roles).learning_from(&self.item_features);
-        let items = items.describing(fitted.map(|log| &**log.items.ids()));
-        let users = AttributeReader::users(roles).describing(fitted.map(|log| &**log.users.ids()));
+        let items = items.learning_from(&self.item_features);
         Ok([read(self.items, items)?, read(self.user_attributes, users)?])
     }
 }
@@ -106,6 +130,11 @@ pub struct FitInputs {
 }
 
 impl FitInputs {
+    /// That of the log's files and the tables', which a model of them is to have.
+    pub fn privacy(&self) -> Privacy {
+        privacy_of(&self.log.paths().iter().chain(self.tables.paths()).collect::<Vec<_>>())
+    }
+
     /// Reads the inputs and hands the fit to `run`. Whatever can be refused without reading is
     /// refused first: the settings, outputs that would replace an input, and the device.
     pub fn with_fit<T>(
@@ -123,7 +152,8 @@ impl FitInputs {
             LogReader::new().roles(roles.clone()).dialect(dialect.clone()).observer(observer);
         let Reading { log, report } = log.read(&reader)?;
         report.tell(observer);
-        let [item_table, user_table] = tables.read(&roles, &dialect, Some(&log), observer)?;
+        warnings(&log).iter().for_each(|warning| observer.notice(warning));
+        let [item_table, user_table] = tables.read_beside(&log, &roles, &dialect, observer)?;
         let (users, items) = (log.users.ids().len(), log.items.ids().len());
         observer.inform(&format!("read {} rows: {users} users, {items} items", log.len()));
         let fit = Fit::new(&log).settings(settings).observer(observer).device(device.as_deref());

@@ -31,6 +31,7 @@ pub mod results;
 mod source;
 mod split;
 mod summary;
+mod warnings;
 
 pub use cell::id::clean_id;
 pub use dialect::{Decimal, Dialect};
@@ -42,7 +43,9 @@ pub use log::{Agreement, Findings, LogPart, LogReader, Reading, Report};
 pub use names::attribute_name;
 #[doc(hidden)]
 pub use options::Options;
-pub use output::{Format, Frame, Output, check_destination, check_model_destination, printable};
+pub use output::{
+    Format, Frame, Output, check_destination, check_model_destination, printable, privacy_of,
+};
 pub use page::comparison_page;
 pub use source::read_text;
 pub use split::{SplitFiles, SplitOptions, split_arrow, split_files};

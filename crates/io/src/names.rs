@@ -26,7 +26,8 @@ const USERS: &str = "user customer visitor member guest client account person re
 const ITEMS: &str = "item product movie prop property hotel listing stock article book song track \
     video film game business place venue poi content document doc anime recipe course app offer \
     post news artist restaurant prod";
-const RATINGS: &str = "rating userrating bookrating ratings stars overall";
+const RATINGS: &str = "rating userrating bookrating ratings stars overall starrating reviewrating \
+    reviewscore";
 
 impl Role {
     pub(crate) const ALL: [Self; 13] = {
@@ -65,11 +66,17 @@ impl Role {
         let keys = |stems: &'static str, others| {
             let own = crossed(self.name(), "id ");
             let keyed = crossed(stems, "id ids uuid key code no number idx");
-            own.chain(keyed).chain(words(others)).chain(crossed(stems, " name")).collect()
+            own.chain(keyed).chain(words(others)).chain(crossed(stems, " name"))
         };
         match self {
-            Self::User => keys(USERS, "uid userpseudoid"),
-            Self::Item => keys(ITEMS, "iid sku asin parentasin isbn"),
+            Self::User => keys(USERS, "uid userpseudoid")
+                .chain(words("distinctid anonymousid fullvisitorid amplitudeid"))
+                .chain(crossed("customer user buyer billing ", "email emailaddress"))
+                .collect(),
+            Self::Item => keys(ITEMS, "iid sku asin parentasin isbn")
+                .chain(crossed("lineitem item product variant seller", "sku"))
+                .chain(words("variantid ean gtin upc lineitemname"))
+                .collect(),
             Self::Time => words("timestamp datetime time ts")
                 .chain(crossed(
                     "event action click view order purchase transaction invoice review rating \
@@ -94,6 +101,9 @@ impl Role {
             Self::Propensity => words("propensity propensityscore pscore").collect(),
             Self::Quantity => crossed(" lineitem item product order line net", "quantity qty")
                 .chain(crossed("quantity qty units", "ordered sold purchased"))
+                .chain(words(
+                    "units menge anzahl cantidad quantité quantite quantità quantidade aantal 数量",
+                ))
                 .collect(),
             Self::EventId => crossed("event message insert", "id uuid guid").collect(),
             Self::Order => crossed("order invoice transaction receipt basket", "id no number")
@@ -117,7 +127,13 @@ impl Usual {
 
     /// How likely `name` is to mean `role`: the lower, the likelier.
     pub(crate) fn rank(&self, role: Role, name: &str) -> Option<usize> {
-        self.0[role as usize].get(&bare(name)).copied()
+        let ranks = &self.0[role as usize];
+        // An id may lie inside an object, as in `properties.product_id`.
+        let inner = || {
+            let (_, last) = name.rsplit_once('.').filter(|_| role <= Role::Item)?;
+            Some(ranks.get(&bare(last))? + ranks.len() * 2)
+        };
+        ranks.get(&bare(name)).copied().or_else(inner)
     }
 
     /// Whether a header names both a user and an item.
@@ -132,6 +148,12 @@ impl Usual {
 pub(crate) fn is_rating(name: &str) -> bool {
     let name = bare(name);
     name.contains("rating") || RATINGS.split(' ').any(|rating| rating == name)
+}
+
+/// Whether a column of this name holds grades that are taken as they are, whatever they look like.
+pub(crate) fn is_plain_grade(name: &str) -> bool {
+    matches!(&*bare(name), "grade" | "relevance" | "label" | "value")
+        || Usual::get().rank(Role::Quantity, name).is_some()
 }
 
 /// `name` in the form in which `User ID`, `userId` and `user_id` are equal.

@@ -4,10 +4,8 @@ use prefrank::log::{Attribute, Labels};
 use prefrank::{Error, Funnel, Log, Observer, Result, Silent, Stage};
 use rayon::prelude::*;
 
-use crate::cell::time::{
-    DAY, {self},
-};
-use crate::cell::{listed, quoted};
+use crate::cell::{listed, quoted, time};
+use crate::warnings::{Spread, span, warnings};
 use crate::{Frame, Reading, clean_id};
 
 /// Repeats are counted among the rows of enough users to have about this many.
@@ -37,7 +35,6 @@ impl Summary {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let mut summary = Self::default();
-        let mut warnings = Vec::new();
         for (role, column) in &report.columns {
             summary.add(format!("{role} column"), column);
         }
@@ -50,37 +47,23 @@ impl Summary {
         let groups = [("session", &log.sessions), ("list", &log.lists)];
         let groups = groups.map(|(name, labels)| (name, labels.as_ref().and_then(Spread::of)));
         for (name, spread) in [("user", users), ("item", items)].into_iter().chain(groups) {
-            let Some(Spread { ids, median, most, busiest, singles }) = spread else { continue };
+            let Some(Spread { ids, median, most, .. }) = spread else { continue };
             summary.add(format!("{name}s"), ids);
             summary.add(format!("rows per {name}"), format!("median {median}, most {most}"));
-            if name == "user" && 2 * singles > ids {
-                warnings.push(format!(
-                    "{singles} of {ids} users have one row, which is little to learn from"
-                ));
-            }
-            if matches!(name, "user" | "item") && ids > 20 && 4 * most > log.len() {
-                let id = quoted(busiest);
-                warnings
-                    .push(format!("the {name} {id} has {most} of the rows; is it a placeholder?"));
-            }
         }
         let positives = match (&log.grades, &log.weights) {
             (None, None) => log.len(),
             _ => (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count(),
         };
         summary.add("positive rows", positives);
-        if positives == 0 {
-            warnings.push("no row is a liking, so there is nothing to learn".into());
-        }
-        if log.items.ids().len() == 1 {
-            warnings.push("there is one item, so there is nothing to rank".into());
-        }
         summary.add("rows that repeat a user and item", repeats(log));
         for (name, grade, rows) in &report.events {
             summary.add(format!("event {name}"), format!("grade {grade}, {rows} rows"));
         }
         if let Some(times) = &log.times {
-            summary.add_times(times, &mut warnings);
+            let (first, last) = span(times);
+            summary.add("first time", time::spell(first));
+            summary.add("last time", time::spell(last));
         }
         for Attribute { name, values } in log.context.iter().chain(&log.features).chain(&log.intent)
         {
@@ -90,16 +73,11 @@ impl Summary {
                 format!("{} distinct, {empty} empty", values.ids().len()),
             );
         }
-        let weightless = log.weights.iter().flatten().filter(|&&weight| weight <= 0.0).count();
-        if weightless > 0 {
-            warnings
-                .push(format!("{weightless} rows have a weight of 0 or less, and are no liking"));
-        }
         report
             .notices
             .iter()
             .for_each(|notice| summary.add("notice", notice.spelt(|name| observer.spell(name))));
-        warnings.into_iter().for_each(|warning| summary.add("warning", warning));
+        warnings(log).into_iter().for_each(|warning| summary.add("warning", warning));
         summary.add_funnel(log)?;
         if let Some(id) = session {
             summary.add_preferences(log, &clean_id(id))?;
@@ -154,50 +132,6 @@ impl Summary {
         Frame::new()
             .text("name", facts().map(|fact| &*fact.0))
             .text("value", facts().map(|fact| &*fact.1))
-    }
-
-    fn add_times(&mut self, times: &[i64], warnings: &mut Vec<String>) {
-        let ends = |(first, last): (i64, i64), &time: &i64| (first.min(time), last.max(time));
-        let (first, last) = times.iter().fold((i64::MAX, i64::MIN), ends);
-        self.add("first time", time::spell(first));
-        self.add("last time", time::spell(last));
-        if first == last {
-            warnings.push("all rows have one time, so it says nothing of their order".into());
-        } else if first < 365 * DAY && last > 20 * 365 * DAY {
-            warnings
-                .push("some times are in or before 1970; do they stand for unknown ones?".into());
-        }
-    }
-}
-
-/// How rows fall to the ids of a column.
-struct Spread<'a> {
-    ids: usize,
-    median: u32,
-    most: usize,
-    busiest: &'a str,
-    singles: usize,
-}
-
-impl<'a> Spread<'a> {
-    fn of(labels: &'a Labels) -> Option<Self> {
-        let ids = labels.ids().len();
-        let mut counts = vec![0_u32; ids];
-        for &code in labels.codes() {
-            if let Some(count) = counts.get_mut(code as usize) {
-                *count += 1;
-            }
-        }
-        let (busiest, &most) = (0..).zip(&counts).max_by_key(|&(_, &count)| count)?;
-        let singles = counts.iter().filter(|&&count| count == 1).count();
-        let median = *counts.select_nth_unstable(ids / 2).1;
-        Some(Self {
-            ids,
-            median,
-            most: most as usize,
-            busiest: labels.ids().text(busiest),
-            singles,
-        })
     }
 }
 

@@ -63,4 +63,6 @@ pub use rank::PositionCurve;
 pub use retrieve::IndexReport;
 pub use settings::{PositionBias, Request, Settings, Variety};
 #[doc(hidden)]
-pub use store::write_atomically;
+pub use store::{Privacy, write_atomically};
+#[doc(hidden)]
+pub use store::{check_local, create_folder};

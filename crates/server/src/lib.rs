@@ -2,6 +2,7 @@
 
 mod access;
 mod calls;
+mod connections;
 mod limits;
 mod metrics;
 mod model_slot;
@@ -9,13 +10,11 @@ mod openapi;
 mod refusal;
 mod routes;
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::serve::ListenerExt;
 use prefrank::{Error, Observer, Result};
-use tokio::sync::Notify;
 
 use access::Access;
 use model_slot::ModelSlot;
@@ -36,8 +35,9 @@ pub struct Server {
 }
 
 impl Server {
-    /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand. It uses as many
-    /// threads as rayon's current pool has, and gives notices to `say`.
+    /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand, unless a second
+    /// one [interrupts](Error::Interrupted) that. It uses as many threads as rayon's current pool
+    /// has, and gives notices to `say`.
     pub fn run(self, say: fn(&str)) -> Result<()> {
         let observer: Arc<dyn Observer + Send> = Arc::new(Lines(say));
         let Self { model, host, port, token, exact } = self;
@@ -52,39 +52,29 @@ impl Server {
         let app = routes::router(slot, access, pool);
 
         let serve = async {
-            let listener = TcpListener::bind(&addresses[..])?;
-            listener.set_nonblocking(true)?;
-            let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal()?);
+            let (listener, mut signal) = (connections::listen(&addresses)?, stop_signals()?);
             observer.inform(&format!("listening on http://{}", listener.local_addr()?));
-            let stopping = Arc::new(Notify::new());
-            let told = stopping.clone();
-            let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-            let serving = axum::serve(listener, app).with_graceful_shutdown(async move {
-                stop.await;
-                observer.inform("stopping, once the requests in hand are answered");
-                told.notify_one();
-            });
-            let patience = async {
-                stopping.notified().await;
-                tokio::time::sleep(limits::DRAIN).await;
-            };
+            let open = connections::serve(listener, app, signal()).await;
+            observer.inform("stopping, once the requests in hand are answered");
             tokio::select! {
-                served = serving => served,
-                () = patience => Ok(()),
+                _ = tokio::time::timeout(limits::DRAIN, open.closed()) => Ok(Ok(())),
+                () = signal() => Ok(Err(Error::Interrupted)),
             }
         };
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         let runtime = runtime.worker_threads(threads).enable_all().build().map_err(failed)?;
-        runtime.block_on(serve).map_err(failed)
+        let served = runtime.block_on(serve).map_err(failed);
+        runtime.shutdown_background();
+        served?
     }
 }
 
 #[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+fn stop_signals() -> std::io::Result<impl AsyncFnMut()> {
     use tokio::signal::unix::{SignalKind, signal};
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
+    Ok(async move || {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
@@ -93,8 +83,8 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+fn stop_signals() -> std::io::Result<impl AsyncFnMut()> {
+    Ok(async || drop(tokio::signal::ctrl_c().await))
 }
 
 struct Lines(fn(&str));

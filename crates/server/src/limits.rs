@@ -7,6 +7,13 @@ use serde_json::{Map, Value};
 
 pub const BODY_BYTES: usize = 1 << 20;
 pub const BODY_WAIT: Duration = Duration::from_secs(10);
+/// How long a connection may go without a request in hand: unused, or slow with its headers or
+/// with taking the answer.
+pub const IDLE: Duration = Duration::from_secs(10);
+/// The same once descriptors have run out. A client that means to ask has done so by then.
+pub const IDLE_WHEN_CROWDED: Duration = Duration::from_millis(250);
+/// Connections that wait to be accepted: the most that Linux allows by default.
+pub const BACKLOG: u32 = 4096;
 const CONDITION_BYTES: usize = 1000;
 /// The longest list and history of a request that is answered at once.
 pub const PLAIN: usize = 50;

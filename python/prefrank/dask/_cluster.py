@@ -19,6 +19,7 @@ from distributed.client import FutureCancelledError
 
 from .._errors import Error, UsageError
 from .._inputs import FilePath
+from . import _steps
 
 ATTEMPTS = 3
 POLL_SECONDS = 1.0
@@ -158,4 +159,5 @@ def pick(whole: Any, *path: int | str) -> Any:
 
 def absolute(path: FilePath) -> str:
     """Workers have homes and working folders of their own."""
+    _steps.check_local(os.fspath(path))
     return os.path.abspath(os.path.expanduser(path))

@@ -52,7 +52,7 @@ class BayesianPersonalizedRanking(Factors):
     iterations
         The number of epochs.
     use_gpu
-        Must be false.
+        Must be false. A number in its place is `num_threads`, as in `implicit.cpu.bpr`.
     num_threads
         0 is one a core. The factors are the same for any number.
     verify_negative_samples
@@ -68,11 +68,21 @@ class BayesianPersonalizedRanking(Factors):
         regularization: float = 0.01,
         dtype: DTypeLike = np.float32,
         iterations: int = 100,
+        *later: Any,
         use_gpu: bool = False,
         num_threads: int = 0,
         verify_negative_samples: bool = True,
         random_state: int | np.random.Generator | np.random.RandomState | None = None,
     ) -> None:
+        if later:
+            # The class of `implicit.cpu.bpr` has no `use_gpu`, so its sixth is a count of threads.
+            is_gpu_flag = later[0] is None or isinstance(later[0], bool | np.bool_)
+            given: tuple[Any, ...] = later if is_gpu_flag else (use_gpu, *later)
+            named: tuple[Any, ...] = use_gpu, num_threads, verify_negative_samples, random_state
+            use_gpu, num_threads, verify_negative_samples, random_state = (
+                *given,
+                *named[len(given) :],
+            )
         if use_gpu:
             raise ValueError("this class trains on the CPU only; give use_gpu=False")
         super().__init__(num_threads)

@@ -174,9 +174,12 @@ def _filters(
     count: int, name: str, only: ArrayLike | None, but: ArrayLike | None
 ) -> tuple[Array | None, Array | None]:
     excluded = None if but is None else np.asarray(list(but) if isinstance(but, set) else but)
+    if excluded is not None and excluded.dtype == bool:
+        excluded = np.arange(count)[excluded]
     if excluded is not None and excluded.size:
         if only is not None:
             raise ValueError(f"give `{name}` or `filter_{name}`, not both")
-        # An id beyond the model is in no list anyway.
+        # As an index, an id below 0 counts from the end. One beyond the model is in no list anyway.
+        excluded = excluded + count * (excluded < 0) if excluded.dtype.kind == "i" else excluded
         return None, numbers(excluded[excluded < count], count, f"filter_{name}")
     return None if only is None else numbers(only, count, name), None

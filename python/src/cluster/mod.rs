@@ -25,6 +25,8 @@ pub mod steps {
     #[pymodule_export]
     use super::reading::catalogue_of;
     #[pymodule_export]
+    use super::reading::check_local;
+    #[pymodule_export]
     use super::reading::check_options;
     #[pymodule_export]
     use super::reading::cut_log;

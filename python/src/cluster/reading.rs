@@ -118,3 +118,8 @@ pub fn bucket(
         Ok((Histories(histories), totals))
     })
 }
+
+#[pyfunction]
+pub fn check_local(py: Python, path: PathBuf) -> PyResult<()> {
+    prefrank::check_local(&path).map_err(|error| crate::errors::raised(py, error))
+}

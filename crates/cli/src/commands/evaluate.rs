@@ -21,7 +21,7 @@ pub struct Flags {
 pub fn run(Flags { model, options, test, output }: Flags) -> Result<()> {
     output.check(&test.paths_and([&model]))?;
     let model = Model::open(model)?;
-    let test = test.read(test.reader().remembering(model.roles()))?;
+    let test = test.read(test.reader().for_model(&model))?;
     output.write([Ok(results::figures(&model.evaluate_with(
         &test,
         &options,

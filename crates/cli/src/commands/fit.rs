@@ -22,12 +22,18 @@ pub struct Flags {
 
 pub fn run(Flags { output, checkpoint, training }: Flags) -> Result<()> {
     let start = Instant::now();
-    let run = |fit: Fit| match &checkpoint {
-        Some(folder) => fit.run_with_checkpoints(folder),
-        None => fit.run(),
+    let run = |fit: Fit, privacy| {
+        let save = |model: &mut Model| {
+            model.restrict(privacy);
+            model.save(&output)
+        };
+        match &checkpoint {
+            Some(folder) => fit.run_with_checkpoints_until(folder, save),
+            None => fit.run().and_then(|mut model| save(&mut model).map(|()| model)),
+        }
     };
-    let (model, _) = training.with_fit(|inputs| check_model_destination(&output, inputs), run)?;
-    model.save(&output)?;
+    let (model, _) =
+        training.with_private_fit(|inputs| check_model_destination(&output, inputs), run)?;
     if let Some(lines) = position_lines(&model) {
         lines.iter().for_each(say);
     }

@@ -25,7 +25,7 @@ pub struct Flags {
 pub fn run(Flags { model, variety, log, output }: Flags) -> Result<()> {
     output.check(&log.paths_and([&model]))?;
     let model = Model::open(model)?;
-    let log = log.read(log.reader().remembering(model.roles()).for_ranking())?;
+    let log = log.read(log.reader().for_model(&model).for_ranking())?;
     let ranked = model.rank_with(&log, &variety)?;
     ranked.notices.iter().for_each(say);
     output.write(results::rankings(&ranked.lists, model.is_calibrated()))

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use prefrank::{Error, Model, Result, Update};
-use prefrank_io::{IdReader, Tables, check_model_destination};
+use prefrank_io::{IdReader, Tables, check_model_destination, privacy_of};
 
 use crate::flags::{LogFlags, TableFlags};
 use crate::terminal::{Terminal, say};
@@ -28,6 +28,8 @@ pub struct Flags {
 
 pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Flags) -> Result<()> {
     let tables = Tables::from(tables);
+    // The ids to remove leave no trace, so their files have no say.
+    let privacy = privacy_of(&log.paths_and(tables.paths()));
     let inputs = log.paths_and(tables.paths().chain(&remove_users).chain(&remove_items));
     if inputs.is_empty() {
         return Err(Error::usage(
@@ -41,17 +43,16 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
         log.reader().check_idle()?;
     }
     check_model_destination(&output, &inputs)?;
-    let old = Model::open(model)?;
+    let mut old = Model::open(model)?;
+    old.restrict(privacy);
     let ids =
         |reader: IdReader, file: Option<_>| file.map_or(Ok(Vec::new()), |file| reader.read(file));
     let encoding = log.dialect.encoding.as_deref();
     let remove_users = ids(IdReader::users(&old, encoding), remove_users)?;
     let remove_items = ids(IdReader::items(&old, encoding), remove_items)?;
-    let [items, user_attributes] =
-        tables.read(old.roles(), &log.dialect, None, &Terminal::default())?;
-    let events = (!log.logs.is_empty())
-        .then(|| log.read(log.reader().remembering(old.roles())))
-        .transpose()?;
+    let [items, user_attributes] = tables.read_for(&old, &log.dialect, &Terminal::default())?;
+    let events =
+        (!log.logs.is_empty()).then(|| log.read(log.reader().for_update(&old))).transpose()?;
 
     let update =
         Update { log: events.as_ref(), items, user_attributes, remove_users, remove_items };

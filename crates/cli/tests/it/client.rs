@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStderr, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::Value;
 
@@ -17,7 +17,10 @@ pub struct Served {
 impl Served {
     /// Serves the desk's model `m`.
     pub fn start(desk: &Desk, flags: &str) -> Self {
-        let mut command = desk.command(&format!("serve m --port 0 {flags}"));
+        Self::by(desk.command(&format!("serve m --port 0 {flags}")))
+    }
+
+    pub fn by(mut command: Command) -> Self {
         let command = command.env_remove("PREFRANK_TOKEN").stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let notices = BufReader::new(process.stderr.take().unwrap());

@@ -51,6 +51,15 @@ impl Desk {
         command
     }
 
+    /// The same in a shell, after its `setup`, such as a limit.
+    #[cfg(unix)]
+    pub fn command_after(&self, setup: &str, call: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{setup} exec \"$0\" {call}"), env!("CARGO_BIN_EXE_prefrank")]);
+        shell.current_dir(self.0.path());
+        shell
+    }
+
     /// Runs a call that must succeed.
     #[track_caller]
     pub fn run(&self, call: &str) -> Printed {

@@ -3,6 +3,8 @@
 mod asking;
 mod client;
 mod comparing;
+#[cfg(unix)]
+mod connections;
 mod evaluating;
 mod files;
 mod fitting;
@@ -10,5 +12,8 @@ mod funnel;
 mod fuzz;
 mod gpu;
 mod harness;
+mod reading;
+#[cfg(unix)]
+mod safety;
 mod serving;
 mod updating;

@@ -1,10 +1,10 @@
 use std::borrow::Cow;
 
-use prefrank::log::Labels;
+use prefrank::log::{Ids, Labels};
 use prefrank::{Message, message};
 use rayon::prelude::*;
 
-use super::id::{clean_id, is_rounded};
+use super::id::{as_known, clean_id, damage, is_no_id};
 use super::number::{
     Marks, Number, {self},
 };
@@ -23,16 +23,15 @@ pub(crate) struct BadCell {
 }
 
 impl Column {
-    /// The column as ids.
-    pub(crate) fn ids(self) -> Result<Labels, BadCell> {
+    /// The column as ids, spelt as the `known` ones of a model are.
+    pub(crate) fn ids(self, known: Option<&Ids>) -> Result<Labels, BadCell> {
         let texts = self.distinct.texts();
-        if self.distinct.holds(b'+') {
-            self.check(&texts.iter().map(|text| !is_rounded(text)).collect::<Vec<_>>(), |code| {
-                let id = quoted(texts[code]);
-                message!("the id {id} was rounded and has lost digits; export the column as text")
-            })?;
+        if self.distinct.holds(b'+') || self.distinct.holds(b'#') {
+            let whole: Vec<bool> = texts.iter().map(|text| damage(text).is_none()).collect();
+            self.check(&whole, |code| damage(texts[code]).unwrap_or_default().into())?;
         }
-        let ids: Vec<Cow<str>> = texts.into_par_iter().map(clean_id).collect();
+        let id = |text| if is_no_id(text) { "".into() } else { as_known(clean_id(text), known) };
+        let ids: Vec<Cow<str>> = texts.into_par_iter().map(id).collect();
         Ok(Labels::from_codes(&ids, self.codes))
     }
 
@@ -51,8 +50,8 @@ impl Column {
         Ok(self.codes.par_iter().map(|&code| values[code as usize].unwrap_or_default()).collect())
     }
 
-    /// The column as an attribute. If all of its cells are numbers, each gets its one spelling. If
-    /// nearly all are, `notices` names the one that is not.
+    /// The column as an attribute. If all of its cells are numbers, each gets its one spelling. A few
+    /// words among many numbers, such as `on request` among prices, are missing numbers.
     pub(crate) fn attribute(
         self,
         name: &str,
@@ -72,7 +71,24 @@ impl Column {
         if words > 0 && values >= 9 * words {
             let word = texts.iter().zip(&numbers).filter(|(_, number)| **number == Number::Text);
             let word = word.map(|(text, _)| quoted(text)).min().unwrap_or_default();
-            notices.push(message!("{name:?} is read as categories, since {word} is not a number"));
+            // Few values are categories, such as sizes, and codes may have letters.
+            let is_code = ["id", "code", "zip", "sku", "isbn"]
+                .iter()
+                .any(|end| name.to_lowercase().ends_with(end));
+            let distinct = numbers.iter().filter(|number| **number != Number::Text).count();
+            if values >= 19 * words && distinct > 16 && !is_code && !self.distinct.holds(b'|') {
+                notices.push(message!(
+                    "in {name:?}, cells that are no number count as empty: {words}, such as {word}"
+                ));
+                numbers
+                    .iter_mut()
+                    .filter(|it| **it == Number::Text)
+                    .for_each(|it| *it = Number::Missing);
+                words = 0;
+            } else {
+                notices
+                    .push(message!("{name:?} is read as categories, since {word} is not a number"));
+            }
         }
         if words > 0 || values == 0 {
             numbers.fill(Number::Text);

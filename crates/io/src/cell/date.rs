@@ -56,7 +56,7 @@ pub(super) fn parse(text: &str) -> Option<Reading> {
         };
         let day = i8::try_from(day.value).ok().filter(|_| day.digits > 0)?;
         let date = Date::new(year as i16, month.value.try_into().ok()?, day).ok()?;
-        Some(zone.to_timestamp(date.to_datetime(time)).ok()?.as_microsecond())
+        Some(super::time::instant(&zone, date.to_datetime(time)))
     };
     let [a, b, c] = fields;
     match (a.digits, b.digits) {

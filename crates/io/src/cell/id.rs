@@ -1,6 +1,42 @@
 use std::borrow::Cow;
 
-use super::trim;
+use prefrank::log::Ids;
+
+use super::{is_blank, quoted, trim};
+
+pub(super) const SHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
+/// Whether `text` is empty, or how a database, a data frame or JavaScript writes that it has no id.
+/// All guests would otherwise be one user.
+#[inline]
+pub(crate) fn is_no_id(text: &str) -> bool {
+    is_blank(text)
+        || matches!(
+            text,
+            "NULL" | "null" | "\\N" | "None" | "NaN" | "nan" | "<NA>" | "undefined" | "(not set)"
+        )
+}
+
+/// Why `text` is no longer the id that it was, if a spreadsheet has spoilt it.
+pub(crate) fn damage(text: &str) -> Option<String> {
+    let problem = if is_rounded(text) {
+        "was rounded and has lost digits; export the column as text"
+    } else if SHEET_ERRORS.contains(&trim(text)) {
+        "is a spreadsheet's error; correct or empty the cell"
+    } else {
+        return None;
+    };
+    Some(format!("the id {} {problem}", quoted(text)))
+}
+
+/// `id`, or the same UUID without its dashes if only that is `known`, as in a model of format 1
+/// that was fitted on Parquet.
+pub(crate) fn as_known<'a>(id: Cow<'a, str>, known: Option<&Ids>) -> Cow<'a, str> {
+    let is_uuid = id.len() == 36 && [8, 13, 18, 23].iter().all(|&at| id.as_bytes()[at] == b'-');
+    let Some(known) = known.filter(|known| is_uuid && known.code(&id).is_none()) else { return id };
+    Some(id.replace('-', "")).filter(|bare| known.code(bare).is_some()).map_or(id, Cow::Owned)
+}
 
 /// Whether a spreadsheet would run `text`, or `text` looks like such a cell with its guard on.
 /// Guarding both makes taking one apostrophe off exact.
@@ -36,7 +72,7 @@ pub fn clean_id(text: &str) -> Cow<'_, str> {
 
 /// Whether `text` is a long id that lost its last digits, as in `9.78044E+12`. Such ids have
 /// merged with their neighbours.
-pub(crate) fn is_rounded(text: &str) -> bool {
+fn is_rounded(text: &str) -> bool {
     exponent_form(trim(text)).is_some_and(|(digits, zeros)| {
         let length = digits.len() + zeros;
         (length > 11 && zeros > 3) || (length > 16 && zeros > 0)
@@ -56,7 +92,7 @@ fn exponent_form(text: &str) -> Option<(String, usize)> {
     (whole && (first != "0" || exponent == 0)).then(|| (digits, exponent - kept.len()))
 }
 
-pub(super) fn all_digits(text: &str) -> bool {
+pub(crate) fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 

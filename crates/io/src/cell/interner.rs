@@ -8,9 +8,10 @@ use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
+use prefrank::Result;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{Column, integers};
+use super::{Column, integers, too_large};
 
 /// How many slots are fetched together, so that their cache misses overlap.
 const GROUP: usize = 64;
@@ -62,14 +63,17 @@ impl Distinct {
 
 impl Default for Interner {
     fn default() -> Self {
-        let table = Table { slots: vacant_slots(4 * GROUP), distinct: Distinct::default() };
+        let table = Table {
+            slots: vacant_slots(4 * GROUP).expect("a page is to be had"),
+            distinct: Distinct::default(),
+        };
         Self { seed: RandomState::new().hash_one(0), table: Mutex::new(table) }
     }
 }
 
 impl Interner {
     /// A provisional code for each cell, for [`Self::finish`].
-    pub(crate) fn codes(&self, cells: &[&str]) -> Vec<u32> {
+    pub(crate) fn codes(&self, cells: &[&str]) -> Result<Vec<u32>> {
         let mut keys: Vec<(Slot, usize)> = Vec::new();
         let mut codes = vec![0; cells.len()];
         for (row, (cell, code)) in cells.iter().zip(&mut codes).enumerate() {
@@ -81,7 +85,7 @@ impl Interner {
         }
         let table = &mut *self.table.lock().expect("a reading thread panicked");
         for keys in keys.chunks(GROUP) {
-            table.make_room(self.seed);
+            table.make_room(self.seed, keys.iter().map(|key| cells[key.1].len()).sum())?;
             let slots: &mut [Slot] = bytemuck::cast_slice_mut(&mut table.slots);
             let home = |key: &Slot| slots[key.value as usize & (slots.len() - 1)].value;
             std::hint::black_box(keys.iter().fold(0, |all, (key, _)| all ^ home(key)));
@@ -94,7 +98,7 @@ impl Interner {
                 codes[row] = slot.value - 1;
             }
         }
-        codes
+        Ok(codes)
     }
 
     /// The column of all provisional `codes`. Its numbers depend on which thread came first.
@@ -108,17 +112,21 @@ impl Interner {
 }
 
 impl Table {
-    /// Keeps half of the slots vacant, so that most probes end at their first.
-    fn make_room(&mut self, seed: u64) {
+    /// Keeps half of the slots vacant, so that most probes end at their first, and room for
+    /// a group of texts of so many `bytes`.
+    fn make_room(&mut self, seed: u64, bytes: usize) -> Result<()> {
+        self.distinct.text.try_reserve(bytes).map_err(too_large)?;
+        self.distinct.ends.try_reserve(GROUP).map_err(too_large)?;
         let old: &[Slot] = bytemuck::cast_slice(&self.slots);
         if 2 * (self.distinct.ends.len() + GROUP) > old.len() {
-            let mut grown = vacant_slots(2 * old.len());
+            let mut grown = vacant_slots(2 * old.len()).map_err(too_large)?;
             let slots = bytemuck::cast_slice_mut(&mut grown);
             for slot in old.iter().filter(|slot| slot.value != 0) {
                 *find(slots, &hashed(slot.low, slot.high, seed)) = *slot;
             }
             self.slots = grown;
         }
+        Ok(())
     }
 }
 
@@ -133,12 +141,12 @@ fn find<'a>(slots: &'a mut [Slot], key: &Slot) -> &'a mut Slot {
     &mut slots[at]
 }
 
-fn vacant_slots(count: usize) -> MmapMut {
-    let slots = MmapMut::map_anon(count * size_of::<Slot>()).expect("out of memory");
+fn vacant_slots(count: usize) -> std::io::Result<MmapMut> {
+    let slots = MmapMut::map_anon(count * size_of::<Slot>())?;
     // Probes land anywhere, and huge pages spare each a page-table walk. It is only advice.
     #[cfg(target_os = "linux")]
     let _ = slots.advise(memmap2::Advice::HugePage);
-    slots
+    Ok(slots)
 }
 
 #[inline]
@@ -183,7 +191,7 @@ mod tests {
         texts.extend(["00", "07", "7", "-7", "7 ", "1/", "1:", "1é", "12345678"].map(String::from));
         let cells: Vec<&str> = texts.iter().chain(&texts).map(String::as_str).collect();
         let interner = Interner::default();
-        let codes = interner.codes(&cells);
+        let codes = interner.codes(&cells).unwrap();
         let Column { distinct, codes } = interner.finish(codes);
         let distinct = distinct.texts();
         assert_eq!(distinct.len(), texts.len());

@@ -42,3 +42,8 @@ pub(crate) fn listed(texts: impl IntoIterator<Item = String>) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// For `map_err`, where memory for more cells is refused.
+pub(crate) fn too_large<E>(_: E) -> prefrank::Error {
+    prefrank::Error::input("the input does not fit in memory; give fewer rows, or more memory")
+}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::id::{all_digits, clean_id};
+use super::id::{SHEET_ERRORS, all_digits, clean_id};
 use super::{quoted, trim};
 use crate::dialect::Decimal;
 use prefrank::{Message, message};
@@ -84,9 +84,8 @@ pub(crate) fn numbers(texts: &[&str], marks: Marks) -> Vec<Number> {
 pub(crate) fn is_missing(text: &str) -> bool {
     let words =
         ["", "na", "n/a", "nan", "<na>", "null", "none", "\\n", "-", "inf", "-inf", "infinity"];
-    let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
     let text = trim(text);
-    words.iter().chain(&errors).any(|word| text.eq_ignore_ascii_case(word))
+    words.iter().chain(&SHEET_ERRORS).any(|word| text.eq_ignore_ascii_case(word))
 }
 
 /// The finite number that `text` spells with this decimal mark.

@@ -1,6 +1,7 @@
 //! Times: one cell, and the choices that only a whole column can make.
 
-use jiff::civil::Date;
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
 use prefrank::{Error, Result, message};
@@ -10,6 +11,7 @@ use crate::dialect::Decimal;
 
 pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const DAY: i64 = 86_400 * SECOND;
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// What a cell may mean, in microseconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,8 +160,13 @@ pub(crate) fn as_compact_date(microseconds: i64) -> Option<i64> {
 /// An instant as text: a date alone at midnight UTC, since that is how dates are stored.
 pub(crate) fn spell(microseconds: i64) -> String {
     let pattern = if microseconds % DAY == 0 { "%F" } else { "%F %T%.f" };
-    jiff::Timestamp::from_microsecond(microseconds)
-        .map_or_else(|_| microseconds.to_string(), |instant| instant.strftime(pattern).to_string())
+    EPOCH.saturating_add(SignedDuration::from_micros(microseconds)).strftime(pattern).to_string()
+}
+
+/// Databases write "never" as 9999-12-31, which is past the last time that has a zone.
+pub(super) fn instant(zone: &TimeZone, time: DateTime) -> i64 {
+    let in_utc = |_| time.duration_since(EPOCH).as_micros() as i64;
+    zone.to_timestamp(time).map_or_else(in_utc, |instant| instant.as_microsecond())
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Tables of attributes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use arrow_array::RecordBatchReader;
@@ -8,10 +9,12 @@ use prefrank::{AttributeTable, Error, Message, Result, Silent, message};
 
 use super::Key;
 use super::tidy::tidy;
+use crate::cell::id::{all_digits, is_no_id};
 use crate::cell::number::Marks;
 use crate::cell::time::Format;
-use crate::cell::{BadCell, Interner, is_blank, listed, quoted};
+use crate::cell::{BadCell, Interner, listed, quoted};
 use crate::names::{Usual, find};
+use crate::source::files::Input;
 use crate::source::{Batch, Lines, Table, files};
 use crate::{Dialect, attribute_name, clean_id};
 
@@ -23,6 +26,7 @@ use crate::{Dialect, attribute_name, clean_id};
 pub struct AttributeReader<'a> {
     key: Key,
     described: Option<&'a Ids>,
+    known: Option<&'a Ids>,
     learnt: Vec<String>,
     dialect: Dialect,
 }
@@ -39,12 +43,17 @@ impl<'a> AttributeReader<'a> {
     }
 
     fn new(key: Key) -> Self {
-        Self { key, described: None, learnt: Vec::new(), dialect: Dialect::default() }
+        Self { key, described: None, known: None, learnt: Vec::new(), dialect: Dialect::default() }
     }
 
-    /// Refuses a table that has none of a log's `ids`, or has one of them for a header.
+    /// Refuses a table that has none of a log's `ids`.
     pub fn describing(self, ids: Option<&'a Ids>) -> Self {
-        Self { described: ids, ..self }
+        Self { described: ids, known: ids, ..self }
+    }
+
+    /// Spells ids as a model that has these does.
+    pub fn knowing(self, ids: &'a Ids) -> Self {
+        Self { known: Some(ids), ..self }
     }
 
     /// Limits learning to these columns, if any are given.
@@ -67,9 +76,48 @@ impl<'a> AttributeReader<'a> {
             false => 0,
         };
         let inputs = files::inputs(&[&path])?;
-        let tables =
-            inputs.iter().filter_map(|input| input.open(&self.dialect, &recognise).transpose());
-        self.read(tables, &path.as_ref().display().to_string())
+        let passed_over = files::passed_over(&inputs);
+        let open = |input: Input| {
+            let input = input.repeatable()?;
+            let mut table = input.open(&self.dialect, &recognise)?;
+            if table.as_mut().is_some_and(|table| self.lacks_header(table)) {
+                return input
+                    .open(&Dialect { no_header: true, ..self.dialect.clone() }, &recognise);
+            }
+            Ok(table)
+        };
+        let tables = inputs.into_iter().filter_map(|input| open(input).transpose());
+        let (table, mut notices) = self.read(tables, &path.as_ref().display().to_string())?;
+        notices.extend(passed_over);
+        Ok((table, notices))
+    }
+
+    /// Whether the first row names no column of ids, and looks like the rows below it.
+    fn lacks_header(&self, table: &mut Table) -> bool {
+        let head = table.head.clone();
+        let names = &head.names[..head.stored()];
+        if head.delimiter.is_none()
+            || head.is_sheet()
+            || names.iter().any(|name| self.key.rank(name).is_some())
+        {
+            return false;
+        }
+        let first = clean_id(&names[0]);
+        let is_id = match all_digits(&first) {
+            true => !head.is_counted(),
+            false => self.known.is_some_and(|known| known.code(&first).is_some()),
+        };
+        let columns: Vec<usize> = (0..names.len()).collect();
+        let recurs = |(name, cells): (&String, Vec<String>)| {
+            !all_digits(name) && !name.is_empty() && cells.contains(name)
+        };
+        // A header that is repeated further down recurs as well, but with its first name.
+        let mut repeats = || {
+            let mut sample = table.sample(&columns).into_iter();
+            !sample.next().is_some_and(|ids| ids.contains(&names[0]))
+                && names[1..].iter().zip(sample).any(recurs)
+        };
+        is_id || head.long_delimiter.is_some() || repeats()
     }
 
     /// Reads Arrow record batches.
@@ -88,6 +136,7 @@ impl<'a> AttributeReader<'a> {
         let (mut names, mut interners, mut codes) =
             (Vec::new(), Vec::new(), Vec::<Vec<u32>>::new());
         let (mut spans, mut skipped) = (Vec::new(), 0);
+        let mut nested = BTreeSet::new();
         for table in tables {
             let table = table?;
             let head = table.head.clone();
@@ -103,14 +152,20 @@ impl<'a> AttributeReader<'a> {
                 columns.collect::<Result<Vec<_>, _>>().map_err(|p| head.origin.error(p))?;
             let (first, mut lines) = (codes[0].len(), Lines::default());
             let work = |batch: &Batch| read_batch(batch, &columns, &interners);
-            table.scan(&columns, &Silent, &work, |(new, its_lines, keyless)| {
-                (codes[0].len() - first..)
-                    .zip(its_lines)
-                    .for_each(|(row, line)| lines.note(row, line));
-                codes.iter_mut().zip(new).for_each(|(all, new)| all.extend(new));
-                skipped += keyless;
-                Ok(())
-            })?;
+            table.scan(
+                &columns,
+                &Silent,
+                &work,
+                |Rows { codes: new, lines: its_lines, keyless, unreadable }| {
+                    nested.extend(unreadable);
+                    (codes[0].len() - first..)
+                        .zip(its_lines)
+                        .for_each(|(row, line)| lines.note(row, line));
+                    codes.iter_mut().zip(new).for_each(|(all, new)| all.extend(new));
+                    skipped += keyless;
+                    Ok(())
+                },
+            )?;
             spans.push((first, head, lines));
         }
         if codes.first().is_none_or(Vec::is_empty) {
@@ -125,16 +180,28 @@ impl<'a> AttributeReader<'a> {
             Marks { given: self.dialect.decimal, semicolons: spans[0].1.delimiter == Some(b';') };
         let mut notices =
             vec![message!("{source}: ", (self.key.role.name()), " = ", (quoted(&names[0])))];
+        if spans[0].1.headerless {
+            notices.push(message!(
+                "{source} has no header, so its columns are known by their numbers"
+            ));
+        }
         if skipped > 0 {
             notices.push(message!("{source}: rows skipped for having no id, or totals: {skipped}"));
         }
         let columns = codes.into_iter().zip(interners);
         let mut columns = columns.map(|(codes, interner)| interner.finish(codes));
-        let keys = columns.next().expect("the ids come first").ids();
+        let keys = columns.next().expect("the ids come first").ids(self.known);
         let keys = keys.map_err(|bad| refuse(&names[0], bad))?;
         self.check(keys.ids(), &names[0], source)?;
         let order = Format::new(self.dialect.time_format.as_deref())?;
-        let attributes = columns.zip(&names[1..]).map(|(column, name)| {
+        if !nested.is_empty() {
+            let left_out = listed(nested.iter().map(|&at| quoted(&names[at])));
+            notices.push(message!(
+                "{source}: not used, for holding no text, numbers or times: {left_out}"
+            ));
+        }
+        let plain = (1..).zip(columns.zip(&names[1..])).filter(|(at, _)| !nested.contains(at));
+        let attributes = plain.map(|(_, column)| column).map(|(column, name)| {
             let values =
                 column.attribute(name, marks, &mut notices).map_err(|bad| refuse(name, bad))?;
             Ok(Attribute {
@@ -170,22 +237,30 @@ impl<'a> AttributeReader<'a> {
     }
 }
 
-/// The codes and lines of the rows that have an id, and the count of those that lack one.
-fn read_batch(
-    batch: &Batch,
-    columns: &[usize],
-    interners: &[Interner],
-) -> Result<(Vec<Vec<u32>>, Vec<u64>, usize)> {
+/// Those of a batch's rows that have an id.
+struct Rows {
+    codes: Vec<Vec<u32>>,
+    lines: Vec<u64>,
+    /// How many others there were.
+    keyless: usize,
+    /// Which of the columns hold what is no cell, such as a list of objects.
+    unreadable: Vec<usize>,
+}
+
+fn read_batch(batch: &Batch, columns: &[usize], interners: &[Interner]) -> Result<Rows> {
     let mut scratch = String::new();
-    let keys = batch.texts(columns[0], &mut scratch)?;
+    let keys = batch.ids(columns[0], &mut scratch)?;
     let total = batch.total_row()?;
     let (kept, keyless): (Vec<usize>, Vec<usize>) =
-        (0..keys.len()).partition(|&row| !is_blank(keys[row]) && Some(row) != total);
-    let codes = columns.iter().zip(interners).map(|(&column, interner)| {
-        let cells = batch.texts(column, &mut scratch)?;
-        Ok(interner.codes(&kept.iter().map(|&row| cells[row]).collect::<Vec<_>>()))
+        (0..keys.len()).partition(|&row| !is_no_id(keys[row]) && Some(row) != total);
+    let mut unreadable = Vec::new();
+    let codes = columns.iter().zip(interners).enumerate().map(|(at, (&column, interner))| {
+        let cells = batch.texts(column, &mut scratch).inspect_err(|_| unreadable.push(at)).ok();
+        let cell = |&row: &usize| cells.as_ref().map_or("", |cells| cells[row]);
+        interner.codes(&kept.iter().map(cell).collect::<Vec<_>>())
     });
+    let codes = codes.collect::<Result<_>>()?;
     let lines = kept.iter().map(|&row| batch.lines.line(row)).collect();
     let keyless = keyless.into_iter().filter(|&row| !batch.cells.is_blank(row)).count();
-    Ok((codes.collect::<Result<_>>()?, lines, keyless))
+    Ok(Rows { codes, lines, keyless, unreadable })
 }

@@ -6,8 +6,8 @@ use prefrank::log::Ids;
 use prefrank::{Model, Result, Silent};
 
 use super::Key;
-use crate::cell::id::is_rounded;
-use crate::cell::{is_blank, quoted};
+use crate::cell::id::{as_known, damage};
+use crate::cell::is_blank;
 use crate::names::{columns_are, find};
 use crate::source::files::Input;
 use crate::source::{Batch, Table};
@@ -75,7 +75,7 @@ impl<'a> IdReader<'a> {
         {
             return Ok(None);
         }
-        let mut ids = cells(table, last)?;
+        let mut ids = cells(table, last, self.known)?;
         let mut strangers = ids.iter().take(20).take_while(|id| !self.knows(id));
         let header = strangers.position(|id| self.key.is_named(id) || self.key.rank(id) == Some(0));
         ids.drain(..header.map_or(0, |at| at + 1));
@@ -95,21 +95,26 @@ impl<'a> IdReader<'a> {
             )));
         };
         let column = find(&head.names, name).map_err(|problem| head.origin.error(problem))?;
-        cells(table, column)
+        cells(table, column, self.known)
     }
 }
 
 /// The ids in a column.
-fn cells(table: Table, column: usize) -> Result<Vec<String>> {
+fn cells(table: Table, column: usize, known: &Ids) -> Result<Vec<String>> {
     let work = |batch: &Batch| {
         let mut scratch = String::new();
-        let cells = batch.texts(column, &mut scratch)?;
-        if let Some(row) = cells.iter().position(|cell| is_rounded(cell)) {
-            let problem = format!("the id {} was rounded; export it as text", quoted(cells[row]));
+        let cells = batch.ids(column, &mut scratch)?;
+        // A model of format 1 may hold `#N/A`, which must be removable.
+        let damaged = |(row, cell): (usize, &&str)| {
+            Some((row, damage(cell).filter(|_| known.code(cell).is_none())?))
+        };
+        if let Some((row, problem)) = cells.iter().enumerate().find_map(damaged) {
             return Err(batch.head.origin.line_error(batch.lines.line(row), problem));
         }
         let filled = cells.into_iter().filter(|cell| !is_blank(cell));
-        Ok(filled.map(|cell| clean_id(cell).into_owned()).collect::<Vec<_>>())
+        Ok(filled
+            .map(|cell| as_known(clean_id(cell), Some(known)).into_owned())
+            .collect::<Vec<_>>())
     };
     let mut ids = Vec::new();
     table.scan(&[column], &Silent, &work, |more| {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod ids;
+mod lists;
 mod tidy;
 
 pub use attributes::AttributeReader;

@@ -1,12 +1,12 @@
-//! One spelling for the dates and spaces in a table's column, so that a filter finds them all.
+//! One spelling for the dates, lists and words in a table's column, so that a filter finds them all.
 
 use std::collections::HashMap;
 
 use prefrank::log::Labels;
 use prefrank::{Message, message};
 
+use super::lists;
 use crate::cell::number::is_missing;
-use crate::cell::quoted;
 use crate::cell::time::{
     Format, Reading, {self},
 };
@@ -41,23 +41,38 @@ pub(super) fn tidy(
         },
         [day, month] => day.or(month),
     };
-    let respelt = respelt.or_else(|| {
-        let spaced = || texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
-        texts().any(|text| !text.is_ascii() && text.contains(FIXED_SPACES)).then(spaced)
+    let respelt = respelt.unwrap_or_else(|| {
+        let spaced: Vec<String> = texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
+        let lists = lists::respelt(name, &spaced.iter().map(String::as_str).collect::<Vec<_>>());
+        in_one_case(lists.unwrap_or(spaced), cells.codes())
     });
-    if cells.ids().len() <= MAX_CATEGORIES {
-        let mut lowered = HashMap::new();
-        let twins =
-            texts().find_map(|text| Some((lowered.insert(text.to_lowercase(), text)?, text)));
-        if let Some((one, other)) = twins {
-            let (one, other) = (quoted(one), quoted(other));
-            notices.push(message!("in {name:?}, {one} and {other} count as two values"));
-        }
+    match texts().eq(&respelt) {
+        true => cells,
+        false => Labels::from_codes(&respelt, cells.codes().to_vec()),
     }
-    match respelt {
-        Some(texts) => Labels::from_codes(&texts, cells.codes().to_vec()),
-        None => cells,
+}
+
+/// Gives words that differ in case alone their commonest spelling. Codes such as `aB3` keep theirs.
+fn in_one_case(texts: Vec<String>, codes: &[u32]) -> Vec<String> {
+    if texts.len() > MAX_CATEGORIES {
+        return texts;
     }
+    let mut rows = HashMap::<&str, usize>::new();
+    for text in codes.iter().filter_map(|&code| texts.get(code as usize)) {
+        *rows.entry(text).or_default() += 1;
+    }
+    let mut words = HashMap::<&str, usize>::new();
+    for (text, rows) in rows {
+        let is_word = |tag: &&str| tag.len() > 2 && !tag.contains(|c: char| c.is_ascii_digit());
+        text.split('|').filter(is_word).for_each(|word| *words.entry(word).or_default() += rows);
+    }
+    let mut usual = HashMap::new();
+    for (word, rows) in words {
+        let best = usual.entry(word.to_lowercase()).or_insert((rows, word));
+        *best = (rows, word).max(*best);
+    }
+    let respell = |tag| usual.get(&str::to_lowercase(tag)).map_or(tag, |best| best.1);
+    texts.iter().map(|text| text.split('|').map(respell).collect::<Vec<_>>().join("|")).collect()
 }
 
 /// The texts as ISO dates, which sort as text, if all that are not missing are dates.

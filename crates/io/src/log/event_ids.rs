@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::cell::id::is_no_id;
 use crate::clean_id;
 
 /// 0 for an empty cell, and for no other.
 pub(super) fn hash(cell: &str) -> u64 {
     let id = clean_id(cell);
-    if id.is_empty() { 0 } else { xxh3_64(id.as_bytes()).max(1) }
+    if is_no_id(&id) { 0 } else { xxh3_64(id.as_bytes()).max(1) }
 }
 
 /// Empties each id that rows of different `event`s share, since it is a placeholder or names

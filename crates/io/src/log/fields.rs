@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use prefrank::log::{Grades, Labels, Roles};
+use prefrank::log::{Grades, Ids, Labels, Roles};
 use prefrank::{Error, Result, message};
 
 use super::outcomes::{OUTCOMES, holds_flags};
@@ -35,9 +35,9 @@ impl<'a> Fields<'a> {
         }
     }
 
-    pub(super) fn ids(&mut self, role: Role) -> Result<Option<Labels>> {
+    pub(super) fn ids(&mut self, role: Role, known: Option<&Ids>) -> Result<Option<Labels>> {
         let column = self.columns[role as usize].take();
-        column.map(Column::ids).transpose().map_err(self.refuse(role as usize))
+        column.map(|column| column.ids(known)).transpose().map_err(self.refuse(role as usize))
     }
 
     /// `missing` is the value of an empty cell, where one is allowed.

@@ -1,4 +1,4 @@
-//! Grades from event names and from ratings.
+//! Grades from event names, and the cut below which a grade is no liking.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::{Column, listed, quoted};
 use crate::clean_id;
+use crate::names::fold;
 
 /// An event's name, grade and number of rows.
 pub(super) type Event = (String, f32, usize);
@@ -17,15 +18,41 @@ pub(super) fn event_name(cell: &str) -> String {
     clean_id(cell).nfc().collect::<String>().to_lowercase()
 }
 
-fn usual_grade(name: &str) -> Option<f32> {
-    Some(match name {
-        "dislike" | "return" | "returned" | "refund" | "refunded" => -1.0,
-        "impression" | "shown" | "skip" | "skipped" => 0.0,
-        "view" | "click" | "play" => 1.0,
-        "review" | "cart" | "checkout" => 2.0,
-        "book" | "buy" | "purchase" | "order" => 3.0,
-        _ => return None,
-    })
+/// The names that shops and analytics tools use, folded, by grade.
+const USUAL: [(f32, &str); 5] = [
+    (
+        -1.0,
+        "dislike disliked thumbsdown downvote notinterested hide return returned refund \
+         refunded orderrefunded",
+    ),
+    (
+        0.0,
+        "impression impressions shown skip skipped viewitemlist productlistviewed \
+         removefromcart productremoved unlike",
+    ),
+    (
+        1.0,
+        "view viewed click clicked play played read watch watched listen pv pageview detailview \
+         detailpageview viewitem viewcontent productview productviewed viewedproduct selectitem \
+         productclicked viewcart cartviewed",
+    ),
+    (
+        2.0,
+        "review cart checkout like liked thumbsup upvote favorite favourite fav star bookmark \
+         save share wishlist addtowishlist productaddedtowishlist addtocart addedtocart addcart \
+         productadded productaddedtocart begincheckout initiatecheckout checkoutstarted \
+         startedcheckout addpaymentinfo addshippinginfo",
+    ),
+    (
+        3.0,
+        "book booked booking buy bought purchase purchased order ordered transaction \
+         purchasecomplete ordercompleted checkoutcompleted placedorder orderedproduct",
+    ),
+];
+
+pub(super) fn usual_grade(name: &str) -> Option<f32> {
+    let name = fold(name);
+    USUAL.iter().find(|(_, names)| names.split(' ').any(|usual| usual == name)).map(|usual| usual.0)
 }
 
 /// The events in a column, by grade, or why they cannot be graded.
@@ -77,14 +104,6 @@ pub(super) fn graded(
     let mut events: Vec<Event> = graded.collect();
     events.sort_by(|a, b| a.1.total_cmp(&b.1));
     Ok(events)
-}
-
-/// The middle of the scale, unless all ratings are equal. A scale starts at 1 or below, so that a
-/// log of only fours and fives holds two kinds of liking.
-pub(super) fn rating_middle(ratings: &[f32]) -> Option<f32> {
-    let low = ratings.iter().copied().fold(f32::INFINITY, f32::min);
-    let high = ratings.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    (low < high).then(|| low.min(1.0).midpoint(high))
 }
 
 /// Turns grades that are not `liked` into 0, and lifts the rest by `lift`. Returns how many fell.

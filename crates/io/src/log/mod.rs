@@ -1,5 +1,6 @@
 //! From tables to a [`Log`].
 
+mod checks;
 mod event_ids;
 mod fields;
 mod finish;
@@ -7,16 +8,18 @@ mod grades;
 mod outcomes;
 mod parts;
 mod plan;
+mod ratings;
 mod report;
 mod rows;
 mod times;
+mod unnamed;
 
 use std::path::Path;
 
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
 pub use parts::{Agreement, Findings, LogPart};
-use prefrank::log::Roles;
-use prefrank::{Error, Log, Observer, Result, Silent, message};
+use prefrank::log::{Ids, Roles};
+use prefrank::{Error, Log, Model, Observer, Result, Silent, message};
 pub use report::Report;
 pub(crate) use rows::Span;
 
@@ -44,11 +47,18 @@ pub struct LogReader<'a> {
     options: RoleOptions,
     dialect: Dialect,
     observer: &'a dyn Observer,
+    /// A model's users and items.
+    known: [Option<&'a Ids>; 2],
 }
 
 impl Default for LogReader<'_> {
     fn default() -> Self {
-        Self { options: RoleOptions::default(), dialect: Dialect::default(), observer: &Silent }
+        Self {
+            options: RoleOptions::default(),
+            dialect: Dialect::default(),
+            observer: &Silent,
+            known: [None; 2],
+        }
     }
 }
 
@@ -69,6 +79,20 @@ impl<'a> LogReader<'a> {
     pub fn remembering(mut self, roles: &Roles) -> Self {
         self.options.remembered = roles.clone();
         self
+    }
+
+    /// [Remembers](Self::remembering) `model`'s roles, and spells ids as it does.
+    pub fn for_model(self, model: &'a Model) -> Self {
+        Self {
+            known: [Some(model.users()), Some(model.items())],
+            ..self.remembering(model.roles())
+        }
+    }
+
+    /// Like [`Self::for_model`], and refuses a table that has lost a column which the fit read.
+    pub fn for_update(mut self, model: &'a Model) -> Self {
+        self.options.updating = true;
+        self.for_model(model)
     }
 
     /// Reads lists that are yet to be ordered: an empty outcome cell means shown.
@@ -127,7 +151,9 @@ impl<'a> LogReader<'a> {
     /// Also tells where in each table the log's rows lie.
     pub(crate) fn read_inputs(&self, inputs: &[Input]) -> Result<(Reading, Vec<Span>)> {
         let name = if let [only] = inputs { &only.name } else { "the log" };
-        self.read(inputs.iter().map(|input| self.open(input)), name)
+        let mut read = self.read(inputs.iter().map(|input| self.open(input)), name)?;
+        read.0.report.notices.extend(files::passed_over(inputs));
+        Ok(read)
     }
 
     pub(crate) fn transcodes(&self) -> bool {
@@ -144,13 +170,7 @@ impl<'a> LogReader<'a> {
         name: &str,
     ) -> Result<(Reading, Vec<Span>)> {
         let empty = || Error::input(format!("{name} is empty"));
-        finish::finish(
-            self.gather(tables)?.ok_or_else(empty)?,
-            &self.options,
-            &self.dialect,
-            name,
-            None,
-        )
+        self.finish(self.gather(tables)?.ok_or_else(empty)?, name, None)
     }
 
     fn gather<'t>(
@@ -158,11 +178,15 @@ impl<'a> LogReader<'a> {
         tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
     ) -> Result<Option<Gathered>> {
         let format = time::Format::new(self.dialect.time_format.as_deref())?;
-        let mut gathered = None;
+        let (mut options, mut gathered) = (self.options.clone(), None);
         for table in tables {
-            let Some(table) = table? else { continue };
-            let plan = self.options.plan(&table.head)?;
-            let gathered = gathered.get_or_insert_with(|| Gathered::new(&table.head, &plan));
+            let Some(mut table) = table? else { continue };
+            let plan = match gathered {
+                None => options.plan_first(&mut table)?,
+                Some(_) => options.plan(&table.head)?,
+            };
+            let gathered =
+                gathered.get_or_insert_with(|| Gathered::new(&table.head, &plan, options.clone()));
             gathered.add(table, &plan, &format, self.observer)?;
         }
         Ok(gathered)

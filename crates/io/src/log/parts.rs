@@ -13,22 +13,26 @@ use prefrank::{Error, Message, Result, message};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
+use super::ratings::{Tally, off_scale};
 use super::times::Times;
-use super::{LogReader, Reading, finish, grades};
+use super::{LogReader, Reading, grades};
 use crate::cell::number::{
     Marks, Number, {self},
 };
 use crate::cell::{Column, listed, quoted, trim};
 use crate::dialect::Decimal;
-use crate::names::{Role, is_rating};
+use crate::names::Role;
+use crate::source::Table;
 use crate::source::files::{
     Input, {self},
 };
-use crate::source::{Head, Table};
 
 /// Some of a log's files, each with the columns that its folders give it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct LogPart(Vec<(PathBuf, Vec<(String, String)>)>);
+pub struct LogPart {
+    files: Vec<(PathBuf, Vec<(String, String)>)>,
+    passed_over: Option<Message>,
+}
 
 impl LogPart {
     /// The files that `paths` name, in at most `count` parts of about one size.
@@ -42,9 +46,11 @@ impl LogPart {
         let sizes = inputs.iter().map(size).collect::<Result<Vec<_>>>()?;
         let (total, mut before) = (sizes.iter().sum::<u128>(), 0);
         let mut parts = BTreeMap::<u128, Self>::new();
+        let mut passed_over = files::passed_over(&inputs);
         for (input, size) in inputs.into_iter().zip(sizes) {
             let part = parts.entry((before + size / 2) * count as u128 / total).or_default();
-            part.0.push((input.path().into(), input.partitions));
+            part.passed_over = part.passed_over.take().or(passed_over.take());
+            part.files.push((input.path().into(), input.partitions));
             before += size;
         }
         Ok(parts.into_values().collect())
@@ -58,8 +64,7 @@ pub struct Findings {
     /// For each question that this part could answer: the question, the answer, and the cure if
     /// another part's differs.
     answers: Vec<(String, String, Message)>,
-    /// The lowest and highest, in a column of ratings.
-    ratings: Vec<f32>,
+    ratings: Option<Tally>,
     events: Vec<grades::Event>,
     roles: Roles,
     rated: bool,
@@ -87,10 +92,11 @@ pub struct Agreement {
 impl Findings {
     /// From the columns as they were gathered.
     pub(super) fn new(
-        (head, plan): (&Head, &Plan),
+        plan: &Plan,
         times: &Times,
         columns: &[Option<Column>],
         marks: Marks,
+        ratings: Option<Tally>,
     ) -> Self {
         let mut findings = Self::default();
         let roles = Role::ALL
@@ -104,9 +110,7 @@ impl Findings {
         let kind = if times.are_compact_dates() { "year, month and day" } else { "other times" };
         findings.note("the times", kind, message!("give ", [time_format]));
         for role in [Role::Grade, Role::Weight] {
-            let Some((column, at)) = columns[role as usize].as_ref().zip(plan.column(role)) else {
-                continue;
-            };
+            let Some(column) = &columns[role as usize] else { continue };
             let texts = column.distinct.texts();
             let values = texts.iter().zip(number::numbers(&texts, marks)).filter_map(|read| {
                 if let (text, Number::Value(value)) = read {
@@ -122,19 +126,10 @@ impl Findings {
                     (format!("the {}s' decimal marks", role.name()), message!("give ", [decimal]));
                 findings.note(&question, &listed(shown.into_iter().map(String::from)), cure);
             }
-            let ratings = is_rating(&head.names[at]);
-            if role == Role::Grade {
-                findings.note(
-                    "the grades",
-                    if ratings { "ratings" } else { "no ratings" },
-                    "name the column alike",
-                );
-                let values = values.iter().filter(|_| ratings).map(|read| read.1 as f32 + 0.0);
-                let ends = [values.clone().reduce(f32::min), values.reduce(f32::max)];
-                findings.ratings = ends.into_iter().flatten().collect();
-            }
         }
-        findings
+        let kind = if ratings.is_some() { "ratings" } else { "no ratings" };
+        findings.note("the grades", kind, "name the column \"rating\" or \"grade\" in all");
+        Self { ratings, ..findings }
     }
 
     fn note(&mut self, question: &str, answer: &str, cure: impl Into<Message>) {
@@ -154,17 +149,16 @@ fn decimal_mark(&(text, value): &(&str, f64)) -> Option<&'static str> {
 impl LogReader<'_> {
     /// Reads one part of a log; `None` if it has no event.
     pub fn read_part(&self, part: &LogPart) -> Result<Option<(Reading, Findings)>> {
-        let input = |(path, partitions): &(PathBuf, Vec<_>)| {
-            let mut input = Input::at(path);
-            input.partitions.clone_from(partitions);
-            input
-        };
-        let inputs: Vec<Input> = part.0.iter().map(input).collect();
+        let input =
+            |(path, partitions): &(PathBuf, Vec<_>)| Input::partitioned(path, partitions.clone());
+        let inputs: Vec<Input> = part.files.iter().map(input).collect();
         let name = match &inputs[..] {
             [first, .., last] => format!("{} to {}", first.name, last.name),
             one => listed(one.iter().map(|input| input.name.clone())),
         };
-        self.part(inputs.iter().map(|input| self.open(input)), name)
+        let mut read = self.part(inputs.iter().map(|input| self.open(input)), name)?;
+        read.iter_mut().for_each(|(_, found)| found.notices.extend(part.passed_over.clone()));
+        Ok(read)
     }
 
     /// Like [`Self::read_part`], for Arrow record batches that messages call `name`.
@@ -187,8 +181,7 @@ impl LogReader<'_> {
             return Ok(None);
         };
         let mut found = Findings::default();
-        let (reading, _) =
-            finish::finish(gathered, &self.options, &self.dialect, &name, Some(&mut found))?;
+        let (reading, _) = self.finish(gathered, &name, Some(&mut found))?;
         let Reading { log, report } = &reading;
         let flags = log.roles.grade_cols.iter().flat_map(|flags| flags.iter());
         let flags = listed(flags.map(|(name, _)| quoted(name)));
@@ -230,8 +223,16 @@ impl LogReader<'_> {
 
         let mut roles = first.roles.clone();
         if roles.min_grade.is_none() && self.options.merged().rating_middle.is_none() {
-            let ends: Vec<f32> = parts.iter().flat_map(|part| &part.ratings).copied().collect();
-            roles.rating_middle = grades::rating_middle(&ends);
+            let all: Tally =
+                parts.iter().flat_map(|part| &part.ratings).flat_map(Tally::counts).collect();
+            if let Some(stray) = all.stray(None) {
+                let has_it = |part: &&Findings| {
+                    part.ratings.iter().flat_map(Tally::counts).any(|it| it.0 == stray)
+                };
+                let name = &parts.iter().find(has_it).unwrap_or(first).name;
+                return Err(Error::Input(message!("{name}: ", (off_scale(stray)))));
+            }
+            roles.rating_middle = all.middle();
         }
         let misread = |&at: &usize| parts[at].roles.rating_middle != roles.rating_middle;
         let mut lines: Vec<String> = Vec::new();

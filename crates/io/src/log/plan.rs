@@ -1,14 +1,16 @@
 //! Which column of a table takes which role.
 
-use prefrank::log::{Columns, Labels, Roles};
+use prefrank::log::Roles;
 use prefrank::{Error, Message, Result, message};
 
+use super::checks::{self, lost};
 use super::outcomes::{
     OUTCOMES, {self},
 };
+use super::unnamed;
 use crate::cell::quoted;
 use crate::names::{Role, Usual, columns_are, find, fold};
-use crate::source::Head;
+use crate::source::{Head, Table};
 
 /// What is asked of a table.
 #[derive(Clone, Default)]
@@ -16,6 +18,8 @@ pub(super) struct RoleOptions {
     pub(super) given: Roles,
     pub(super) remembered: Roles,
     pub(super) ranking: bool,
+    /// Whether what is remembered must be found.
+    pub(super) updating: bool,
 }
 
 /// The column of each field. The fields are the roles in their order, then the flag columns,
@@ -25,6 +29,7 @@ pub(super) struct Plan {
     pub(super) fields: Vec<Option<usize>>,
     /// A column of dates, for a time column that holds only the time of day.
     pub(super) date: Option<usize>,
+    by_flags: bool,
 }
 
 impl Plan {
@@ -44,7 +49,7 @@ impl Plan {
 }
 
 /// The flag that names a role's column.
-fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
+pub(super) fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
     match role {
         Role::User => &mut roles.user_col,
         Role::Item => &mut roles.item_col,
@@ -90,7 +95,42 @@ impl RoleOptions {
         Some(filled.count()).filter(|&count| count > 1).unwrap_or(0)
     }
 
+    /// The plan of a log's first table. If no name gives it a source of grades, cells may, and that
+    /// column is then asked of the other tables too.
+    pub(super) fn plan_first(&mut self, table: &mut Table) -> Result<Plan> {
+        let (plan, roles) = (self.draft(&table.head)?, self.merged());
+        if self.updating {
+            self.check(&table.head, &plan).and(self.check_lasting(&table.head, &plan))?;
+        }
+        let graded = plan.column(Role::Event).or(plan.column(Role::Grade)).is_some()
+            || roles.event_col.is_some()
+            || roles.grade_col.is_some()
+            || roles.grade_cols.is_some();
+        let free = (0..table.head.names.len()).filter(|&at| !plan.fields.contains(&Some(at)));
+        let free: Vec<usize> = free.filter(|_| !graded && !self.ranking).collect();
+        let found = (!free.is_empty()).then(|| unnamed::source_of_grades(table, &free)).flatten();
+        // A model that was fitted without ratings has no scale to read them by.
+        let fitted = self.remembered != Roles::default();
+        if let Some((role, at)) = found.filter(|found| found.0 == Role::Event || !fitted) {
+            let names = &table.head.names;
+            let name = if find(names, &names[at]) == Ok(at) {
+                names[at].clone()
+            } else {
+                (at + 1).to_string()
+            };
+            *wish(&mut self.given, role) = Some(name);
+        }
+        self.plan(&table.head)
+    }
+
     pub(super) fn plan(&self, head: &Head) -> Result<Plan> {
+        let plan = self.draft(head)?;
+        self.check(head, &plan)?;
+        self.check_lasting(head, &plan)?;
+        Ok(plan)
+    }
+
+    fn draft(&self, head: &Head) -> Result<Plan> {
         let (mut given, mut roles) = (self.given.clone(), self.merged());
         let fail =
             |setting: Message, problem: String| head.origin.error(message!(setting, ": ", problem));
@@ -109,6 +149,11 @@ impl RoleOptions {
                     Err(problem) if strict => {
                         return Err(fail(role.setting(), problem));
                     }
+                    Err(problem)
+                        if self.updating && !matches!(role, Role::EventId | Role::Order) =>
+                    {
+                        return Err(head.origin.error(message!(problem, (lost(role)))));
+                    }
                     Err(_) => open.push(role),
                 },
                 None => open.push(role),
@@ -117,8 +162,9 @@ impl RoleOptions {
 
         let flags = roles.grade_cols.iter().flat_map(|flags| flags.iter());
         let flags: Vec<_> = flags.map(|(name, _)| find(&head.names, name)).collect();
-        let optional =
-            self.ranking || (given.grade_cols.is_none() && flags.iter().all(Result::is_err));
+        let needed = self.updating && given.grade_col.is_none();
+        let optional = self.ranking
+            || (given.grade_cols.is_none() && !needed && flags.iter().all(Result::is_err));
         for flag in flags {
             fields.push(if optional {
                 flag.ok()
@@ -174,12 +220,10 @@ impl RoleOptions {
         fields.extend(outcomes::candidates(if ungraded { &head.names } else { &[] }, &fields));
         let time = fields[Role::Time as usize].filter(|&time| fold(&head.names[time]) == "time");
         let date = time.and(head.names.iter().position(|name| fold(name) == "date"));
-        let plan = Plan { fields, date };
-        self.check(head, &plan, by_flags)?;
-        Ok(plan)
+        Ok(Plan { fields, date, by_flags })
     }
 
-    fn check(&self, head: &Head, plan: &Plan, by_flags: bool) -> Result<()> {
+    fn check(&self, head: &Head, plan: &Plan) -> Result<()> {
         let has = |role| plan.column(role).is_some();
         let Roles { grades, min_grade, session_gap, .. } = &self.given;
         let lacking = if !has(Role::Item) {
@@ -190,7 +234,7 @@ impl RoleOptions {
             Some((Role::User, Message::default()))
         } else if grades.is_some() && !has(Role::Event) {
             Some((Role::Event, message!(", which ", [grades], " needs")))
-        } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !by_flags {
+        } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !plan.by_flags {
             Some((Role::Grade, message!(", which ", [min_grade], " needs")))
         } else if session_gap.is_some() && !has(Role::Time) {
             Some((Role::Time, message!(", which ", [session_gap], " needs")))
@@ -201,7 +245,7 @@ impl RoleOptions {
             let unknown =
                 head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
             let hint = match head.names.len() {
-                1 if head.delimiter.is_some() => message!(", or give ", [delimiter]),
+                1 if head.delimiter.is_some() => message!(", or give another ", [delimiter]),
                 _ if unknown => message!(", or give ", [no_header], " if the first line is data"),
                 _ => Message::default(),
             };
@@ -228,32 +272,6 @@ impl RoleOptions {
         Ok(())
     }
 
-    /// Refuses a header that is in truth the first event, as can happen where columns are given by
-    /// number: its names are ids of the log, or numbers.
-    pub(super) fn check_header(&self, head: &Head, plan: &Plan, columns: &Columns) -> Result<()> {
-        let number = |at: usize| head.names[at].parse::<u64>().ok();
-        // pandas numbers the columns that it has no names for.
-        let counted = (1..head.names.len())
-            .all(|at| number(at - 1).is_none_or(|n| number(at) == n.checked_add(1)));
-        let is_data = |(role, labels): (Role, &Labels)| {
-            plan.column(role).is_some_and(|at| match number(at) {
-                Some(_) => !counted,
-                None => labels.ids().iter().any(|id| id == head.names[at]),
-            })
-        };
-        let doubtful =
-            head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
-        if doubtful
-            && [(Role::User, &columns.users), (Role::Item, &columns.items)].into_iter().any(is_data)
-        {
-            let columns = columns_are(&head.names);
-            return Err(head
-                .origin
-                .error(message!("{columns}, which looks like data; give ", [no_header])));
-        }
-        Ok(())
-    }
-
     /// The roles for a model to remember. Flags that changed nothing are dropped and names are
     /// folded, so that the way a file was spelt leaves no trace.
     pub(super) fn to_remember(&self, head: &Head, plan: &Plan) -> Roles {
@@ -268,7 +286,7 @@ impl RoleOptions {
                 folded.filter(|folded| find(&head.names, folded).ok() == plan.column(role));
             *wish(&mut kept.given, role) = Some(folded.unwrap_or(name));
         }
-        kept.merged()
+        Roles { filled: checks::filled(plan), ..kept.merged() }
     }
 }
 

@@ -1,5 +1,5 @@
 use arrow_schema::DataType;
-use prefrank::log::{Labels, Roles};
+use prefrank::log::Roles;
 use prefrank::{Message, Observer, message};
 use serde::{Deserialize, Serialize};
 
@@ -67,14 +67,13 @@ impl Report {
                 && !plan.fields[..plan.outcomes()].contains(&Some(at))
                 && plan.date != Some(at)
         });
-        let type_of = |column: Option<usize>| {
-            Some(head.schema.as_ref()?.fields().get(column?)?.data_type().clone())
-        };
+        let type_of = |column: Option<usize>| Some(head.leaves.get(column?)?.kind.clone());
 
-        let &SkippedRows { no_item, no_user, headers, totals, stand_ins } = skipped_rows;
+        let &SkippedRows { no_item, no_user, no_grade, headers, totals, stand_ins } = skipped_rows;
         let counted = [
             (no_item, "skipped", "with no item"),
             (no_user, "skipped", "with no user"),
+            (no_grade, "skipped", "with an empty rating or grade"),
             (headers, "skipped", "repeating the header"),
             (totals, "skipped", "of totals"),
             (stand_ins, "the session, list or order stands in for the user in", "with none"),
@@ -84,7 +83,7 @@ impl Report {
             unused: unused.map(|(_, name)| name.clone()).collect(),
             events: Vec::new(),
             session_gap: roles.session_gap,
-            skipped: no_item + no_user + headers + totals,
+            skipped: no_item + no_user + no_grade + headers + totals,
             notices: Vec::new(),
             counts: Vec::new(),
             user_type: type_of(user),
@@ -113,17 +112,6 @@ impl Report {
     pub(super) fn release(&mut self, role: Role) {
         let freed = self.columns.extract_if(.., |column| column.0 == role.name());
         self.unused.extend(freed.map(|column| column.1));
-    }
-
-    /// Says so if an id looks like an export's word for none.
-    pub(super) fn mention_nulls(&mut self, role: Role, labels: &Labels) {
-        let mut words = ["NULL", "null", "\\N", "None", "NaN", "nan", "undefined"].into_iter();
-        if let Some(word) = words.find(|word| labels.ids().code(word).is_some()) {
-            let role = role.name();
-            self.notices.push(message!(
-                "the {role} {word:?} is taken as an id; empty any cells that mean none"
-            ));
-        }
     }
 
     /// Says which flags of `dialect` found nothing to apply to.

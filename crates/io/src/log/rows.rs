@@ -5,10 +5,12 @@ use prefrank::log::MAX_ROWS;
 use prefrank::{Error, Observer, Result};
 
 use super::event_ids;
-use super::plan::Plan;
+use super::plan::{Plan, RoleOptions};
 use super::times::Times;
+use crate::cell::id::is_no_id;
+use crate::cell::number::is_missing;
 use crate::cell::time::Format;
-use crate::cell::{Interner, is_blank, trim};
+use crate::cell::{Interner, too_large, trim};
 use crate::clean_id;
 use crate::names::Role;
 use crate::source::{Batch, Head, Lines, Table};
@@ -35,6 +37,7 @@ impl Span {
 pub(super) struct SkippedRows {
     pub(super) no_item: usize,
     pub(super) no_user: usize,
+    pub(super) no_grade: usize,
     pub(super) headers: usize,
     pub(super) totals: usize,
     pub(super) stand_ins: usize,
@@ -56,18 +59,21 @@ pub(super) struct Gathered {
     pub(super) spans: Vec<Span>,
     /// The first table, which the others must match.
     pub(super) first: (Head, Plan),
+    /// With what that table's cells showed.
+    pub(super) options: RoleOptions,
 }
 
 const USER: usize = Role::User as usize;
 const QUANTITY: usize = Role::Quantity as usize;
 
 impl Gathered {
-    pub(super) fn new(head: &Head, plan: &Plan) -> Self {
+    pub(super) fn new(head: &Head, plan: &Plan, options: RoleOptions) -> Self {
         Self {
             all: Part { codes: vec![Vec::new(); plan.fields.len()], ..Part::default() },
             interners: plan.fields.iter().map(|_| Interner::default()).collect(),
             spans: Vec::new(),
             first: (head.clone(), plan.clone()),
+            options,
         }
     }
 
@@ -78,7 +84,7 @@ impl Gathered {
         format: &Format,
         observer: &dyn Observer,
     ) -> Result<()> {
-        let Self { all, interners, spans, first } = self;
+        let Self { all, interners, spans, first, options } = self;
         let head = table.head.clone();
         for (field, fields) in first.1.fields.iter().zip(&plan.fields).enumerate() {
             let (has, column, lacks) = match fields {
@@ -94,7 +100,8 @@ impl Gathered {
         }
         let wanted: Vec<usize> = plan.fields.iter().flatten().copied().chain(plan.date).collect();
         let (first, mut lines) = (all.rows, Lines::default());
-        let work = |batch: &Batch| read_batch(batch, plan, interners, format);
+        let work = |batch: &Batch| read_batch(batch, plan, interners, format, options.ranking);
+        let blank = || Ok(interners[QUANTITY].codes(&[""])?[0]);
         table.scan(&wanted, observer, &work, |(part, its_lines): (Part, Lines)| {
             if all.rows + part.rows > MAX_ROWS {
                 return Err(Error::input(format!("the log has over {MAX_ROWS} rows, the limit")));
@@ -102,8 +109,7 @@ impl Gathered {
             if part.rows > 0 {
                 lines.append(all.rows - first, part.rows, &its_lines);
             }
-            all.append(part, || interners[QUANTITY].codes(&[""])[0]);
-            Ok(())
+            all.append(part, blank)
         })?;
         spans.push(Span { head, plan: plan.clone(), first, rows: all.rows - first, lines });
         Ok(())
@@ -112,29 +118,46 @@ impl Gathered {
 
 impl Part {
     /// `blank` gives the code of an empty quantity.
-    fn append(&mut self, mut part: Self, blank: impl Fn() -> u32) {
+    fn append(&mut self, mut part: Self, blank: impl Fn() -> Result<u32>) -> Result<()> {
         let rows = [self.rows, part.rows];
-        pad([&mut self.codes[QUANTITY], &mut part.codes[QUANTITY]], rows, blank);
-        pad([&mut self.event_ids, &mut part.event_ids], rows, || 0);
-        self.event_ids.extend(part.event_ids);
+        pad([&mut self.codes[QUANTITY], &mut part.codes[QUANTITY]], rows, blank)?;
+        pad([&mut self.event_ids, &mut part.event_ids], rows, || Ok(0))?;
+        extend(&mut self.event_ids, &part.event_ids)?;
         self.rows += part.rows;
-        self.codes.iter_mut().zip(part.codes).for_each(|(all, new)| all.extend_from_slice(&new));
-        self.times.append(part.times);
-        let SkippedRows { no_item, no_user, headers, totals, stand_ins } = part.skipped_rows;
+        self.codes.iter_mut().zip(part.codes).try_for_each(|(all, new)| extend(all, &new))?;
+        self.times.append(part.times)?;
+        let SkippedRows { no_item, no_user, no_grade, headers, totals, stand_ins } =
+            part.skipped_rows;
         self.skipped_rows.no_item += no_item;
         self.skipped_rows.no_user += no_user;
         self.skipped_rows.headers += headers;
         self.skipped_rows.totals += totals;
+        self.skipped_rows.no_grade += no_grade;
         self.skipped_rows.stand_ins += stand_ins;
+        Ok(())
     }
 }
 
+/// A small packed file can hold more rows than memory does.
+pub(super) fn extend<T: Copy>(all: &mut Vec<T>, new: &[T]) -> Result<()> {
+    all.try_reserve(new.len()).map_err(too_large)?;
+    all.extend_from_slice(new);
+    Ok(())
+}
+
 /// Fills whichever of two stretches of `rows` lacks a column that the other has.
-fn pad<T: Clone>(columns: [&mut Vec<T>; 2], rows: [usize; 2], blank: impl Fn() -> T) {
+fn pad<T: Clone>(
+    columns: [&mut Vec<T>; 2],
+    rows: [usize; 2],
+    blank: impl Fn() -> Result<T>,
+) -> Result<()> {
     if columns.iter().any(|column| !column.is_empty()) {
         let short = columns.into_iter().zip(rows).filter(|(column, rows)| column.len() < *rows);
-        short.for_each(|(column, rows)| column.resize(rows, blank()));
+        for (column, rows) in short {
+            column.resize(rows, blank()?);
+        }
     }
+    Ok(())
 }
 
 fn read_batch(
@@ -142,12 +165,20 @@ fn read_batch(
     plan: &Plan,
     interners: &[Interner],
     format: &Format,
+    ranking: bool,
 ) -> Result<(Part, Lines)> {
     let mut scratches = vec![String::new(); plan.fields.len()];
     let mut cells = Vec::new();
     for (field, (column, scratch)) in plan.fields.iter().zip(&mut scratches).enumerate() {
         let column = column.filter(|_| field != Role::Time as usize);
-        cells.push(column.map(|column| batch.texts(column, scratch)).transpose()?);
+        cells.push(match (column, Role::ALL.get(field)) {
+            (None, _) => None,
+            (Some(column), Some(Role::User | Role::Item)) => Some(batch.ids(column, scratch)?),
+            (Some(column), Some(role)) if role.is_optional() => {
+                Some(batch.texts(column, scratch).unwrap_or_else(|_| vec![""; batch.cells.rows()]))
+            }
+            (Some(column), _) => Some(batch.texts(column, scratch)?),
+        });
     }
     let mut skipped_rows = SkippedRows::default();
     let stand_ins: Vec<(Role, &Vec<&str>)> = Role::ACTORS
@@ -156,6 +187,7 @@ fn read_batch(
         .collect();
     let (lead, leading) = stand_ins[0];
     let items = cells[Role::Item as usize].as_ref().expect("a plan has an item column");
+    let grades = cells[Role::Grade as usize].as_ref().filter(|_| !ranking);
     let name = |role| batch.head.names[plan.column(role).expect("it has cells")].as_str();
     let (item_name, lead_name) = (name(Role::Item), name(lead));
     let total = batch.total_row()?;
@@ -166,14 +198,16 @@ fn read_batch(
     let has_header = batch.head.delimiter.is_some() && !batch.head.headerless;
     let initial = item_name.as_bytes().first();
     for (row, (item, user)) in items.iter().zip(leading).enumerate() {
-        let count = if is_blank(item) {
+        let count = if is_no_id(item) {
             skipped_rows.no_item += usize::from(!batch.cells.is_blank(row));
             dropped.push(row);
             continue;
         } else if Some(row) == total {
             &mut skipped_rows.totals
-        } else if is_blank(user) {
-            let Some((role, ids)) = stand_ins.iter().find(|(_, ids)| !is_blank(ids[row])) else {
+        } else if grades.is_some_and(|grades| is_unrated(grades[row])) {
+            &mut skipped_rows.no_grade
+        } else if is_no_id(user) {
+            let Some((role, ids)) = stand_ins.iter().find(|(_, ids)| !is_no_id(ids[row])) else {
                 skipped_rows.no_user += 1;
                 dropped.push(row);
                 continue;
@@ -215,9 +249,17 @@ fn read_batch(
     let event_ids = cells[Role::EventId as usize].take().unwrap_or_default();
     let event_ids = event_ids.into_iter().map(event_ids::hash).collect();
     let codes = cells.iter().zip(interners).map(|(cells, interner)| {
-        cells.as_ref().map_or_else(Vec::new, |cells| interner.codes(cells))
+        cells.as_ref().map_or(Ok(Vec::new()), |cells| interner.codes(cells))
     });
-    Ok((Part { rows, codes: codes.collect(), times, event_ids, skipped_rows }, lines))
+    Ok((Part { rows, codes: codes.collect::<Result<_>>()?, times, event_ids, skipped_rows }, lines))
+}
+
+/// Empty, or a word for that. NaN and infinity come of a fault in arithmetic, and are refused later.
+#[inline]
+fn is_unrated(cell: &str) -> bool {
+    !cell.starts_with(|c: char| c.is_ascii_digit())
+        && is_missing(cell)
+        && trim(cell).parse::<f64>().is_err()
 }
 
 /// Takes the sorted `rows` out of `cells`.

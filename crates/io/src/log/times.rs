@@ -3,7 +3,7 @@
 use prefrank::{Error, Message, Result, message};
 
 use super::plan::Plan;
-use super::rows::remove;
+use super::rows::{extend, remove};
 use crate::cell::time::{
     DAY, Format, Reading, SECOND, {self},
 };
@@ -86,9 +86,9 @@ impl Times {
         Ok(times)
     }
 
-    pub(super) fn append(&mut self, new: Self) {
+    pub(super) fn append(&mut self, new: Self) -> Result<()> {
         let offset = self.values.len();
-        self.values.extend_from_slice(&new.values);
+        extend(&mut self.values, &new.values)?;
         self.otherwise.extend(new.otherwise.iter().map(|&(row, at)| (row + offset as u32, at)));
         self.counts += new.counts;
         for (own, new) in [
@@ -98,6 +98,7 @@ impl Times {
         ] {
             *own = own.take().or(new.map(|(row, cell)| (row + offset, cell)));
         }
+        Ok(())
     }
 
     /// Whether the day or the month is first, if a cell shows it.

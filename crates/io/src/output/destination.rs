@@ -4,7 +4,7 @@ use std::io::{
 use std::path::Path;
 
 use parquet::errors::ParquetError;
-use prefrank::{Error, Result};
+use prefrank::{Error, Privacy, Result};
 
 use crate::source::files::{
     Input, {self},
@@ -12,6 +12,7 @@ use crate::source::files::{
 
 /// Refuses, before any work is spent, a file that cannot be written or that is one of `inputs`.
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    prefrank::check_local(path)?;
     let shown = path.display();
     if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
         return Err(Error::usage(format!("{shown} is a folder; name a file to write")));
@@ -20,13 +21,11 @@ pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()>
         return Err(Error::usage("this is not written to standard output; name a file"));
     }
     if let Ok(target) = path.canonicalize() {
-        // What cannot be listed is reported when it is read.
-        let inputs = inputs.iter().flat_map(|input| files::inputs(&[input]).unwrap_or_default());
         let is_target = |input: &Path| {
             let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
             input.canonicalize().is_ok_and(|input| input == target)
         };
-        if target.is_file() && inputs.into_iter().any(|input| is_target(input.path())) {
+        if target.is_file() && listed(inputs).any(|input| is_target(input.path())) {
             return Err(Error::usage(format!(
                 "{shown} is an input, and would be lost; write to another file"
             )));
@@ -67,13 +66,24 @@ pub fn check_model_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Resu
     }
 }
 
-/// [`prefrank::write_atomically`] for a writer that can also fail in other ways, which it wraps
+/// The privacy of `inputs`, and of the data files in those that are folders.
+pub fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
+    Privacy::of(inputs).and(Privacy::of(listed(inputs).map(|input| input.path().to_owned())))
+}
+
+/// What cannot be listed is reported when it is read.
+fn listed(inputs: &[impl AsRef<Path>]) -> impl Iterator<Item = Input> {
+    inputs.iter().flat_map(|input| files::inputs(&[input]).unwrap_or_default())
+}
+
+/// [`Privacy::write`] for a writer that can also fail in other ways, which it wraps
 /// with [`io::Error::other`].
 pub(crate) fn write_file(
     path: &Path,
+    privacy: Privacy,
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> Result<()> {
-    prefrank::write_atomically(path, write).map_err(unwrapped)
+    privacy.write(path, write).map_err(unwrapped)
 }
 
 /// The error that a writer wrapped, so that a full disk or a closed pipe is known for what it is.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
 pub(crate) use destination::write_file;
-pub use destination::{check_destination, check_model_destination};
+pub use destination::{check_destination, check_model_destination, privacy_of};
 pub use frame::Frame;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -69,7 +69,7 @@ impl Output {
         let format = self.chosen_format()?;
         let frames = frames.into_iter().map(|frame| frame.map_err(io::Error::other));
         if let Some(path) = self.path() {
-            return write_file(path, |file| write_frames(file, format, frames));
+            return write_file(path, Default::default(), |file| write_frames(file, format, frames));
         }
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
         let written = write_frames(&mut out, format, frames).and_then(|()| out.flush());

@@ -1,10 +1,12 @@
 //! Some rows of a table, whose cells are text whatever the format.
 
 use arrow_array::RecordBatch;
-use prefrank::Result;
+use prefrank::{Error, Result};
 
 use super::{Head, Lines};
 use crate::cell::{quoted, trim};
+
+pub(super) const LISTS: &str = "holds lists, which are no ids; give each element a row of its own";
 
 /// Rows as a format holds them.
 pub(crate) trait Cells {
@@ -16,6 +18,11 @@ pub(crate) trait Cells {
     /// Microseconds since 1970, if the column is typed as dates or times.
     fn instants(&self, _column: usize) -> Option<Vec<Option<i64>>> {
         None
+    }
+
+    /// Refuses a column whose type or values cannot be one id a row.
+    fn check_ids(&self, _column: usize) -> Result<(), &'static str> {
+        Ok(())
     }
 
     /// Whether a row is mere spacing.
@@ -58,13 +65,28 @@ impl Batch<'_> {
         column: usize,
         scratch: &'a mut String,
     ) -> Result<Vec<&'a str>> {
-        let Head { origin, names, constants, .. } = self.head;
         match column.checked_sub(self.head.stored()) {
-            Some(constant) => Ok(vec![&constants[constant]; self.cells.rows()]),
-            None => self.cells.texts(column, scratch).map_err(|problem| {
-                origin.error(format!("column {} {problem}", quoted(&names[column])))
-            }),
+            Some(constant) => Ok(vec![&self.head.constants[constant]; self.cells.rows()]),
+            None => {
+                self.cells.texts(column, scratch).map_err(|problem| self.refuse(column, &problem))
+            }
         }
+    }
+
+    /// [`Self::texts`] of a column that must hold one id a row.
+    pub(crate) fn ids<'a>(
+        &'a self,
+        column: usize,
+        scratch: &'a mut String,
+    ) -> Result<Vec<&'a str>> {
+        if column < self.head.stored() {
+            self.cells.check_ids(column).map_err(|problem| self.refuse(column, problem))?;
+        }
+        self.texts(column, scratch)
+    }
+
+    fn refuse(&self, column: usize, problem: &str) -> Error {
+        self.head.origin.error(format!("column {} {problem}", quoted(&self.head.names[column])))
     }
 }
 

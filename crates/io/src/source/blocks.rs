@@ -13,6 +13,9 @@ use super::{MAX_ROW_BYTES, Origin};
 /// Small enough that a block and what is made of it stay in a core's cache.
 const BLOCK_BYTES: usize = 128 << 10;
 
+/// The record separator, which no text holds.
+pub(super) const STAND_IN: u8 = 0x1E;
+
 pub(crate) type Stream = Box<dyn Read + Send>;
 
 /// `bytes` as UTF-8, from the encoding that a byte-order mark or else the user names.
@@ -55,6 +58,8 @@ pub(super) struct Blocks {
     /// The line on which `pending` begins.
     pub(super) line: u64,
     pub(super) newline: u8,
+    /// A delimiter of several characters, each of which becomes [`STAND_IN`].
+    long_delimiter: Option<String>,
     /// Whether a decoder of the user's choice may have put U+FFFD for bytes that it did not know.
     transcoded: bool,
 }
@@ -71,8 +76,16 @@ pub(super) struct Block {
 impl Blocks {
     pub(super) fn new(stream: Stream, origin: Origin, transcoded: bool) -> Result<Self> {
         let (pending, newline) = (Vec::new(), b'\n');
-        let mut blocks =
-            Self { stream, origin, pending, ended: false, line: 1, newline, transcoded };
+        let mut blocks = Self {
+            stream,
+            origin,
+            pending,
+            ended: false,
+            line: 1,
+            newline,
+            long_delimiter: None,
+            transcoded,
+        };
         blocks.read_more()?;
         let count = |byte| memchr::memchr_iter(byte, &blocks.pending).count();
         if count(b'\r') > 2 * count(b'\n') {
@@ -94,7 +107,30 @@ impl Blocks {
         let read = self.stream.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
         self.ended =
             read.map_err(|cause| self.origin.error(format!("cannot be read: {cause}")))? < wanted;
+        if let Some(long) = &self.long_delimiter {
+            self.pending = shortened(&self.pending, long);
+        }
         Ok(())
+    }
+
+    /// From here on, gives [`STAND_IN`] for a `long` delimiter.
+    pub(super) fn shorten(&mut self, long: &str) {
+        self.pending = shortened(&self.pending, long);
+        self.long_delimiter = Some(long.into());
+    }
+
+    /// Up to so many of the next lines again.
+    pub(super) fn start(&self, lines: usize) -> Self {
+        let ends = memchr::memchr_iter(self.newline, &self.pending).map(|at| at + 1);
+        let end = ends.chain(self.ended.then_some(self.pending.len())).take(lines).last();
+        Self {
+            stream: Box::new(std::io::empty()),
+            origin: self.origin.clone(),
+            pending: self.pending[..end.unwrap_or(0)].to_vec(),
+            ended: true,
+            long_delimiter: None,
+            ..*self
+        }
     }
 
     /// The next block. `cut` says how many of the pending bytes are whole rows, and may add what
@@ -142,6 +178,18 @@ impl Blocks {
         self.line += memchr::memchr_iter(newline, &bytes).count() as u64;
         Block { bytes, line, last: self.ended && self.pending.is_empty(), newline, transcoded }
     }
+}
+
+/// `text` with [`STAND_IN`] for each `long` delimiter.
+pub(super) fn shortened(text: &[u8], long: &str) -> Vec<u8> {
+    let (mut short, mut done) = (Vec::with_capacity(text.len()), 0);
+    for at in memchr::memmem::find_iter(text, long) {
+        short.extend_from_slice(&text[done..at]);
+        short.push(STAND_IN);
+        done = at + long.len();
+    }
+    short.extend_from_slice(&text[done..]);
+    short
 }
 
 impl Block {

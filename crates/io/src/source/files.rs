@@ -1,20 +1,16 @@
 //! From a path to a table. The format is told from the bytes, whatever the file is called.
 
-use std::io::{
-    Cursor, Read, {self},
-};
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use prefrank::{Error, Result};
 
 use super::array::ArrayAsLines;
 use super::blocks::{Blocks, Stream, decoded};
+pub(crate) use super::folder::{inputs, passed_over};
 use super::stored::Stored;
 use super::{Body, Head, Origin, Recognise, Table, delimited, json, parquet, sheet};
 use crate::Dialect;
-
-const EXTENSIONS: [&str; 10] =
-    ["csv", "tsv", "tab", "txt", "dat", "jsonl", "ndjson", "json", "parquet", "xlsx"];
 
 /// One file to read; `-` is standard input.
 #[derive(Clone, Debug)]
@@ -23,53 +19,8 @@ pub(crate) struct Input {
     file: Stored,
     /// Columns and their one value, from folders such as `event=click`.
     pub(crate) partitions: Vec<(String, String)>,
-}
-
-/// The files that `paths` name. A folder stands for the data files in and below it, by name.
-pub(crate) fn inputs(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
-    let mut found = Vec::new();
-    for path in paths.iter().map(AsRef::as_ref) {
-        let before = found.len();
-        collect(path, &[], &mut found)?;
-        if found.len() == before {
-            let kinds = EXTENSIONS.join(", ");
-            return Err(Error::input(format!(
-                "{}: the folder has no data file ({kinds})",
-                path.display()
-            )));
-        }
-    }
-    Ok(found)
-}
-
-fn collect(path: &Path, partitions: &[(String, String)], found: &mut Vec<Input>) -> Result<()> {
-    let input = Input::at(path);
-    if input.file.is_stdin() || !path.is_dir() {
-        found.push(Input { partitions: partitions.to_vec(), ..input });
-        return Ok(());
-    }
-    let entries = path.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(Error::at(path))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let lower = name.to_lowercase();
-        if [".", "_", "~$", "readme", "license"].iter().any(|start| lower.starts_with(start)) {
-            continue;
-        }
-        // Links to folders are not followed: they can form a loop.
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let mut partitions = partitions.to_vec();
-            partitions
-                .extend(name.split_once('=').map(|(key, value)| (key.into(), partition(value))));
-            collect(&entry.path(), &partitions, found)?;
-        } else if extension(&lower)
-            .map_or(lower.starts_with("part-"), |own| EXTENSIONS.contains(&own))
-        {
-            collect(&entry.path(), partitions, found)?;
-        }
-    }
-    Ok(())
+    /// Of the first file of a folder: those in it that were not taken for data.
+    pub(crate) passed_over: Vec<String>,
 }
 
 /// The extension of a file's name, under that of its packing.
@@ -77,18 +28,16 @@ pub(crate) fn extension(name: &str) -> Option<&str> {
     Some(name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.')?.1)
 }
 
-/// The cell that a partition folder's name stands for.
-fn partition(value: &str) -> String {
-    let value = if value == "__HIVE_DEFAULT_PARTITION__" { "" } else { value };
-    percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned()
-}
-
 impl Input {
     pub(crate) fn at(path: &Path) -> Self {
+        Self::partitioned(path, Vec::new())
+    }
+
+    pub(crate) fn partitioned(path: &Path, partitions: Vec<(String, String)>) -> Self {
         let file = Stored::at(path);
         let name =
             if file.is_stdin() { "standard input".into() } else { path.display().to_string() };
-        Self { name, file, partitions: Vec::new() }
+        Self { name, file, partitions, passed_over: Vec::new() }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -141,7 +90,16 @@ impl Input {
             [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 return Err(origin.error("it is an old or locked workbook; save it as xlsx or CSV"));
             }
-            [0xFD, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', ..] | [b'7', b'z', 0xBC, ..] => {
+            b"SQLite f"
+            | [b'O', b'b', b'j', 1, ..]
+            | [b'O', b'R', b'C', 0..9 | 17, ..]
+            | [b'%', b'P', b'D', b'F', b'-', ..] => {
+                return Err(origin.error(super::NO_TABLE));
+            }
+            [0xFD, b'7', b'z', ..]
+            | [b'B', b'Z', b'h', _, b'1', ..]
+            | [b'7', b'z', 0xBC, ..]
+            | [4, 0x22, 0x4D, 0x18, ..] => {
                 return Err(origin.error("of packed files only .gz and .zst are read; unpack it"));
             }
             [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0x80, 2..=5, ..] => {

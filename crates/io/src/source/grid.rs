@@ -1,8 +1,9 @@
 //! Finds the cells of delimited text, 64 bytes at a time, and copies none of them.
 //!
 //! Quoting follows RFC 4180, and also allows spaces around a quoted cell and a quote inside an
-//! unquoted one.
+//! unquoted one, and Spark's `\"` where only that reads cleanly.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -19,15 +20,39 @@ pub(super) struct Grid {
     pub(super) lines: Lines,
     /// The line of the first quote that spans lines and closes in mid-cell: rows were swallowed.
     pub(super) stray_quote: Option<u64>,
+    /// The rows with a line break inside quotes.
+    pub(super) spanning: Vec<usize>,
+    /// Whether a backslash before a quote escapes it.
+    backslashes: bool,
+    /// How many quotes close in mid-cell. They are counted in text that has a `\"`.
+    flaws: Option<usize>,
 }
 
 impl Grid {
     pub(super) fn new(text: &[u8], delimiter: u8, newline: u8, line: u64) -> Self {
+        let doubtful = memchr::memmem::find(text, b"\\\"").is_some();
+        let read =
+            |backslashes| Self::read(text, [delimiter, newline], line, doubtful, backslashes);
+        let plain = read(false);
+        let faults = |grid: &Self| (grid.flaws, Reverse(grid.offset(grid.rows())));
+        doubtful.then(|| read(true)).filter(|other| faults(other) < faults(&plain)).unwrap_or(plain)
+    }
+
+    fn read(
+        text: &[u8],
+        [delimiter, newline]: [u8; 2],
+        line: u64,
+        doubtful: bool,
+        backslashes: bool,
+    ) -> Self {
         let mut grid = Self {
             starts: Vec::with_capacity(text.len() / 4 + 1),
             firsts: Vec::with_capacity(text.len() / 8 + 1),
             lines: Lines::starting_at(line),
             stray_quote: None,
+            spanning: Vec::new(),
+            backslashes,
+            flaws: doubtful.then_some(0),
         };
         grid.starts.push(0);
         grid.firsts.push(0);
@@ -37,7 +62,7 @@ impl Grid {
 
     #[inline(always)]
     fn split<S: Simd>(&mut self, simd: S, text: &[u8], delimiter: u8, newline: u8, line: u64) {
-        let Self { starts, firsts, lines, stray_quote } = self;
+        let Self { starts, firsts, lines, stray_quote, spanning, backslashes, flaws } = self;
         let (whole, rest) = text.as_chunks::<64>();
         let mut padded = [b'x'; 64];
         padded[..rest.len()].copy_from_slice(rest);
@@ -72,15 +97,19 @@ impl Grid {
                         }
                     }
                     (b'"', Quote::Escaped) => quote = Quote::Inside,
+                    (b'"', Quote::Inside) if *backslashes && is_escaped(&text[..at]) => {}
                     (b'"', Quote::Inside) if text.get(at + 1) == Some(&b'"') => {
                         quote = Quote::Escaped
                     }
                     (b'"', Quote::Inside) => {
                         quote = Quote::Outside;
-                        if inner_breaks > breaks_before {
+                        if inner_breaks > breaks_before || flaws.is_some() {
                             let next = text[at + 1..].iter().find(|byte| !is_padding(byte));
                             if next.is_some_and(|&next| next != delimiter && next != newline) {
-                                stray_quote.get_or_insert(row_line + breaks_before);
+                                flaws.iter_mut().for_each(|flaws| *flaws += 1);
+                                if inner_breaks > breaks_before {
+                                    stray_quote.get_or_insert(row_line + breaks_before);
+                                }
                             }
                         }
                     }
@@ -91,7 +120,13 @@ impl Grid {
                             firsts.push(starts.len() as u32 - 1);
                         }
                     }
-                    (byte, _) => inner_breaks += u64::from(byte == newline),
+                    (byte, _) if byte == newline => {
+                        inner_breaks += 1;
+                        if spanning.last() != Some(&(firsts.len() - 1)) {
+                            spanning.push(firsts.len() - 1);
+                        }
+                    }
+                    _ => {}
                 }
             }
         }
@@ -124,6 +159,17 @@ impl Grid {
         })
     }
 
+    /// The text that a cell stands for.
+    pub(super) fn unquoted(&self, cell: &str) -> String {
+        match inside_quotes(cell) {
+            Some(inside) if self.backslashes && inside.contains("\\\"") => {
+                inside.replace("\\\"", "\"")
+            }
+            Some(inside) => inside.replace("\"\"", "\""),
+            None => cell.into(),
+        }
+    }
+
     #[inline]
     fn cell(&self, cell: usize) -> Range<usize> {
         self.starts[cell] as usize..self.starts[cell + 1] as usize - 1
@@ -154,9 +200,9 @@ pub(super) fn inside_quotes(cell: &str) -> Option<&str> {
     cell.trim_ascii().strip_prefix('"')?.strip_suffix('"')
 }
 
-/// The text that a cell stands for.
-pub(super) fn unquoted(cell: &str) -> String {
-    inside_quotes(cell).map_or_else(|| cell.into(), |inside| inside.replace("\"\"", "\""))
+/// Whether what follows `before` follows an odd number of backslashes.
+fn is_escaped(before: &[u8]) -> bool {
+    before.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 #[cfg(test)]
@@ -170,8 +216,18 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
         #[test]
+        fn what_spark_wrote_is_read_back(cells in prop::collection::vec("[a\", ]{0,6}", 1..20)) {
+            let row = |cell: &String| format!("1,\"{}\"\n", cell.replace('"', "\\\""));
+            let cells = [cells, vec!["say \"a\" b".into()]].concat();
+            let text: String = cells.iter().map(row).collect();
+            let grid = Grid::new(text.as_bytes(), b',', b'\n', 1);
+            let read: Vec<String> = grid.column(1).map(|cell| grid.unquoted(&text[cell])).collect();
+            prop_assert_eq!(read, cells);
+        }
+
+        #[test]
         fn what_a_csv_writer_wrote_is_read_back(
-            rows in prop::collection::vec(prop::collection::vec("[a\"é,\n ]{0,5}|[a-z]{0,70}", 2..5), 0..20),
+            rows in prop::collection::vec(prop::collection::vec("[a\"é,\n \\\\]{0,5}|[a-z]{0,70}", 2..5), 0..20),
         ) {
             let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
             rows.iter().for_each(|row| writer.write_record(row).unwrap());
@@ -179,7 +235,7 @@ mod tests {
             let grid = Grid::new(text.as_bytes(), b',', b'\n', 1);
             prop_assert_eq!((grid.rows(), grid.stray_quote), (rows.len(), None));
             for (at, row) in rows.iter().enumerate() {
-                let cells: Vec<String> = grid.row(at).map(|cell| unquoted(&text[cell])).collect();
+                let cells: Vec<String> = grid.row(at).map(|cell| grid.unquoted(&text[cell])).collect();
                 prop_assert_eq!(&cells, row);
                 let line = 1 + text[..grid.offset(at)].matches('\n').count();
                 prop_assert_eq!(grid.lines.line(at), line as u64);

@@ -1,17 +1,18 @@
 //! Finds the delimiter and the header among the first rows of a text file.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::MAX_COLUMNS;
-use super::grid::{Grid, unquoted};
+use super::grid::Grid;
 use crate::cell::id::unguarded;
 use crate::cell::{is_blank, trim};
 
 /// How well a row's cells fit the column names that the caller is looking for. 1 is a weak fit.
 pub(crate) type Recognise<'a> = &'a dyn Fn(&[String]) -> usize;
 
-/// In the order preferred when several fit equally.
-pub(super) const DELIMITERS: &[u8] = b"\t;,| ";
+/// In the order preferred when several fit equally. Control-A is Hive's.
+pub(super) const DELIMITERS: &[u8] = b"\t;,|\x01 ";
 const SAMPLE_ROWS: usize = 200;
 /// A row with a longer cell is not searched for names.
 const MAX_NAME_BYTES: usize = 4096;
@@ -21,6 +22,8 @@ pub(super) struct Layout {
     pub(super) names: Vec<String>,
     /// Where the data begins.
     pub(super) offset: usize,
+    /// Whether the rows have many widths, and none that is usual.
+    pub(super) ragged: bool,
     /// The greater, the likelier: names recognised, then how regular the rows are.
     pub(super) fit: (usize, bool, usize),
 }
@@ -43,18 +46,21 @@ fn layout_by(
     recognise: Option<Recognise>,
 ) -> Option<Layout> {
     let grid = Grid::new(text.as_bytes(), delimiter, newline, 1);
-    let cells = |row| grid.row(row).map(|cell| unguarded(trim(&unquoted(&text[cell]))).to_owned());
+    let cells =
+        |row| grid.row(row).map(|cell| unguarded(trim(&grid.unquoted(&text[cell]))).to_owned());
     let rows = (0..grid.rows())
         .map(|row| (row, cells(row).take(MAX_COLUMNS + 1).collect::<Vec<String>>()));
     let rows: Vec<_> = rows.filter(|(_, cells)| filled(cells) > 0).take(SAMPLE_ROWS).collect();
     let count = |width| rows.iter().filter(|(_, cells)| cells.len() == width).count();
     let width = rows.iter().map(|row| row.1.len()).max_by_key(|&width| (count(width), width))?;
     let regular = 100 * count(width) / rows.len();
+    let widths: HashSet<usize> = rows.iter().map(|row| row.1.len()).collect();
+    let ragged = widths.len() > 2 && regular < 67;
     // Spaces are inside so many cells that they count only where nothing else splits the rows.
     let shape = (width > 1, if delimiter == b' ' { 0 } else { regular });
     let Some(recognise) = recognise else {
         let names = (1..=width).map(|number| number.to_string()).collect();
-        return Some(Layout { delimiter, names, offset: 0, fit: (0, shape.0, shape.1) });
+        return Some(Layout { delimiter, names, offset: 0, ragged, fit: (0, shape.0, shape.1) });
     };
 
     // A title has fewer cells than the table. One name may lack: that of an index column.
@@ -82,7 +88,7 @@ fn layout_by(
         names.insert(0, String::new());
     }
     let fit = (known(at), shape.0 && names.len() > 1, shape.1);
-    Some(Layout { delimiter, names, offset: grid.offset(last + 1), fit })
+    Some(Layout { delimiter, names, offset: grid.offset(last + 1), ragged, fit })
 }
 
 /// Markdown and database shells draw a line under the header.

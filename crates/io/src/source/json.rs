@@ -3,18 +3,24 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use prefrank::Result;
+use prefrank::{Error, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
+use super::batch::LISTS;
 use super::blocks::{Block, Blocks};
 use super::pipeline::{
     Sink, {self},
 };
 use super::{Batch, Cells, Head, Lines, MAX_COLUMNS, Origin, Spelling, Work};
 use crate::cell::trim;
+
+/// Deeper objects are not looked into.
+const MAX_DEPTH: usize = 8;
+/// Objects that are keyed by ids bring new keys without end, and the later ones are no columns.
+const MAX_NESTED_KEYS: usize = 5000;
 
 /// Whether `text` begins as JSON does, perhaps after comments that JSON does not allow.
 pub(super) fn begins(text: &[u8]) -> bool {
@@ -27,30 +33,58 @@ pub(super) fn begins(text: &[u8]) -> bool {
     )
 }
 
-/// Every key that any line has, in the order met. A line may leave out any of them.
+/// Every key that any line has, in the order met. A line may leave out any of them. The keys of a
+/// nested object stand in its place, as in `item.id`.
 pub(super) fn keys(mut blocks: Blocks) -> Result<Vec<String>> {
+    struct Key {
+        name: String,
+        nested: bool,
+        filled: bool,
+    }
     let origin = blocks.origin.clone();
     let of_block = |(mut block, ()): (Block, ())| {
-        let (mut seen, mut keys) = (HashSet::new(), Vec::new());
+        let (mut places, mut keys) = (HashMap::<String, usize>::new(), Vec::<Key>::new());
         for (line, object) in objects(&mut block, &origin)? {
             let mut at = 0;
-            fields(object, line, &origin, |key, _| {
-                if keys.get(at).is_none_or(|usual| usual != key) && seen.insert(key.to_owned()) {
-                    keys.push(key.to_owned());
+            let mut note = |key: &str, value: &str, nested| {
+                if !is_object(value) {
+                    if keys.get(at).is_none_or(|usual| usual.name != key) {
+                        at = places.get(key).copied().unwrap_or_else(|| {
+                            places.insert(key.into(), keys.len());
+                            keys.push(Key { name: key.into(), nested, filled: false });
+                            keys.len() - 1
+                        });
+                    }
+                    keys[at].filled |= value != "null";
+                    at += 1;
                 }
-                at += 1;
-            })?;
+                true
+            };
+            leaves(object, &mut String::new(), 0, &mut note).map_err(faulty(line, &origin))?;
         }
         Ok(keys)
     };
-    let (mut seen, mut all) = (HashSet::new(), Vec::new());
-    pipeline::run(|| blocks.next(cut), of_block, &mut |keys: Vec<String>| {
-        all.extend(keys.into_iter().filter(|key| seen.insert(key.clone())));
+    let (mut seen, mut all, mut room) =
+        (HashMap::<String, bool>::new(), Vec::new(), MAX_NESTED_KEYS);
+    pipeline::run(|| blocks.next(cut), of_block, &mut |keys: Vec<Key>| {
+        for Key { name, nested, filled } in keys {
+            if let Some(earlier) = seen.get_mut(&name) {
+                *earlier |= filled;
+            } else if !nested || room > 0 {
+                room -= usize::from(nested);
+                seen.insert(name.clone(), filled);
+                all.push(name);
+            }
+        }
         if all.len() > MAX_COLUMNS {
             return Err(origin.error(format!("it has over {MAX_COLUMNS} keys, the limit")));
         }
         Ok(())
     })?;
+    // A null where other lines have an object is no column.
+    let outer: HashSet<&str> =
+        seen.keys().flat_map(|key| key.match_indices('.').map(|(at, _)| &key[..at])).collect();
+    all.retain(|key| seen[key] || !outer.contains(&**key));
     Ok(all)
 }
 
@@ -63,6 +97,7 @@ pub(super) fn scan<T: Send>(
 ) -> Result<()> {
     let names = &head.names[..head.stored()];
     let columns: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
+    let wants_nested = wanted.iter().any(|&column| names[column].contains('.'));
     let read = |(mut block, ()): (Block, ())| {
         let mut lines = Lines::default();
         let mut rows = Rows { objects: Vec::new(), values: vec![None; names.len()] };
@@ -71,15 +106,17 @@ pub(super) fn scan<T: Send>(
             let (row, mut at) = (rows.objects.len(), 0);
             lines.note(row, line);
             rows.objects.push(object);
-            fields(object, line, &head.origin, |key, value| {
+            leaves(object, &mut String::new(), 0, &mut |key, value, _| {
                 let usual = names.get(at).filter(|name| *name == key).map(|_| at);
                 let column = usual.or_else(|| columns.get(key).copied());
                 if let Some(values) = column.and_then(|column| rows.values[column].as_mut()) {
                     values.resize(row, "null");
                     values.push(value);
                 }
-                at += 1;
-            })?;
+                at = column.map_or(at, |column| column + 1);
+                wants_nested
+            })
+            .map_err(faulty(line, &head.origin))?;
         }
         work(&Batch { head, cells: &rows, lines: &lines, last: false })
     };
@@ -116,13 +153,38 @@ fn blank_nans(bytes: &mut [u8]) {
     }
 }
 
-/// Calls `each` with the keys of `object` and their values, as written.
-fn fields<'a>(
+fn is_object(value: &str) -> bool {
+    value.starts_with('{')
+}
+
+/// Calls `each` with the dotted keys of `object`, their values as written, and whether they are
+/// nested. It says whether to look into a value that is an object.
+fn leaves<'a>(
     object: &'a str,
-    line: u64,
-    origin: &Origin,
-    each: impl FnMut(&str, &'a str),
-) -> Result<()> {
+    path: &mut String,
+    depth: usize,
+    each: &mut impl FnMut(&str, &'a str, bool) -> bool,
+) -> serde_json::Result<()> {
+    let (start, mut inner) = (path.len(), Ok(()));
+    fields(object, |key, value| {
+        let looks = if depth == 0 {
+            each(key, value, false)
+        } else {
+            path.truncate(start);
+            path.push_str(key);
+            each(path, value, true)
+        };
+        if looks && is_object(value) && depth < MAX_DEPTH && inner.is_ok() {
+            path.truncate(start);
+            path.extend([key, "."]);
+            inner = leaves(value, path, depth + 1, each);
+        }
+    })?;
+    inner
+}
+
+/// Calls `each` with the keys of `object` and their values, as written.
+fn fields<'a>(object: &'a str, each: impl FnMut(&str, &'a str)) -> serde_json::Result<()> {
     #[derive(Deserialize)]
     struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
     struct Fields<F>(F);
@@ -143,7 +205,11 @@ fn fields<'a>(
     }
 
     let mut parser = serde_json::Deserializer::from_str(object);
-    parser.deserialize_map(Fields(each)).and_then(|()| parser.end()).map_err(|error| {
+    parser.deserialize_map(Fields(each)).and_then(|()| parser.end())
+}
+
+fn faulty(line: u64, origin: &Origin) -> impl FnOnce(serde_json::Error) -> Error {
+    move |error| {
         let error = match error.classify() {
             Category::Eof => "the object is cut short".into(),
             Category::Data => "this is no object".into(),
@@ -151,7 +217,7 @@ fn fields<'a>(
         };
         let cure = "give JSON Lines, with one whole object a line, or an array of objects";
         origin.line_error(line, format!("{error}; {cure}"))
-    })
+    }
 }
 
 struct Rows<'a> {
@@ -184,6 +250,11 @@ impl Cells for Rows<'_> {
         Ok(texts.finish())
     }
 
+    fn check_ids(&self, column: usize) -> Result<(), &'static str> {
+        let mut values = self.values[column].iter().flatten();
+        if values.any(|value| value.starts_with('[')) { Err(LISTS) } else { Ok(()) }
+    }
+
     fn objects(&self) -> Option<&[&str]> {
         Some(&self.objects)
     }
@@ -195,6 +266,11 @@ fn scalar(value: &str) -> Result<Cow<'_, str>, String> {
             Cow::Owned(serde_json::from_str(value).map_err(unreadable)?)
         }
         Some(rest) => Cow::Borrowed(&rest[..rest.len() - 1]),
+        None if is_object(value) => {
+            return Err(
+                "holds objects; name a field inside, as in item.id, or give each a row".into()
+            );
+        }
         None => Cow::Borrowed(if value == "null" { "" } else { value }),
     })
 }

@@ -133,6 +133,10 @@ fn spell(text: &mut Vec<u8>, cell: &DataRef) -> io::Result<()> {
             in_quotes(own)
         }
         DataRef::Int(number) => write!(text, "{number}"),
+        // A spreadsheet keeps 15 digits, and this spelling shows that the rest are lost.
+        DataRef::Float(number) if number.abs() >= 1e16 => {
+            write!(text, "{}", format!("{number:.14E}").replace('E', "E+"))
+        }
         DataRef::Float(number) => write!(text, "{number}"),
         DataRef::Bool(on) => write!(text, "{on}"),
         DataRef::Error(error) => write!(text, "{error}"),

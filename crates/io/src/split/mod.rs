@@ -14,7 +14,7 @@ use crate::output::write_file;
 use crate::source::files::{
     Input, {self},
 };
-use crate::{LogReader, Reading, Report, check_destination};
+use crate::{LogReader, Reading, Report, check_destination, privacy_of};
 use parts::Parts;
 
 /// What the user chose of a split.
@@ -108,10 +108,11 @@ pub fn split_files(
     let parts = Parts { reader, inputs: &inputs, spans: &spans, held_out: &held_out };
     let [train, test] =
         ["train", "test"].map(|name| folder.join(name).with_extension(parts.extension()));
-    std::fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    prefrank::create_folder(folder)?;
     [&train, &test].into_iter().try_for_each(|path| check_destination(path, paths))?;
-    write_file(&train, |train| {
-        write_file(&test, |test| parts.write([train, test])).map_err(io::Error::other)
+    let privacy = privacy_of(paths);
+    write_file(&train, privacy, |train| {
+        write_file(&test, privacy, |test| parts.write([train, test])).map_err(io::Error::other)
     })?;
     let files = [(train, held_out.len() - test_rows), (test, test_rows)];
     Ok(SplitFiles { report: reading.report, by, files })

@@ -135,11 +135,17 @@ impl Parts<'_> {
         // The flags that read the log must read these files too. So the delimiter stays, and a
         // byte-order mark overrules --encoding.
         let delimiter = first.head.delimiter.unwrap_or(b',');
+        let lengthened = |text: Vec<u8>| match &first.head.long_delimiter {
+            Some(long) => {
+                text.split(|&byte| byte == delimiter).collect::<Vec<_>>().join(long.as_bytes())
+            }
+            None => text,
+        };
         let mut header = Vec::from(if self.reader.transcodes() { "\u{feff}" } else { "" });
         if !first.head.headerless {
             push_csv_row(&mut header, names.iter().map(String::as_str), delimiter);
         }
-        self.write_text(files, header, |table, batch, rows| {
+        self.write_text(files, lengthened(header), |table, batch, rows| {
             let mut scratches = vec![String::new(); names.len()];
             let columns = layouts[table].iter().zip(&mut scratches);
             let columns =
@@ -151,7 +157,7 @@ impl Parts<'_> {
                     columns.iter().map(|cells| cells.as_ref().map_or("", |cells| trim(cells[row])));
                 push_csv_row(&mut text, cells, delimiter);
             }
-            Ok(text)
+            Ok(lengthened(text))
         })
     }
 }

@@ -1,12 +1,12 @@
 //! Seeded random input: it is read or refused, and never panics.
 
-use prefrank_io::{AttributeReader, Frame};
+use prefrank_io::Frame;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-const JSON: &str = r#"[{"user": 1, "item": "a\"", "time": NaN}, {"item": ["b"], "user": "é"}]"#;
+const JSON: &str = r#"[{"user": 1, "item": "a\"", "time": NaN}, {"item": "b", "user": "é", "a": {"b": {"c": [1]}}}]"#;
 const TIME_PARTS: &str = "([0-9]{1,4}|[0-9]{9,20}|[-/.:, TZ+(\\[年é−]|Mar|th|pm|UTC|e\\+)";
 const TIME_FORMATS: [&str; 6] = ["day-first", "month-first", "ms", "ns", "excel", "%d.%m.%Y %z"];
 
@@ -22,7 +22,7 @@ proptest! {
     #[test]
     fn edited_files_give_whole_rows_or_a_message(
         json: bool,
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3_usize, "[\",;\t\r\n '\\\\\\[\\]{}é0\u{0}-]{0,3}"), 1..6),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3_usize, "[\",;\t\r\n '\\\\\\[\\]{}é0:\u{0}-]{0,3}"), 1..6),
     ) {
         let mut bytes = Vec::from(if json { JSON } else { CLEAN });
         for (at, length, text) in edits {

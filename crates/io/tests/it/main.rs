@@ -1,19 +1,25 @@
 //! Logs and tables as people save them, through the public API.
 
+mod folders;
 mod formats;
 mod fuzz;
+mod grades;
 mod orders;
 mod output;
 mod refusals;
 mod roles;
 mod spellings;
 mod tables;
+mod tags;
+mod text;
+mod typed;
+mod updates;
 
 use std::path::PathBuf;
 
 use prefrank::log::Labels;
-use prefrank::{Log, Result};
-use prefrank_io::{Dialect, LogReader, Reading};
+use prefrank::{AttributeTable, Log, Result};
+use prefrank_io::{AttributeReader, Dialect, LogReader, Reading};
 use tempfile::TempDir;
 
 /// A folder that is removed with the test.
@@ -48,6 +54,11 @@ fn read_with(reader: &LogReader, bytes: impl AsRef<[u8]>) -> Result<Reading> {
 
 fn read(bytes: impl AsRef<[u8]>) -> Log {
     read_with(&LogReader::new(), bytes).unwrap().log
+}
+
+fn items(text: &str) -> Result<AttributeTable> {
+    let reader = AttributeReader::items(&Default::default());
+    Ok(reader.read_file(Folder::new().file("items.csv", text))?.0)
 }
 
 fn cells(labels: &Labels) -> Vec<&str> {

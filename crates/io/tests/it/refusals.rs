@@ -24,8 +24,8 @@ fn messages_name_the_cause() {
         ("title\nuser,item,rating\nu,a,1\n\nu,b,NaN\n", &["line 5", "\"rating\"", "\"NaN\""]),
         ("user,item,propensity\nu,a,0\n", &["line 2", "chance"]),
         (
-            "user,item,event\nu,a,Like\nu,b,like\nu,c,buy\n",
-            &["\"like\" (2)", "\"buy\" (1)", "`grades`"],
+            "user,item,event\nu,a,Poke\nu,b,poke\nu,c,buy\n",
+            &["\"poke\" (2)", "\"buy\" (1)", "`grades`"],
         ),
         ("user,item,event\nu,a,view\nu,b,click\n", &["`grades` view=0"]),
         (&long, &["line 2", "16 MiB"]),

@@ -73,8 +73,7 @@ fn outcome_flags_give_grades_where_nothing_else_does() {
     assert_eq!(read("user,item,label\nu,a,Motown\nu,b,1\n").grades, None);
 
     let Reading { log, report } =
-        read_with(&LogReader::new(), "user,item,booked\nNULL,a,0\nu,b,1\n").unwrap();
+        read_with(&LogReader::new(), "user,item,booked\nv,a,0\nu,b,1\n").unwrap();
     assert_eq!((&log.grades, &report.unused[..]), (&None, &["booked".to_owned()][..]));
     assert!(report.notices[0].contains("\"booked\", give `grade_cols`"), "{report:?}");
-    assert!(report.notices[1].contains("the user \"NULL\""), "{report:?}");
 }

@@ -85,7 +85,7 @@ fn ids_are_exact() {
         "007",
         "7",
         "NA",
-        "null",
+        "Null",
         "1.10",
         "12E5",
         "-Xb3",

@@ -1,14 +1,9 @@
 //! Attribute tables and files of ids.
 
-use prefrank::{AttributeTable, Fit};
-use prefrank_io::{AttributeReader, IdReader};
+use prefrank::Fit;
+use prefrank_io::IdReader;
 
 use super::*;
-
-fn items(text: &str) -> Result<AttributeTable> {
-    let reader = AttributeReader::items(&Default::default());
-    Ok(reader.read_file(Folder::new().file("items.csv", text))?.0)
-}
 
 #[test]
 fn a_table_is_the_same_however_it_is_saved() {
@@ -41,13 +36,13 @@ fn dates_and_spaces_have_one_spelling() {
     assert_eq!(items(&table(["1.13.10", "2.1.11"])).unwrap().cell("1", "opened"), Some("1.13.10"));
     assert_eq!(items(&table(["in\u{a0}May", "soon"])).unwrap().cell("1", "opened"), Some("in May"));
 
-    for (cells, words) in
-        [(["01/02/2020", "03/04/2019"], "day-first"), (["May", "MAY"], "two values")]
-    {
-        let reader = AttributeReader::items(&Default::default());
-        let notices = reader.read_file(Folder::new().file("items.csv", table(cells))).unwrap().1;
-        assert!(notices[1].contains(words), "{notices:?}");
-    }
+    let reader = AttributeReader::items(&Default::default());
+    let unclear = Folder::new();
+    let unclear = unclear.file("items.csv", table(["01/02/2020", "03/04/2019"]));
+    assert!(reader.read_file(unclear).unwrap().1[1].contains("day-first"));
+    assert_eq!(items(&table(["May", "MAY"])).unwrap().cell("2", "opened"), Some("May"));
+    let never = items(&table(["12/31/9999", "2020-01-14"])).unwrap();
+    assert_eq!(never.cell("1", "opened"), Some("9999-12-31"));
 }
 
 #[test]
@@ -55,7 +50,11 @@ fn a_table_that_cannot_be_about_the_log_is_refused() {
     let log = read(CLEAN);
     let reader = AttributeReader::items(&log.roles).describing(Some(log.items.ids()));
     let read = |text| reader.read_file(Folder::new().file("items.csv", text));
-    assert_refused(read("007,Paris\n7,Rome\n"), &["\"007\"", "header"]);
+    for headerless in
+        ["007,Paris\n7,Rome\n", "7|Rome|1|1\n007|Paris|0|1\n", "new::Oslo\n007::Paris\n"]
+    {
+        assert_eq!(read(headerless).unwrap().0.cell("007", "2"), Some("Paris"), "{headerless}");
+    }
     assert_refused(read("item,city\n0007,Paris\n"), &["\"0007\"", "\"Zoë\""]);
     assert!(read("item,city\n007,Paris\nnew,Rome\n").is_ok());
 }

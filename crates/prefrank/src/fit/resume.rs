@@ -15,13 +15,24 @@ impl Fit<'_> {
     /// Like [`Self::run`], and keeps checkpoints in `folder` until it is done. Run again after a
     /// kill, with the same data and settings, it goes on from them and makes the same model.
     pub fn run_with_checkpoints(self, folder: impl AsRef<Path>) -> Result<Model> {
+        self.run_with_checkpoints_until(folder, |_| Ok(()))
+    }
+
+    /// Like [`Self::run_with_checkpoints`], and keeps them until `save` has succeeded too.
+    pub fn run_with_checkpoints_until(
+        self,
+        folder: impl AsRef<Path>,
+        save: impl FnOnce(&mut Model) -> Result<()>,
+    ) -> Result<Model> {
         self.settings.check()?;
         let fit = Fingerprint::default()
             .array(&[self.log.fingerprint(), self.items.fingerprint(), self.users.fingerprint()])
             .value(&self.settings)
             .finish();
         let checkpoints = Arc::new(Checkpoints::begin(folder.as_ref(), fit, self.observer)?);
+        checkpoints.close();
         let model = Self { checkpoints: Some(checkpoints.clone()), ..self }.run();
+        let model = model.and_then(|mut model| save(&mut model).map(|()| model));
         if model.is_ok() || checkpoints.names().is_empty() {
             checkpoints.clear();
         }

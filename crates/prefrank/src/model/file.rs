@@ -11,21 +11,34 @@ use crate::data::Entities;
 use crate::rank::Ranker;
 use crate::score::{Blend, Sizes};
 use crate::settings::Settings;
-use crate::store::{Reader, Writer, write_atomically};
+use crate::store::{Privacy, Provenance, Reader, Writer};
 use crate::{Error, Result};
 
 impl Model {
     /// Writes the model file. An older file at `path` stays whole until the new one is.
+    ///
+    /// An update is not saved over the file that it began from if that has been replaced since.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| self.write(out))
+        self.provenance.save(path.as_ref(), |out| self.write(out))
+    }
+
+    /// That of the files that it came from, which those made from it get too.
+    pub fn privacy(&self) -> Privacy {
+        self.provenance.privacy
+    }
+
+    /// Adds the privacy of more files that it came from.
+    pub fn restrict(&mut self, privacy: Privacy) {
+        self.provenance.privacy = self.privacy().and(privacy);
     }
 
     /// Reads a model file, and refuses one that is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let file = File::open(path).map_err(Error::at(path))?;
-        let length = file.metadata().map_err(Error::at(path))?.len();
-        Self::read(file, length)
+        let about = file.metadata().map_err(Error::at(path))?;
+        Self::read(file, about.len())
+            .map(|model| Self { provenance: Provenance::of_file(path, &about), ..model })
             .map_err(|error| Error::ModelFile(format!("{}: {error}", path.display()).into()))
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::Model;
 use crate::retrieve::{IndexReport, IvfIndex};
-use crate::store::{Reader, Writer, write_atomically};
+use crate::store::{Reader, Writer};
 use crate::{Error, Observer, Result, message};
 
 /// Smaller catalogues are always searched exactly.
@@ -81,7 +81,7 @@ impl Model {
         let mut file = Writer::default();
         file.value("model", &self.checksum());
         index.write(&mut file);
-        write_atomically(&beside(model.as_ref()), |out| file.finish(out))
+        self.privacy().write(&beside(model.as_ref()), |out| file.finish(out))
     }
 
     /// Takes up the index that was saved beside `model`, if there is one. A damaged one, or one of

@@ -36,6 +36,7 @@ pub struct Model {
     lookups: Lookups,
     /// Of the file that it was read from.
     checksum: Option<u128>,
+    pub(crate) provenance: crate::store::Provenance,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -55,7 +56,17 @@ pub struct Vectors {
 impl Model {
     pub(crate) fn new(entities: Entities, roles: Roles, settings: Settings, blend: Blend) -> Self {
         let (retriever, lookups) = (Retriever::new(blend), Lookups::default());
-        Self { entities, roles, settings, retriever, ranker: None, lookups, checksum: None }
+        let provenance = Default::default();
+        Self {
+            entities,
+            roles,
+            settings,
+            retriever,
+            ranker: None,
+            lookups,
+            checksum: None,
+            provenance,
+        }
     }
 
     /// The kind of model, as evaluation names it.

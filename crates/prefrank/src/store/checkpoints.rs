@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::store::{Reader, Writer, write_atomically};
+use crate::store::{Privacy, Reader, Writer, create_folder, write_atomically};
 use crate::{Error, Observer, Result};
 
 const PREFIX: &str = "fit-";
@@ -50,10 +50,16 @@ impl Checkpoints {
                 root.display()
             ));
         }
+        create_folder(root)?;
         fs::create_dir_all(&own.folder).map_err(Error::at(root))?;
         // A folder that cannot be written should not cost an epoch.
         tempfile::tempfile_in(&own.folder).map_err(Error::at(root))?;
         Ok(own)
+    }
+
+    /// Closes them to other users, as only a cluster's workers need them.
+    pub fn close(&self) {
+        Privacy::close(&self.folder);
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -4,12 +4,16 @@
 mod atomic;
 mod checkpoints;
 mod fingerprint;
+mod privacy;
+mod provenance;
 mod reader;
 mod writer;
 
-pub use atomic::write_atomically;
+pub use atomic::{check_local, create_folder, write_atomically};
 pub(crate) use checkpoints::{Checkpoints, pause_after};
 pub(crate) use fingerprint::Fingerprint;
+pub use privacy::Privacy;
+pub(crate) use provenance::Provenance;
 pub(crate) use reader::Reader;
 use safetensors::Dtype;
 pub(crate) use writer::Writer;

@@ -30,7 +30,7 @@ impl Files {
                 taken.display()
             )));
         }
-        fs::create_dir_all(dir).map_err(Error::at(dir))?;
+        prefrank::create_folder(dir)?;
         fs::write(&note, NOTE).map_err(Error::at(note))?;
         write_events(past, &train)?;
         write_events(future, &test)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::segment::{is_unspaced, segments};
 use crate::data::log::{Attribute, Labels};
 use crate::math::hash;
 
@@ -28,6 +29,8 @@ pub(super) enum Tokenizer {
     Tags,
     /// At whatever is no letter or digit, and in lower case.
     Text,
+    /// By Unicode's rules for words, and in lower case.
+    Segments,
 }
 
 impl ColumnKind {
@@ -48,10 +51,14 @@ impl ColumnKind {
             Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
             _ => {
                 // Free text is mostly unique, as no category is, and mostly has spaces and no bars.
-                let prose =
-                    cells().filter(|(cell, _)| cell.contains(' ') && !cell.contains('|')).count();
+                let has_words = |cell: &str| cell.contains(' ') || is_unspaced(cell);
+                let prose = cells().filter(|(cell, _)| has_words(cell) && !cell.contains('|'));
+                let is_text = reads_text && 2 * prose.count() as u64 > counts.iter().sum();
                 let split = match cells().any(|(cell, _)| cell.contains('|')) {
-                    _ if reads_text && 2 * prose as u64 > counts.iter().sum() => Tokenizer::Text,
+                    _ if is_text && cells().any(|(cell, _)| is_unspaced(cell)) => {
+                        Tokenizer::Segments
+                    }
+                    _ if is_text => Tokenizer::Text,
                     true => Tokenizer::Tags,
                     false => Tokenizer::Whole,
                 };
@@ -100,14 +107,18 @@ impl ColumnKind {
 
 pub(super) fn words(cell: &str, split: Tokenizer) -> impl Iterator<Item = Cow<'_, str>> {
     let parts = move |letter: char| match split {
-        Tokenizer::Whole => false,
+        Tokenizer::Whole | Tokenizer::Segments => false,
         Tokenizer::Tags => letter == '|',
         Tokenizer::Text => !letter.is_alphanumeric(),
     };
     let words = cell.split(parts).map(str::trim).filter(|word| !word.is_empty());
-    words.map(
-        move |word| if split == Tokenizer::Text { word.to_lowercase().into() } else { word.into() },
-    )
+    let segmented = (split == Tokenizer::Segments).then(|| segments(cell));
+    let words =
+        words.filter(move |_| split != Tokenizer::Segments).chain(segmented.into_iter().flatten());
+    words.map(move |word| match split {
+        Tokenizer::Text | Tokenizer::Segments => word.to_lowercase().into(),
+        _ => word.into(),
+    })
 }
 
 pub(super) fn number(cell: &str) -> Option<f32> {

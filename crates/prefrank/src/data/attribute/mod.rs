@@ -1,6 +1,7 @@
 //! What is known about items, users and requests besides their ids.
 
 mod kind;
+mod segment;
 mod table;
 mod vocabulary;
 

@@ -64,6 +64,9 @@ pub struct Roles {
     /// The middle of the rating scale that training saw, so that a test file is cut there too.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub rating_middle: Option<f32>,
+    /// The roles that training had columns for, so that an update which has lost one is refused.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub filled: Vec<String>,
     /// Columns of the request, such as party size or device
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMNS", value_delimiter = ','))]
     pub context: Vec<String>,
@@ -120,6 +123,7 @@ impl Roles {
             grade_cols: self.grade_cols.or(other.grade_cols),
             min_grade: self.min_grade.or(other.min_grade),
             rating_middle,
+            filled: list(self.filled, other.filled),
             context: list(self.context, other.context),
             features: list(self.features, other.features),
             intent: list(self.intent, other.intent),

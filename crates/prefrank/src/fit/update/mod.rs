@@ -127,6 +127,7 @@ impl Model {
             Blend { interactions: Arc::new(histories.after), members, biases: self.blend().biases };
         let mut model = Self::new(entities, self.roles().clone(), self.settings().clone(), blend);
         model.ranker = ranker;
+        model.provenance = self.provenance.updated();
         Ok(model)
     }
 

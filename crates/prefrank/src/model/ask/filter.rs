@@ -1,6 +1,8 @@
 //! Conditions on item attributes, such as `city=Paris` or `price<=120`.
 
-use super::postings::{Postings, Tag, tags};
+use super::postings::Postings;
+use super::tag::{Tag, is_unsortable_time, tags};
+use crate::math::Item;
 use crate::retrieve::ItemMask;
 use crate::{Error, Message, Result, message};
 
@@ -48,16 +50,23 @@ impl<'a> Condition<'a> {
         let Self { column, sign, value } = *self;
         if sign.starts_with(['<', '>']) {
             let bound = Tag::of(value);
-            if ends_in_a_year(value) {
+            if is_unsortable_time(value) {
                 return Err(Error::usage(format!(
-                    "{column}{sign}{value}: dates compare only when written as in 2026-03-14"
+                    "{column}{sign}{value}: dates compare only when written as in 2026-03-14, and \
+                     times in UTC as in 2026-03-14T09:30"
+                )));
+            }
+            if let Some(date) = postings.last_text().filter(|text| is_unsortable_time(text)) {
+                return Err(Error::Usage(message!(
+                    "{column} holds dates as text, such as {date:?}; read its table again with ",
+                    [time_format]
                 )));
             }
             let Some(all) = postings.comparable_with(&bound) else {
                 let cause = format!("{column}{sign}{value} compares a number with text");
                 return Err(Error::usage(cause));
             };
-            let level = postings.level_with(&bound);
+            let level = postings.level_with(value);
             let passing = match sign {
                 "<" => all.start..level.start,
                 "<=" => all.start..level.end,
@@ -66,10 +75,10 @@ impl<'a> Condition<'a> {
             };
             return Ok(ItemMask::these(items, postings.items(passing)).inverted());
         }
-        let mut wanted: Vec<_> = tags(value).map(|tag| postings.level_with(&tag)).collect();
-        wanted.retain(|tags| !tags.is_empty());
-        wanted.sort_unstable_by_key(|tags| tags.start);
-        wanted.dedup();
+        let mut values: Vec<&str> = tags(value).collect();
+        values.sort_unstable();
+        values.dedup();
+        let wanted: Vec<Item> = values.into_iter().flat_map(|one| having(postings, one)).collect();
         if wanted.is_empty()
             && value.contains(['<', '>', '='])
             && value.contains([' ', ',', '&', ';'])
@@ -81,18 +90,26 @@ impl<'a> Condition<'a> {
         if wanted.is_empty() {
             notices.push(message!("no item has {column}={value}"));
         }
-        let having =
-            ItemMask::these(items, wanted.into_iter().flat_map(|tags| postings.items(tags)));
+        let having = ItemMask::these(items, wanted.into_iter());
         Ok(if sign == "!=" { having } else { having.inverted() })
     }
 }
 
-/// Such a date does not sort letter by letter.
-fn ends_in_a_year(text: &str) -> bool {
-    let date = text.split(' ').next().unwrap_or(text);
-    let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()).then_some(part.len());
-    let lengths: Option<Vec<usize>> = date.split(['/', '.', '-']).map(digits).collect();
-    matches!(lengths.as_deref(), Some([1..=2, 1..=2, 4]))
+/// The items that have `value`. A list such as `a, b` that was stored as its tags is still found.
+fn having(postings: &Postings, value: &str) -> Vec<Item> {
+    let with = |value: &str| -> Vec<Item> {
+        postings.equal_to(value).into_iter().flat_map(|at| postings.items(at..at + 1)).collect()
+    };
+    let whole = with(value);
+    if !whole.is_empty() || !value.contains([',', ';']) {
+        return whole;
+    }
+    let common = |mut all: Vec<Item>, more: Vec<Item>| {
+        let more: foldhash::HashSet<u32> = more.into_iter().map(|item| item.0).collect();
+        all.retain(|item| more.contains(&item.0));
+        all
+    };
+    value.split([',', ';']).map(|tag| with(tag.trim())).reduce(common).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -100,7 +117,6 @@ mod tests {
     use super::*;
     use crate::data::attribute::AttributeTable;
     use crate::data::log::{Attribute, Labels};
-    use crate::math::Item;
 
     fn passing(condition: &str) -> Result<String> {
         let keys: Labels = ["a", "b", "c"].into_iter().collect();
@@ -114,6 +130,10 @@ mod tests {
             column("zip", ["007", "7", ""]),
             column("pets", ["true", "false", ""]),
             column("size", ["38|42", "40", "one size"]),
+            column("at", ["2026-02-01", "2026-02-01 09:15:30", "2026-02-02T00:00:00Z"]),
+            column("open", ["t", "f", "t"]),
+            column("sold", ["0", "1", ""]),
+            column("unclear", ["01/02/2026", "03/04/2026", ""]),
             column("day", ["2026-01-31", "2026-02-01", ""]),
         ];
         let (table, ids) = (AttributeTable::new(&keys, columns)?, keys.ids());
@@ -144,6 +164,19 @@ mod tests {
             ("size<1", ""),
             ("pets=TRUE", "a"),
             ("day>=2026-02-01", "b"),
+            ("at<=2026-02-01", "ab"),
+            ("at>2026-02-01", "c"),
+            ("at=2026-02-01", "ab"),
+            ("at<2026-02-01T09:15Z", "a"),
+            ("at<=2026-02-01 00:00:00", "a"),
+            ("at>=2026-02-01T09:15:30.000Z", "bc"),
+            ("pets=t", "a"),
+            ("pets=0", "b"),
+            ("open=true", "ac"),
+            ("open!=yes", "b"),
+            ("sold=false", "a"),
+            ("tags=Pool", "a"),
+            ("tags=spa, pool", "a"),
         ];
         for (condition, items) in cases {
             assert_eq!(passing(condition).unwrap(), items, "{condition}");
@@ -154,7 +187,8 @@ mod tests {
     fn what_cannot_be_meant_is_refused() {
         let malformed = ["price", "=3", "price=", "price=<3", "price<cheap", "tags>3", "cost=3"];
         let misleading = ["tags!=spa AND price<100", "tags=spa,price<100", "day>=14/03/2026"];
-        for condition in malformed.into_iter().chain(misleading) {
+        let untimely = ["at<2026-02-01T09:15+01:00", "day>2026/2/1", "unclear>2026-01-01"];
+        for condition in malformed.into_iter().chain(misleading).chain(untimely) {
             assert!(matches!(passing(condition), Err(Error::Usage(_))), "{condition}");
         }
     }

@@ -4,6 +4,7 @@ mod filter;
 mod list;
 mod on_device;
 mod postings;
+mod tag;
 
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;

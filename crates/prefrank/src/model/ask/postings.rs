@@ -6,32 +6,15 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::tag::{Tag, tags};
 use crate::Result;
 use crate::data::Entities;
-use crate::data::attribute::{AttributeTable, quantity};
+use crate::data::attribute::AttributeTable;
 use crate::data::log::Labels;
 use crate::math::{Csr, Ids, Item, made_once};
 
-/// Numbers come before texts, and are equal however they are spelt. Text, such as a date, compares
-/// letter by letter.
-#[derive(Clone, Debug, PartialEq, PartialOrd)]
-pub(super) enum Tag {
-    Number(f64),
-    Text(Box<str>),
-}
-
-impl Tag {
-    pub fn of(text: &str) -> Self {
-        // More digits than a float tells apart make a code.
-        let number = quantity(text).filter(|number| number.abs() < 1e15);
-        let truth = ["true", "false"].into_iter().find(|word| text.eq_ignore_ascii_case(word));
-        number.map_or_else(|| Self::Text(truth.unwrap_or(text).into()), Self::Number)
-    }
-}
-
-pub(super) fn tags(cell: &str) -> impl Iterator<Item = Tag> {
-    cell.split('|').map(str::trim).map(Tag::of)
-}
+/// A column with more values is free text or ids, and too long to scan for each request.
+const MAX_SCANNED: usize = 10_000;
 
 /// Each column's postings, made when a request first needs them.
 #[derive(Debug, Default)]
@@ -58,7 +41,7 @@ pub(super) struct Postings {
 impl Postings {
     /// `cells` are a column of `table`.
     pub fn new(table: &AttributeTable, cells: &Labels, catalogue: &Ids) -> Self {
-        let of_cell = |code: u32| tags(cells.ids().text(code)).map(move |tag| (tag, code));
+        let of_cell = |code: u32| tags(cells.ids().text(code)).map(move |tag| (Tag::of(tag), code));
         let codes = (0..cells.ids().len() as u32).into_par_iter();
         let mut held: Vec<(Tag, u32)> = codes.flat_map_iter(of_cell).collect();
         held.par_sort_unstable_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
@@ -81,9 +64,33 @@ impl Postings {
         }
     }
 
-    /// The place of `tag`; if no item has it, the empty range where it would be.
-    pub fn level_with(&self, tag: &Tag) -> Range<usize> {
-        self.tags.partition_point(|it| it < tag)..self.tags.partition_point(|it| it <= tag)
+    /// The places of the tags that `text` spans; if no item has one, the empty range where they
+    /// would be.
+    pub fn level_with(&self, text: &str) -> Range<usize> {
+        let [first, last] = Tag::span(text);
+        self.tags.partition_point(|it| *it < first)..self.tags.partition_point(|it| *it <= last)
+    }
+
+    /// The places of the tags that mean `text`: its other spellings in a column of booleans, and
+    /// in another letter case where no item has it as it is.
+    pub fn equal_to(&self, text: &str) -> Vec<usize> {
+        let places = |test: &dyn Fn(&Tag) -> bool| {
+            (0..self.tags.len()).filter(|&at| test(&self.tags[at])).collect()
+        };
+        let (truth, exact) = (Tag::of(text).truth(), self.level_with(text));
+        if truth.is_some() && self.tags.iter().all(|tag| tag.truth().is_some()) {
+            places(&|tag| tag.truth() == truth)
+        } else if exact.is_empty() && self.tags.len() <= MAX_SCANNED {
+            let lower = text.to_lowercase();
+            places(&|tag| tag.text().is_some_and(|own| own.to_lowercase() == lower))
+        } else {
+            exact.collect()
+        }
+    }
+
+    /// The greatest text.
+    pub fn last_text(&self) -> Option<&str> {
+        self.tags.last()?.text()
     }
 
     /// The places of the numbers if there are any, and else of the texts. `None` if `tag` is of the

@@ -49,12 +49,14 @@ impl<'c, 'm> CapCounts<'c, 'm> {
     /// Counts an item in, unless that would break a cap.
     pub fn admit(&mut self, id: &str) -> bool {
         let caps = self.caps.iter().enumerate();
-        let mut keys: Vec<_> =
-            caps.flat_map(|(at, cap)| cap.tags(id).map(move |tag| (at, tag))).collect();
-        let is_full = |key: &(usize, &'m str)| self.counts.get(key) >= Some(&self.caps[key.0].most);
-        if keys.iter().any(is_full) {
+        let keys = caps.flat_map(|(at, cap)| cap.tags(id).map(move |tag| (at, tag)));
+        // The whole catalogue may be turned away, so each item is read only up to its first full tag.
+        let has_room = |key: (usize, &'m str)| {
+            (self.counts.get(&key) < Some(&self.caps[key.0].most)).then_some(key)
+        };
+        let Some(mut keys) = keys.map(has_room).collect::<Option<Vec<(usize, &'m str)>>>() else {
             return false;
-        }
+        };
         keys.sort_unstable();
         keys.dedup();
         keys.into_iter().for_each(|key| *self.counts.entry(key).or_default() += 1);
