@@ -51,10 +51,7 @@ impl Summary {
             summary.add(format!("{name}s"), ids);
             summary.add(format!("rows per {name}"), format!("median {median}, most {most}"));
         }
-        let positives = match (&log.grades, &log.weights) {
-            (None, None) => log.len(),
-            _ => (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count(),
-        };
+        let positives = (0..log.len()).into_par_iter().filter(|&row| log.is_positive(row)).count();
         summary.add("positive rows", positives);
         summary.add("rows that repeat a user and item", repeats(log));
         for (name, grade, rows) in &report.events {

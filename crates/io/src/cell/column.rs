@@ -50,8 +50,8 @@ impl Column {
         Ok(self.codes.par_iter().map(|&code| values[code as usize].unwrap_or_default()).collect())
     }
 
-    /// The column as an attribute. If all of its cells are numbers, each gets its one spelling. A few
-    /// words among many numbers, such as `on request` among prices, are missing numbers.
+    /// The column as an attribute. If all of its cells are numbers, each gets its one spelling. A
+    /// few words among many numbers, such as `on request` among prices, are missing numbers.
     pub(crate) fn attribute(
         self,
         name: &str,

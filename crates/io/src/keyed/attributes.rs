@@ -98,7 +98,8 @@ impl<'a> AttributeReader<'a> {
         let names = &head.names[..head.stored()];
         if head.delimiter.is_none()
             || head.is_sheet()
-            || names.iter().any(|name| self.key.rank(name).is_some())
+            || self.key.rank(&names[0]).is_some()
+            || names.iter().any(|name| self.key.is_named(name))
         {
             return false;
         }
@@ -107,17 +108,14 @@ impl<'a> AttributeReader<'a> {
             true => !head.is_counted(),
             false => self.known.is_some_and(|known| known.code(&first).is_some()),
         };
-        let columns: Vec<usize> = (0..names.len()).collect();
+        let columns: Vec<usize> = (1..names.len()).collect();
         let recurs = |(name, cells): (&String, Vec<String>)| {
             !all_digits(name) && !name.is_empty() && cells.contains(name)
         };
-        // A header that is repeated further down recurs as well, but with its first name.
-        let mut repeats = || {
-            let mut sample = table.sample(&columns).into_iter();
-            !sample.next().is_some_and(|ids| ids.contains(&names[0]))
-                && names[1..].iter().zip(sample).any(recurs)
-        };
-        is_id || head.long_delimiter.is_some() || repeats()
+        let mut repeats = || names[1..].iter().zip(table.sample(&columns)).any(recurs);
+        is_id
+            || head.long_delimiter.is_some()
+            || (first.contains(|c: char| c.is_ascii_digit()) && repeats())
     }
 
     /// Reads Arrow record batches.
@@ -192,7 +190,7 @@ impl<'a> AttributeReader<'a> {
         let mut columns = columns.map(|(codes, interner)| interner.finish(codes));
         let keys = columns.next().expect("the ids come first").ids(self.known);
         let keys = keys.map_err(|bad| refuse(&names[0], bad))?;
-        self.check(keys.ids(), &names[0], source)?;
+        self.check(keys.ids(), &names[0], spans[0].1.headerless, source)?;
         let order = Format::new(self.dialect.time_format.as_deref())?;
         if !nested.is_empty() {
             let left_out = listed(nested.iter().map(|&at| quoted(&names[at])));
@@ -219,9 +217,11 @@ impl<'a> AttributeReader<'a> {
     }
 
     /// Refuses a table that cannot be about the log's ids.
-    fn check(&self, keys: &Ids, name: &str, source: &str) -> Result<()> {
+    fn check(&self, keys: &Ids, name: &str, headerless: bool, source: &str) -> Result<()> {
         let (Some(known), role) = (self.described, self.key.role.name()) else { return Ok(()) };
-        let problem = if self.key.rank(name).is_none() && known.code(&clean_id(name)).is_some() {
+        let is_data =
+            !headerless && self.key.rank(name).is_none() && known.code(&clean_id(name)).is_some();
+        let problem = if is_data {
             format!("its first row is the {role} {}; put a header above it", quoted(name))
         } else if keys.iter().any(|id| known.code(id).is_some()) {
             return Ok(());

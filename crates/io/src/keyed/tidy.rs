@@ -1,4 +1,4 @@
-//! One spelling for the dates, lists and words in a table's column, so that a filter finds them all.
+//! One spelling for the dates, lists and words in a column, so that a filter finds them all.
 
 use std::collections::HashMap;
 
@@ -41,38 +41,48 @@ pub(super) fn tidy(
         },
         [day, month] => day.or(month),
     };
-    let respelt = respelt.unwrap_or_else(|| {
-        let spaced: Vec<String> = texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
-        let lists = lists::respelt(name, &spaced.iter().map(String::as_str).collect::<Vec<_>>());
-        in_one_case(lists.unwrap_or(spaced), cells.codes())
-    });
-    match texts().eq(&respelt) {
-        true => cells,
-        false => Labels::from_codes(&respelt, cells.codes().to_vec()),
+    let cells = respell(respelt, cells);
+    let cells = respell(plainly_spaced(&cells), cells);
+    let cells = respell(lists::respelt(name, &cells.ids().iter().collect::<Vec<_>>()), cells);
+    respell(in_one_case(&cells), cells)
+}
+
+/// `cells` with other `texts` for their distinct ones, if there are any.
+fn respell(texts: Option<Vec<String>>, cells: Labels) -> Labels {
+    match texts {
+        Some(texts) => Labels::from_codes(&texts, cells.codes().to_vec()),
+        None => cells,
     }
 }
 
+fn plainly_spaced(cells: &Labels) -> Option<Vec<String>> {
+    let texts = || cells.ids().iter();
+    let spaced = || texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
+    texts().any(|text| !text.is_ascii() && text.contains(FIXED_SPACES)).then(spaced)
+}
+
 /// Gives words that differ in case alone their commonest spelling. Codes such as `aB3` keep theirs.
-fn in_one_case(texts: Vec<String>, codes: &[u32]) -> Vec<String> {
-    if texts.len() > MAX_CATEGORIES {
-        return texts;
-    }
-    let mut rows = HashMap::<&str, usize>::new();
-    for text in codes.iter().filter_map(|&code| texts.get(code as usize)) {
-        *rows.entry(text).or_default() += 1;
-    }
+fn in_one_case(cells: &Labels) -> Option<Vec<String>> {
+    let texts = Some(cells.ids()).filter(|texts| texts.len() <= MAX_CATEGORIES)?;
+    let mut rows = vec![0_usize; texts.len()];
+    cells
+        .codes()
+        .iter()
+        .filter(|&&code| code != Labels::MISSING)
+        .for_each(|&code| rows[code as usize] += 1);
     let mut words = HashMap::<&str, usize>::new();
-    for (text, rows) in rows {
+    for (text, rows) in texts.iter().zip(rows) {
         let is_word = |tag: &&str| tag.len() > 2 && !tag.contains(|c: char| c.is_ascii_digit());
         text.split('|').filter(is_word).for_each(|word| *words.entry(word).or_default() += rows);
     }
     let mut usual = HashMap::new();
-    for (word, rows) in words {
+    for (&word, &rows) in &words {
         let best = usual.entry(word.to_lowercase()).or_insert((rows, word));
         *best = (rows, word).max(*best);
     }
-    let respell = |tag| usual.get(&str::to_lowercase(tag)).map_or(tag, |best| best.1);
-    texts.iter().map(|text| text.split('|').map(respell).collect::<Vec<_>>().join("|")).collect()
+    let tag = |tag| usual.get(&str::to_lowercase(tag)).map_or(tag, |best| best.1);
+    let cell = |text| str::split(text, '|').map(tag).collect::<Vec<_>>().join("|");
+    (usual.len() < words.len()).then(|| texts.iter().map(cell).collect())
 }
 
 /// The texts as ISO dates, which sort as text, if all that are not missing are dates.

@@ -1,7 +1,7 @@
-//! Readings that would succeed, and be wrong.
+//! Choices of columns that cannot be what was meant.
 
-use prefrank::log::{Columns, Labels};
-use prefrank::{Message, Result, message};
+use prefrank::log::{Columns, Labels, Roles};
+use prefrank::{Error, Message, Result, message};
 
 use super::plan::{Plan, RoleOptions, wish};
 use crate::names::{Role, columns_are};
@@ -18,6 +18,56 @@ pub(super) fn filled(plan: &Plan) -> Vec<String> {
 }
 
 impl RoleOptions {
+    /// Refuses a plan that lacks a column which the log or a flag needs.
+    pub(super) fn check(&self, head: &Head, plan: &Plan) -> Result<()> {
+        let has = |role| plan.column(role).is_some();
+        let Roles { grades, min_grade, session_gap, .. } = &self.given;
+        let lacking = if !has(Role::Item) {
+            Some((Role::Item, "".into()))
+        } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
+            Some((Role::List, "".into()))
+        } else if plan.actor().is_none() {
+            Some((Role::User, Message::default()))
+        } else if grades.is_some() && !has(Role::Event) {
+            Some((Role::Event, message!(", which ", [grades], " needs")))
+        } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !plan.by_flags {
+            Some((Role::Grade, message!(", which ", [min_grade], " needs")))
+        } else if session_gap.is_some() && !has(Role::Time) {
+            Some((Role::Time, message!(", which ", [session_gap], " needs")))
+        } else {
+            None
+        };
+        if let Some((role, need)) = lacking {
+            let unknown =
+                head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
+            let hint = match head.names.len() {
+                1 if head.delimiter.is_some() => message!(", or give another ", [delimiter]),
+                _ if unknown => message!(", or give ", [no_header], " if the first line is data"),
+                _ => Message::default(),
+            };
+            let (name, columns) = (role.name(), columns_are(&head.names));
+            return Err(head.origin.error(message!(
+                "found no {name} column",
+                need,
+                ": {columns}; name it with ",
+                (role.setting()),
+                hint
+            )));
+        }
+        if plan.column(Role::User) == plan.column(Role::Item) {
+            return Err(Error::Usage(message!(
+                [user_col],
+                " and ",
+                [item_col],
+                " name the same column"
+            )));
+        }
+        if min_grade.is_some_and(|grade| !grade.is_finite()) {
+            return Err(Error::Usage(message!([min_grade], " must be a finite number")));
+        }
+        Ok(())
+    }
+
     /// Refuses an update's table that lacks a column which the fit had, unless the user knows.
     pub(super) fn check_lasting(&self, head: &Head, plan: &Plan) -> Result<()> {
         let mut given = self.given.clone();
@@ -69,11 +119,7 @@ impl RoleOptions {
             head.headerless && self.given.user_col.is_none() && self.given.item_col.is_none();
         // Real logs of books have 7 items a user and 1.3 rows an item, so it takes more than that.
         let rows = columns.users.codes().len();
-        if guessed
-            && self.remembered == Default::default()
-            && items >= (10 * users).max(50)
-            && 2 * rows < 3 * items
-        {
+        if guessed && !self.fitted && items >= (10 * users).max(50) && 2 * rows < 3 * items {
             return Err(head.origin.error(message!(
                 "the columns look swapped: there would be {users} users, and {items} items ",
                 "that are hardly shared; give ",

@@ -63,7 +63,7 @@ impl<'a> Fields<'a> {
         values.transpose().map_err(self.refuse(role as usize))
     }
 
-    /// The units of each row, NaN where there is no number. Only a `named` column must hold numbers.
+    /// The units of each row, or NaN. Only a `named` column must hold numbers.
     pub(super) fn quantities(&mut self, named: bool) -> Result<Option<Vec<f32>>> {
         if named {
             return self.numbers(Role::Quantity, Some(f32::NAN));

@@ -45,7 +45,7 @@ impl LogReader<'_> {
             Fields { columns: columns.collect(), spans: &spans, marks, ranking: options.ranking };
         let tally = fields.columns[Role::Grade as usize].as_ref().zip(plan.column(Role::Grade));
         let tally = tally.map(|(column, at)| (Tally::of(column, marks), &head.names[at]));
-        let ratings = tally.filter(|(tally, name)| tally.is_ratings(name, &options.merged()));
+        let ratings = tally.filter(|(tally, name)| tally.is_ratings(name, &options));
         let (ratings, is_whole) = (ratings.map(|ratings| ratings.0), findings.is_none());
         if let Some(findings) = findings {
             *findings = Findings::new(&plan, &times, &fields.columns, marks, ratings.clone());
@@ -58,7 +58,7 @@ impl LogReader<'_> {
             .map(|at| times.finish(&head.names[at], refuse, &mut report.notices));
         let times = times.transpose()?;
         let mut grades = fields.grades(&roles, &mut report)?;
-        let mut field =
+        let field =
             Role::ALL.len() + roles.grade_cols.iter().flat_map(|flags| flags.iter()).count();
         if grades.is_none() && !options.ranking {
             grades = fields.outcomes(&mut roles, &mut report)?;
@@ -78,28 +78,7 @@ impl LogReader<'_> {
             .as_mut()
             .is_some_and(|grades| cut(grades, ratings.as_ref(), &mut roles, &mut report));
 
-        let mut lists = [Vec::new(), Vec::new(), Vec::new()];
-        for (list, (_, names)) in lists.iter_mut().zip(attribute_lists(&roles)) {
-            for name in names {
-                let values = match fields.columns[field].take() {
-                    Some(column) => column
-                        .attribute(name, marks, &mut report.notices)
-                        .map_err(fields.refuse(field))?,
-                    None => {
-                        report
-                            .notices
-                            .push(message!("there is no column {name:?}, so it counts as empty"));
-                        Labels::from_codes(&[""; 0], vec![Labels::MISSING; rows])
-                    }
-                };
-                // A column given by its number is known by its name, which holds in any column order.
-                let named = plan.fields[field].filter(|_| name.parse::<usize>().is_ok());
-                let name = named.map_or(name.clone(), |at| attribute_name(&head.names[at]));
-                list.push(Attribute { name, values });
-                field += 1;
-            }
-        }
-        let [context, features, intent] = lists;
+        let [context, features, intent] = attributes(&mut fields, field, &roles, &mut report)?;
         let names =
             |list: &[Attribute]| list.iter().map(|attribute| attribute.name.clone()).collect();
         (roles.context, roles.features, roles.intent) =
@@ -135,6 +114,39 @@ impl LogReader<'_> {
         report.mention_idle(dialect, &spans);
         Ok((Reading { log: Log::new(columns)?, report }, spans))
     }
+}
+
+/// The context, features and intent, whose fields begin at `field`.
+fn attributes(
+    fields: &mut Fields,
+    mut field: usize,
+    roles: &Roles,
+    report: &mut Report,
+) -> Result<[Vec<Attribute>; 3]> {
+    let (Span { head, plan, .. }, marks) = (&fields.spans[0], fields.marks);
+    let rows = fields.spans.iter().map(|span| span.rows).sum();
+    let mut lists = [Vec::new(), Vec::new(), Vec::new()];
+    for (list, (_, names)) in lists.iter_mut().zip(attribute_lists(roles)) {
+        for name in names {
+            let values = match fields.columns[field].take() {
+                Some(column) => column
+                    .attribute(name, marks, &mut report.notices)
+                    .map_err(fields.refuse(field))?,
+                None => {
+                    report
+                        .notices
+                        .push(message!("there is no column {name:?}, so it counts as empty"));
+                    Labels::from_codes(&[""; 0], vec![Labels::MISSING; rows])
+                }
+            };
+            // A column given by its number is known by its name, which holds in any order.
+            let named = plan.fields[field].filter(|_| name.parse::<usize>().is_ok());
+            let name = named.map_or(name.clone(), |at| attribute_name(&head.names[at]));
+            list.push(Attribute { name, values });
+            field += 1;
+        }
+    }
+    Ok(lists)
 }
 
 /// Gives the log its event ids, unless the column was only found by name and is plainly not one.

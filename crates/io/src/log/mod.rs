@@ -77,7 +77,7 @@ impl<'a> LogReader<'a> {
     /// Fills what [`Self::roles`] leaves open from a model's roles. The table may lack their
     /// columns, as a test file often lacks times or events.
     pub fn remembering(mut self, roles: &Roles) -> Self {
-        self.options.remembered = roles.clone();
+        (self.options.remembered, self.options.fitted) = (roles.clone(), true);
         self
     }
 

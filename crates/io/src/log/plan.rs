@@ -9,7 +9,7 @@ use super::outcomes::{
 };
 use super::unnamed;
 use crate::cell::quoted;
-use crate::names::{Role, Usual, columns_are, find, fold};
+use crate::names::{Role, Usual, find, fold};
 use crate::source::{Head, Table};
 
 /// What is asked of a table.
@@ -18,6 +18,8 @@ pub(super) struct RoleOptions {
     pub(super) given: Roles,
     pub(super) remembered: Roles,
     pub(super) ranking: bool,
+    /// Whether a fit has settled what the columns are.
+    pub(super) fitted: bool,
     /// Whether what is remembered must be found.
     pub(super) updating: bool,
 }
@@ -29,7 +31,7 @@ pub(super) struct Plan {
     pub(super) fields: Vec<Option<usize>>,
     /// A column of dates, for a time column that holds only the time of day.
     pub(super) date: Option<usize>,
-    by_flags: bool,
+    pub(super) by_flags: bool,
 }
 
 impl Plan {
@@ -106,12 +108,13 @@ impl RoleOptions {
             || roles.event_col.is_some()
             || roles.grade_col.is_some()
             || roles.grade_cols.is_some();
-        let free = (0..table.head.names.len()).filter(|&at| !plan.fields.contains(&Some(at)));
+        let (taken, flags) = plan.fields.split_at(plan.outcomes());
+        let free = (0..table.head.names.len()).filter(|&at| !taken.contains(&Some(at)));
         let free: Vec<usize> = free.filter(|_| !graded && !self.ranking).collect();
-        let found = (!free.is_empty()).then(|| unnamed::source_of_grades(table, &free)).flatten();
+        let found =
+            (!free.is_empty()).then(|| unnamed::source_of_grades(table, &free, flags[0])).flatten();
         // A model that was fitted without ratings has no scale to read them by.
-        let fitted = self.remembered != Roles::default();
-        if let Some((role, at)) = found.filter(|found| found.0 == Role::Event || !fitted) {
+        if let Some((role, at)) = found.filter(|found| found.0 == Role::Event || !self.fitted) {
             let names = &table.head.names;
             let name = if find(names, &names[at]) == Ok(at) {
                 names[at].clone()
@@ -221,55 +224,6 @@ impl RoleOptions {
         let time = fields[Role::Time as usize].filter(|&time| fold(&head.names[time]) == "time");
         let date = time.and(head.names.iter().position(|name| fold(name) == "date"));
         Ok(Plan { fields, date, by_flags })
-    }
-
-    fn check(&self, head: &Head, plan: &Plan) -> Result<()> {
-        let has = |role| plan.column(role).is_some();
-        let Roles { grades, min_grade, session_gap, .. } = &self.given;
-        let lacking = if !has(Role::Item) {
-            Some((Role::Item, "".into()))
-        } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
-            Some((Role::List, "".into()))
-        } else if plan.actor().is_none() {
-            Some((Role::User, Message::default()))
-        } else if grades.is_some() && !has(Role::Event) {
-            Some((Role::Event, message!(", which ", [grades], " needs")))
-        } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !plan.by_flags {
-            Some((Role::Grade, message!(", which ", [min_grade], " needs")))
-        } else if session_gap.is_some() && !has(Role::Time) {
-            Some((Role::Time, message!(", which ", [session_gap], " needs")))
-        } else {
-            None
-        };
-        if let Some((role, need)) = lacking {
-            let unknown =
-                head.delimiter.is_some() && !head.headerless && self.recognise(&head.names) == 0;
-            let hint = match head.names.len() {
-                1 if head.delimiter.is_some() => message!(", or give another ", [delimiter]),
-                _ if unknown => message!(", or give ", [no_header], " if the first line is data"),
-                _ => Message::default(),
-            };
-            let (name, columns) = (role.name(), columns_are(&head.names));
-            return Err(head.origin.error(message!(
-                "found no {name} column",
-                need,
-                ": {columns}; name it with ",
-                (role.setting()),
-                hint
-            )));
-        }
-        if plan.column(Role::User) == plan.column(Role::Item) {
-            return Err(Error::Usage(message!(
-                [user_col],
-                " and ",
-                [item_col],
-                " name the same column"
-            )));
-        }
-        if min_grade.is_some_and(|grade| !grade.is_finite()) {
-            return Err(Error::Usage(message!([min_grade], " must be a finite number")));
-        }
-        Ok(())
     }
 
     /// The roles for a model to remember. Flags that changed nothing are dropped and names are

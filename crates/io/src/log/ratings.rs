@@ -1,12 +1,12 @@
 //! The scale of a column of ratings, which the bulk of them shows and no stray one moves.
 
-use prefrank::log::Roles;
 use prefrank::{Message, message};
 use serde::{Deserialize, Serialize};
 
+use super::plan::RoleOptions;
 use crate::cell::Column;
 use crate::cell::number::{self, Marks, Number};
-use crate::names::{Role, is_plain_grade, is_rating};
+use crate::names::{is_plain_grade, is_rating};
 
 /// Where scales usually end.
 const TOPS: [f32; 3] = [5.0, 10.0, 100.0];
@@ -52,25 +52,29 @@ impl Tally {
         Some((self.0.first()?.0, self.0.last()?.0))
     }
 
-    /// Whether the grades in a column of this `name` are ratings. A model's `roles` have settled it.
-    pub(super) fn is_ratings(&self, name: &str, roles: &Roles) -> bool {
-        let settled = roles.filled.iter().any(|role| role == Role::Grade.name());
+    /// Whether the grades in a column of this `name` are ratings, unless a fit has settled that.
+    pub(super) fn is_ratings(&self, name: &str, options: &RoleOptions) -> bool {
+        let (roles, settled) =
+            (options.merged(), options.fitted && options.given.grade_col.is_none());
         is_rating(name)
             || (!is_plain_grade(name)
                 && (roles.rating_middle.is_some() || (!settled && self.looks_like_ratings())))
     }
 
-    /// Whole or half stars out of 5 or 10, of which a good share is high. Stages of a funnel end
-    /// lower or begin at 0, and counts are mostly low.
+    /// Mostly whole or half stars out of 5 or 10, of which a good share is high. Stages of a funnel
+    /// end lower or are mostly 0, and counts are mostly low.
     pub(super) fn looks_like_ratings(&self) -> bool {
-        let stray = self.stray(None);
-        let bulk: Self = self.counts().filter(|count| Some(count.0) != stray).collect();
-        let Some(((low, high), middle)) = bulk.ends().zip(bulk.middle()) else { return false };
-        let on_scale =
-            if low > 0.0 { high == 5.0 || high == 10.0 } else { low == 0.0 && high == 10.0 };
-        on_scale
-            && bulk.counts().all(|(value, _)| (2.0 * value).fract() == 0.0)
-            && 4 * bulk.rows(|value| value > middle) >= bulk.rows(|value| value > 0.0)
+        let top = if self.is_rare(|value| value > 5.0) { 5.0 } else { 10.0 };
+        let is_stars = |value: f32| (0.0..=top).contains(&value) && (2.0 * value).fract() == 0.0;
+        let bulk: Self = self.counts().filter(|count| is_stars(count.0)).collect();
+        let Some(((_, high), middle)) = bulk.ends().zip(bulk.middle()) else { return false };
+        let (rows, rated) = (self.rows(|_| true), bulk.rows(|value| value > 0.0));
+        // Out of 10, a 0 is often a row without a rating.
+        let few_zeros = high == 10.0 || 4 * bulk.rows(|value| value == 0.0) < rows;
+        (high == 5.0 || high == 10.0)
+            && few_zeros
+            && 5 * bulk.rows(|_| true) >= 4 * rows
+            && 4 * bulk.rows(|value| value > middle) >= rated
     }
 
     /// The middle of the scale, unless all ratings are equal. A scale starts at 1 or below, so that

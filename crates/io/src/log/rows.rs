@@ -254,7 +254,7 @@ fn read_batch(
     Ok((Part { rows, codes: codes.collect::<Result<_>>()?, times, event_ids, skipped_rows }, lines))
 }
 
-/// Empty, or a word for that. NaN and infinity come of a fault in arithmetic, and are refused later.
+/// Empty, or a word for that. NaN and infinity come of faulty arithmetic, and are refused later.
 #[inline]
 fn is_unrated(cell: &str) -> bool {
     !cell.starts_with(|c: char| c.is_ascii_digit())

@@ -5,15 +5,30 @@ use std::collections::BTreeSet;
 use super::grades::{event_name, usual_grade};
 use super::ratings::Tally;
 use crate::Decimal;
-use crate::cell::number::{self, is_missing};
+use crate::cell::number::{self, Number, is_missing};
 use crate::cell::{is_blank, trim};
 use crate::names::{Role, fold};
 use crate::source::Table;
 
 /// Among the `free` columns of a table that has no source of grades, one of events or of ratings.
-pub(super) fn source_of_grades(table: &mut Table, free: &[usize]) -> Option<(Role, usize)> {
+/// There is none if the one that is named like a flag of `clicks` holds flags.
+pub(super) fn source_of_grades(
+    table: &mut Table,
+    free: &[usize],
+    clicks: Option<usize>,
+) -> Option<(Role, usize)> {
     let sample = table.sample(free);
     let columns = || free.iter().copied().zip(&sample);
+    let is_flag = |cell: &String| {
+        number::flag(
+            cell,
+            number::parse(trim(cell), Decimal::Point).map_or(Number::Text, Number::Value),
+        )
+        .is_some()
+    };
+    if columns().any(|(at, cells)| Some(at) == clicks && cells.iter().all(is_flag)) {
+        return None;
+    }
     let events = columns().filter_map(|(at, cells)| Some((kinds_of_event(cells)?, at)));
     let events = events.min_by_key(|&(kinds, _)| std::cmp::Reverse(kinds));
     // MovieLens and its many followers put the rating third, under no header.
@@ -39,7 +54,7 @@ fn kinds_of_event(cells: &[String]) -> Option<usize> {
     (mostly && telling).then_some(kinds.len())
 }
 
-/// Beside unrated rows, which may be zeros, the ratings are not the log's only likings.
+/// Where many rows are unrated or 0, the ratings are not the log's only likings.
 fn holds_ratings(cells: &[String]) -> bool {
     let value = |cell: &String| {
         let value = [Decimal::Point, Decimal::Comma]
@@ -48,6 +63,7 @@ fn holds_ratings(cells: &[String]) -> bool {
         value.filter(|&value| value > 0.0).map(|value| (value as f32, 1))
     };
     let rated: Vec<&String> = cells.iter().filter(|cell| !is_missing(cell)).collect();
-    let tally: Option<Tally> = rated.iter().copied().map(value).collect();
-    2 * rated.len() > cells.len() && tally.is_some_and(|tally| tally.looks_like_ratings())
+    let values: Vec<(f32, usize)> = rated.iter().copied().filter_map(value).collect();
+    let mostly = 2 * rated.len() > cells.len() && 5 * values.len() >= 4 * rated.len();
+    mostly && values.into_iter().collect::<Tally>().looks_like_ratings()
 }

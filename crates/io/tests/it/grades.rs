@@ -52,6 +52,11 @@ fn ratings_are_known_by_their_cells() {
         let log = read_with(&reader(roles, dialect), log_of(header, stars)).unwrap().log;
         assert_eq!((&log.grades, log.rated), (&expected, true), "{header}");
     }
+    let score = |odd: &str| middle("user,item,score\n", &(STARS.repeat(6) + odd));
+    assert_eq!([score("0").unwrap(), score("3.7").unwrap()], [Some(3.0); 2]);
+    for odd in ["99", "good"] {
+        assert_refused(score(odd), &["line 62", odd]);
+    }
     assert_eq!(read(log_of("user,item,score\n", "0.31 0.9 0.77")).grades, None);
     let stages = read_with(&reader(r#"{"grade_col": "3"}"#, headerless), log_of("", "0 1 5 0"));
     assert_eq!(stages.unwrap().log.grades, Some(vec![0.0, 1.0, 5.0, 0.0]));
@@ -75,6 +80,9 @@ fn a_column_of_usual_events_is_read_under_any_name() {
     assert_eq!(read(json.collect::<Vec<_>>().join("\n")).grades, expected);
     let unknown = read_with(&LogReader::new(), log_of("user,item,kind\n", "like dislike poke"));
     assert_refused(unknown, &["\"poke\"", "`event_col` none"]);
+    assert_eq!(read(log_of("user,item,label\n", "like dislike")).grades, Some(vec![2.0, -1.0]));
+    let flagged = read(log_of("user,item,kind,clicked\n", "impression,0 impression,1"));
+    assert_eq!(flagged.grades, Some(vec![0.0, 1.0]));
     assert_eq!(read(log_of("user,item,shelf\n", "book book film")).grades, None);
 }
 

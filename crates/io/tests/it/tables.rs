@@ -55,6 +55,10 @@ fn a_table_that_cannot_be_about_the_log_is_refused() {
     {
         assert_eq!(read(headerless).unwrap().0.cell("007", "2"), Some("Paris"), "{headerless}");
     }
+    let numbered = super::read("user,item\nu,1\nu,2\n");
+    let reader = AttributeReader::items(&log.roles).describing(Some(numbered.items.ids()));
+    let table = reader.read_file(Folder::new().file("items", "1|film|1\n2|book|0\n")).unwrap().0;
+    assert_eq!(table.cell("1", "2"), Some("film"));
     assert_refused(read("item,city\n0007,Paris\n"), &["\"0007\"", "\"Zoë\""]);
     assert!(read("item,city\n007,Paris\nnew,Rome\n").is_ok());
 }

@@ -90,7 +90,7 @@ impl<'a> Condition<'a> {
         if wanted.is_empty() {
             notices.push(message!("no item has {column}={value}"));
         }
-        let having = ItemMask::these(items, wanted.into_iter());
+        let having = ItemMask::these(items, wanted);
         Ok(if sign == "!=" { having } else { having.inverted() })
     }
 }

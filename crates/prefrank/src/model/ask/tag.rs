@@ -26,8 +26,8 @@ impl Tag {
         number.map_or_else(|| Self::Text(truth.unwrap_or(text).into()), Self::Number)
     }
 
-    /// The first and last tags that `text` stands for: a date is its whole day, and a time its whole
-    /// minute or second.
+    /// The first and last tags that `text` stands for: a date is its whole day, and a time its
+    /// whole minute or second.
     pub fn span(text: &str) -> [Self; 2] {
         let last = iso_time(text).map(|time| Self::Text(format!("{time}{}", char::MAX).into()));
         [Self::of(text), last.unwrap_or_else(|| Self::of(text))]

@@ -50,7 +50,7 @@ impl<'c, 'm> CapCounts<'c, 'm> {
     pub fn admit(&mut self, id: &str) -> bool {
         let caps = self.caps.iter().enumerate();
         let keys = caps.flat_map(|(at, cap)| cap.tags(id).map(move |tag| (at, tag)));
-        // The whole catalogue may be turned away, so each item is read only up to its first full tag.
+        // The whole catalogue may be turned away, so an item is read only to its first full tag.
         let has_room = |key: (usize, &'m str)| {
             (self.counts.get(&key) < Some(&self.caps[key.0].most)).then_some(key)
         };
