@@ -44,7 +44,7 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
 
     def bucket(seat: int) -> TaskRef:
         pieces = (cluster.pick(dealer, hands, seat) for dealer, hands in shuffled)
-        return cluster.add(seat, _tasks.bucket, catalogue, agreement["rated"], *pieces)
+        return cluster.add(seat, _tasks.bucket, catalogue, *pieces)
 
     planned = [bucket(seat) for seat in seats]
     counted = [cluster.pick(seat, planned[seat], 1) for seat in seats]

@@ -43,8 +43,8 @@ def shuffle(part: dict[str, Any], catalogue: Catalogue, buckets: int) -> list[Ev
     return _steps.shuffle(part["events"], catalogue, buckets, threads())
 
 
-def bucket(catalogue: Catalogue, rated: bool, *pieces: Events) -> tuple[Histories, str]:
-    return _steps.bucket(pieces, catalogue, rated, threads())
+def bucket(catalogue: Catalogue, *pieces: Events) -> tuple[Histories, str]:
+    return _steps.bucket(pieces, catalogue, threads())
 
 
 def share(job: Job, shard: int, number: int, bucket: tuple[Histories, str]) -> Histories:

@@ -108,13 +108,18 @@ pub fn bucket(
     py: Python,
     pieces: Vec<Py<Events>>,
     catalogue: &Catalogue,
-    rated: bool,
+
     threads: usize,
 ) -> PyResult<(Histories, String)> {
     let pieces: Vec<_> = pieces.iter().map(|piece| &piece.get().0).collect();
     run_briefly(py, Some(threads), || {
-        let histories = cluster::Histories::new(&pieces, &catalogue.0, rated)?;
+        let histories = cluster::Histories::new(&pieces, &catalogue.0)?;
         let totals = json(&histories.totals());
         Ok((Histories(histories), totals))
     })
+}
+
+#[pyfunction]
+pub fn check_local(py: Python, path: PathBuf) -> PyResult<()> {
+    prefrank::check_local(&path).map_err(|error| crate::errors::raised(py, error))
 }

@@ -1,12 +1,12 @@
-//! One spelling for the dates and spaces in a table's column, so that a filter finds them all.
+//! One spelling for the dates, lists and words in a column, so that a filter finds them all.
 
 use std::collections::HashMap;
 
 use prefrank::log::Labels;
 use prefrank::{Message, message};
 
+use super::lists;
 use crate::cell::number::is_missing;
-use crate::cell::quoted;
 use crate::cell::time::{
     Format, Reading, {self},
 };
@@ -41,23 +41,48 @@ pub(super) fn tidy(
         },
         [day, month] => day.or(month),
     };
-    let respelt = respelt.or_else(|| {
-        let spaced = || texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
-        texts().any(|text| !text.is_ascii() && text.contains(FIXED_SPACES)).then(spaced)
-    });
-    if cells.ids().len() <= MAX_CATEGORIES {
-        let mut lowered = HashMap::new();
-        let twins =
-            texts().find_map(|text| Some((lowered.insert(text.to_lowercase(), text)?, text)));
-        if let Some((one, other)) = twins {
-            let (one, other) = (quoted(one), quoted(other));
-            notices.push(message!("in {name:?}, {one} and {other} count as two values"));
-        }
-    }
-    match respelt {
+    let cells = respell(respelt, cells);
+    let cells = respell(plainly_spaced(&cells), cells);
+    let cells = respell(lists::respelt(name, &cells.ids().iter().collect::<Vec<_>>()), cells);
+    respell(in_one_case(&cells), cells)
+}
+
+/// `cells` with other `texts` for their distinct ones, if there are any.
+fn respell(texts: Option<Vec<String>>, cells: Labels) -> Labels {
+    match texts {
         Some(texts) => Labels::from_codes(&texts, cells.codes().to_vec()),
         None => cells,
     }
+}
+
+fn plainly_spaced(cells: &Labels) -> Option<Vec<String>> {
+    let texts = || cells.ids().iter();
+    let spaced = || texts().map(|text| text.replace(FIXED_SPACES, " ")).collect();
+    texts().any(|text| !text.is_ascii() && text.contains(FIXED_SPACES)).then(spaced)
+}
+
+/// Gives words that differ in case alone their commonest spelling. Codes such as `aB3` keep theirs.
+fn in_one_case(cells: &Labels) -> Option<Vec<String>> {
+    let texts = Some(cells.ids()).filter(|texts| texts.len() <= MAX_CATEGORIES)?;
+    let mut rows = vec![0_usize; texts.len()];
+    cells
+        .codes()
+        .iter()
+        .filter(|&&code| code != Labels::MISSING)
+        .for_each(|&code| rows[code as usize] += 1);
+    let mut words = HashMap::<&str, usize>::new();
+    for (text, rows) in texts.iter().zip(rows) {
+        let is_word = |tag: &&str| tag.len() > 2 && !tag.contains(|c: char| c.is_ascii_digit());
+        text.split('|').filter(is_word).for_each(|word| *words.entry(word).or_default() += rows);
+    }
+    let mut usual = HashMap::new();
+    for (&word, &rows) in &words {
+        let best = usual.entry(word.to_lowercase()).or_insert((rows, word));
+        *best = (rows, word).max(*best);
+    }
+    let tag = |tag| usual.get(&str::to_lowercase(tag)).map_or(tag, |best| best.1);
+    let cell = |text| str::split(text, '|').map(tag).collect::<Vec<_>>().join("|");
+    (usual.len() < words.len()).then(|| texts.iter().map(cell).collect())
 }
 
 /// The texts as ISO dates, which sort as text, if all that are not missing are dates.

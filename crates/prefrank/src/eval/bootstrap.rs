@@ -112,8 +112,8 @@ mod tests {
     #[test]
     fn the_interval_of_a_share_has_the_binomial_width() {
         let mut stream = random::stream(1, "test", &[]);
-        let hits = (0..10_000).map(|_| f64::from(stream.random_bool(0.2)));
-        let Estimate { value, low, high } = mean(hits).unwrap();
+        let hits = (0..10_000).map(|user| (user, f64::from(stream.random_bool(0.2))));
+        let Estimate { value, low, high, .. } = mean(hits).unwrap();
         let expected = 2.0 * 1.96 * (0.2f64 * 0.8 / 10_000.0).sqrt();
         assert!(low < value && value < high && ((high - low) / expected - 1.0).abs() < 0.15);
         assert_eq!(mean([]), None);

@@ -102,7 +102,10 @@ impl Fit<'_> {
         let contexts: HashMap<_, _> =
             graded.map(|(positive, context)| ((positive.user, positive.time), context)).collect();
         let describe = &|user: User, time| {
-            (dataset.user_terms(user), contexts.get(&(user, time)).copied().unwrap_or_default())
+            (
+                dataset.user_terms(user).to_vec(),
+                contexts.get(&(user, time)).copied().unwrap_or_default().to_vec(),
+            )
         };
         let trainer = SecondStageTrainer {
             replay: &replay,

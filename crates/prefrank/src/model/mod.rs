@@ -42,6 +42,7 @@ pub struct Model {
     /// Of the file that it was read from.
     checksum: Option<u128>,
     format: u32,
+    pub(crate) provenance: crate::store::Provenance,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -61,6 +62,7 @@ pub struct Vectors {
 impl Model {
     pub(crate) fn new(entities: Entities, roles: Roles, settings: Settings, blend: Blend) -> Self {
         let (retriever, lookups) = (Retriever::new(blend), Lookups::default());
+        let provenance = Default::default();
         Self {
             entities,
             roles,
@@ -71,6 +73,7 @@ impl Model {
             lookups,
             checksum: None,
             format: FORMAT,
+            provenance,
         }
     }
 

@@ -135,6 +135,7 @@ impl Model {
             Blend { interactions: Arc::new(histories.after), members, biases: self.blend().biases };
         let mut model = Self::new(entities, self.roles().clone(), self.settings().clone(), blend);
         (model.ranker, model.second_stage) = (ranker, self.second_stage.clone());
+        model.provenance = self.provenance.updated();
         Ok(model)
     }
 

@@ -5,6 +5,7 @@ mod list;
 mod on_device;
 mod postings;
 mod session;
+mod tag;
 
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;

@@ -57,7 +57,7 @@ fn assert_draws(negatives: &str, query: [f32; 2], expected: [f32; 6]) {
     mix.refresh(|| Ok(vectors)).unwrap();
 
     let (positives, stream) =
-        (Positives::new(&train_set, 0.0), &mut random::stream(1, "test", &[]));
+        (Positives::new(&train_set, 0.0, false), &mut random::stream(1, "test", &[]));
     let me = log.users.ids().code("me").unwrap();
     let example =
         positives.example(positives.draw(stream).into_iter().find(|id| id.user.0 == me).unwrap());
@@ -116,7 +116,7 @@ fn positives_are_dealt_by_weight() {
     let dataset =
         Dataset::new(&log, [AttributeTable::default(), AttributeTable::default()], None).unwrap();
     let train_set = dataset.train_set(|_| true).unwrap();
-    let ids = Positives::new(&train_set, 0.0).draw(&mut random::stream(1, "test", &[]));
+    let ids = Positives::new(&train_set, 0.0, false).draw(&mut random::stream(1, "test", &[]));
     let mine = ids.iter().filter(|id| Some(id.user.0) == log.users.ids().code("me")).count();
     // Half of the weight, of 17 positives.
     assert!(ids.len() == 17 && (8..=9).contains(&mine), "{mine} of {}", ids.len());

@@ -29,7 +29,7 @@ const SCALING_LISTS: usize = 1000;
 const LEAST_DEVIATION: f32 = 0.1;
 
 /// A user's attributes, and the context of their event at a time.
-type Describe<'a> = dyn Fn(User, i64) -> (&'a [Term], &'a [Term]) + Sync + 'a;
+type Describe<'a> = dyn Fn(User, i64) -> (Vec<Term>, Vec<Term>) + Sync + 'a;
 
 /// What a second stage is fitted from.
 pub(crate) struct SecondStageTrainer<'a> {

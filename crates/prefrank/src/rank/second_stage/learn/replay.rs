@@ -145,7 +145,7 @@ impl<'a> Moment<'a> {
     ) {
         let (past, wanted) =
             (&self.events(user)[..targets.start], &self.events(user)[targets.clone()]);
-        let (attributes, context) = (self.trainer.describe)(user, wanted[0].time);
+        let (attributes, context) = &(self.trainer.describe)(user, wanted[0].time);
         let owned;
         let (history, added) = match &self.first_stage {
             Some(first_stage) => (
