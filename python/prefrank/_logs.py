@@ -9,6 +9,7 @@ from ._columns import entries, spelling
 from ._errors import UsageError
 from ._frame import Frame
 from ._inputs import Data, FilePath, Id, is_frame, is_matrix, source
+from ._model import Model, load
 from ._options import encoded
 
 
@@ -19,7 +20,15 @@ def inspect(
 
     `session` also lists the items, best first, of the sessions with that session, list or user id.
     `options` are those of `fit` that say how a log is read.
+
+    Given a model or its file, it is `Model.inspect`.
     """
+    if isinstance(log, str | os.PathLike) and _native.Model.is_model_file(os.path.expanduser(log)):
+        log = load(log)
+    if isinstance(log, Model):
+        if options or session is not None:
+            raise UsageError("options apply to a log, and this is a model")
+        return log.inspect()
     wanted = None if session is None else spelling(session)
     return Frame(_native.inspect(Caller(threads), source(log), wanted, encoded(options)))
 

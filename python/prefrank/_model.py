@@ -12,7 +12,7 @@ from ._errors import UsageError
 from ._frame import Frame, of_cells
 from ._inputs import Data, FilePath, Id, Ids, source, tables
 from ._options import encoded, names
-from ._request import Request, with_conditions
+from ._request import Request, with_conditions, with_time
 
 if TYPE_CHECKING:
     import numpy as np
@@ -77,9 +77,10 @@ class Model:
         device
             "cpu", the default, or "cuda" to make the lists on an NVIDIA GPU.
         **options
-            Any flag of `prefrank recommend --help`: `history` (ids, the oldest first),
-            `include_seen`, `only` and `exclude` (ids), `where` ("price<=120", a list of such, or a
-            dict of values), `context` (a dict), `diversity`, `cap` ("chain=2") and `exact`.
+            Any flag of `prefrank recommend --help`: `history` (ids, or events such as
+            `{"item": "a", "grade": 2, "time": "2026-03-01"}`, the oldest first), `include_seen`,
+            `only_seen`, `time`, `only` and `exclude` (ids), `where` ("price<=120", a list of such,
+            or a dict of values), `context` (a dict), `diversity`, `cap` ("chain=2") and `exact`.
         """
         is_anonymous = any(options.get(name) is not None for name in ("history", "context"))
         request, shown = Request(self._native, options | {"k": k}), names(show)
@@ -98,18 +99,20 @@ class Model:
         items: Ids,
         k: int = 10,
         *,
+        together: bool = False,
         show: str | Iterable[str] | None = None,
         threads: int | None = None,
         **options: Any,
     ) -> Frame:
-        """The items most like each of `items`, as `query, rank, item, score`.
+        """The items most like each of `items`, as `query, rank, item, score`; or with `together`,
+        those most often taken in the same order or session.
 
         It takes the item filters of `recommend`. An unknown item gets a notice and no rows.
         """
-        _refuse(options, "similar", "include_seen", "history", "context")
+        _refuse(options, "similar", "include_seen", "only_seen", "history", "context", "time")
         request, shown = Request(self._native, options | {"k": k}), names(show)
         asked = request.ids("items", items)
-        table = self._native.similar(Caller(threads), asked, shown, request.options)
+        table = self._native.similar(Caller(threads), asked, together, shown, request.options)
         return self._frame(table, request.in_text, shown)
 
     def audience(
@@ -118,11 +121,14 @@ class Model:
         k: int = 10,
         *,
         include_seen: bool = False,
+        only_seen: bool = False,
         context: Mapping[str, object] | None = None,
+        time: object = None,
         threads: int | None = None,
     ) -> Frame:
         """The users likeliest to want each of `items`, as `item, rank, user, score`."""
-        request = Request(self._native, {"k": k, "include_seen": include_seen, "context": context})
+        seen = {"include_seen": include_seen, "only_seen": only_seen}
+        request = Request(self._native, {"k": k, "context": context, "time": time, **seen})
         asked = request.ids("items", items)
         table = self._native.audience(Caller(threads), asked, request.options)
         return self._frame(table, request.in_text)
@@ -133,8 +139,9 @@ class Model:
         item: Id | None = None,
         *,
         versus: Id | None = None,
-        history: Ids | None = None,
+        history: Ids | Sequence[Id | Mapping[str, object]] | None = None,
         context: Mapping[str, object] | None = None,
+        time: object = None,
         show: str | Iterable[str] | None = None,
         threads: int | None = None,
     ) -> Frame:
@@ -145,7 +152,7 @@ class Model:
         if item is None or (user is None and history is None and context is None):
             raise UsageError("give `item`, and one of `user`, `history` and `context`")
         request, shown = (
-            Request(self._native, {"history": history, "context": context}),
+            Request(self._native, {"history": history, "context": context, "time": time}),
             names(show),
         )
         ids = [""] if user is None else request.ids("user", [user])
@@ -163,15 +170,34 @@ class Model:
         return Frame(table.typed("item", [item or self._type("item")]))
 
     def evaluate(
-        self, test: Data, k: int = 20, *, threads: int | None = None, **options: Any
+        self,
+        test: Data,
+        k: int = 20,
+        *,
+        versus: "Model | FilePath | None" = None,
+        no_worse: bool = False,
+        threads: int | None = None,
+        **options: Any,
     ) -> Frame:
         """Measure the model on held-out events, as `model, metric, value, low, high`.
 
         The model's rows come first, then the baselines'. `options` are the flags of
         `prefrank evaluate --help`, such as `include_seen`, `next` and `where`.
+
+        `versus` adds another model's rows, and rows of the `difference` with paired intervals.
+        With `no_worse`, it is an error if this model's NDCG is clearly the lower.
         """
-        wishes = encoded(with_conditions(options) | {"k": k})
-        return Frame(self._native.evaluate(Caller(threads), source(test), wishes))
+        if no_worse and versus is None:
+            raise UsageError("`no_worse` needs `versus`")
+        other = versus if versus is None or isinstance(versus, Model) else load(versus)
+        wishes = encoded(with_conditions(with_time(options)) | {"k": k})
+        native = None if other is None else other._native
+        return Frame(self._native.evaluate(Caller(threads), source(test), native, no_worse, wishes))
+
+    def inspect(self) -> Frame:
+        """What the model holds, as `name, value`: its checksum, counts, time span, horizon,
+        scorers, and a second stage's figures and weightiest inputs."""
+        return Frame(self._native.inspect(Caller()))
 
     def update(
         self,

@@ -17,12 +17,14 @@ class Request:
     def __init__(self, model: _native.Model, options: dict[str, Any]) -> None:
         self.in_text = False
         self._model, self._encoding = model, options.pop("encoding", None)
-        for name in ("history", "only", "exclude"):
+        for name in ("only", "exclude"):
             if options.get(name) is not None:
                 options[name] = self.ids(name, options[name])
+        if options.get("history") is not None:
+            options["history"] = self._events(options["history"])
         if isinstance(context := options.get("context"), Mapping):
             options["context"] = {column: spelling(value) for column, value in context.items()}
-        self.options = encoded(with_conditions(options))
+        self.options = encoded(with_conditions(with_time(options)))
 
     def ids(self, name: str, given: Ids) -> list[str]:
         """The ids of the option `name`, as a log would hold them."""
@@ -35,6 +37,15 @@ class Request:
         if not all(map(str.strip, spelt)):
             raise UsageError(f"`{name}` holds an empty or missing id")
         return spelt
+
+    def _events(self, given: Any) -> list[Any]:
+        """A history of ids, of events as dicts keyed by the log's roles, or of both."""
+        entries = [given] if isinstance(given, Mapping) else given
+        if not (isinstance(entries, list | tuple) and any(isinstance(e, Mapping) for e in entries)):
+            return self.ids("history", given)
+        events = [entry if isinstance(entry, Mapping) else {"item": entry} for entry in entries]
+        self.ids("history", [event.get("item") for event in events])
+        return [{role: spelling(cell) for role, cell in event.items()} for event in events]
 
 
 def _listed(name: str, given: Any) -> list[Any]:
@@ -50,6 +61,11 @@ def _listed(name: str, given: Any) -> list[Any]:
     if any(isinstance(id, list | tuple | dict) for id in ids):
         raise UsageError(f"`{name}` takes a flat list of ids")
     return ids
+
+
+def with_time(options: dict[str, Any]) -> dict[str, Any]:
+    """`time` may be a date or a number, as well as text."""
+    return options | ({} if options.get("time") is None else {"time": spelling(options["time"])})
 
 
 def with_conditions(options: dict[str, Any]) -> dict[str, Any]:

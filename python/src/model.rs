@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prefrank::log::Ids;
-use prefrank::{Ask, Error, IndexUse, Observer, Request, Result, Update, Variety, message};
+use prefrank::{Ask, Error, Figure, IndexUse, Observer, Request, Result, Update, Variety, message};
 use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
+use prefrank_io::live::{self, Event, Text};
 use prefrank_io::{Frame, IdReader, check_model_destination, clean_id, results};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -51,13 +52,14 @@ impl Model {
         + 'static,
     ) -> PyResult<Table> {
         let mut options = Options::parse(caller.py(), options)?;
+        let (History { history }, Moment { time }) = (options.take()?, options.take()?);
         let mut request: Request = options.take()?;
         options.finish()?;
-        let Request { history, only, exclude, context, .. } = &mut request;
-        clean(history.iter_mut().chain(only.iter_mut().flatten()).chain(exclude));
+        let Request { only, exclude, context, .. } = &mut request;
+        clean(only.iter_mut().flatten().chain(exclude));
         clean(context.values_mut());
         self.run(caller, move |model, watch| {
-            let ask = model.ask(&request)?;
+            let ask = live::ask(model, request, history, time.map(String::from).as_deref())?;
             watch.notices(ask.notices());
             job(model, &ask, watch)
         })
@@ -71,6 +73,19 @@ impl Model {
             _ => model.item_attributes().column(role)?.values.ids(),
         })
     }
+}
+
+/// The options of a request that are read as a log's cells are.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+struct History {
+    history: Vec<Event>,
+}
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+struct Moment {
+    time: Option<Text>,
 }
 
 /// Spells ids as a log holds them.
@@ -109,6 +124,15 @@ impl Model {
     /// The model's kind, and the numbers of users and items.
     fn shape(&self) -> (String, usize, usize) {
         (self.0.name(), self.0.users().len(), self.0.items().len())
+    }
+
+    fn inspect(&self, caller: &Caller) -> PyResult<Table> {
+        self.run(caller, |model, _| Table::of([Ok(prefrank_io::Summary::of_model(model).frame())]))
+    }
+
+    #[staticmethod]
+    fn is_model_file(path: PathBuf) -> bool {
+        prefrank::Model::is_model_file(path)
     }
 
     /// The text of a settings file that fits this model again.
@@ -202,12 +226,17 @@ impl Model {
         &self,
         caller: &Caller,
         mut items: Vec<String>,
+        together: bool,
         show: Vec<String>,
         options: &str,
     ) -> PyResult<Table> {
         clean(&mut items);
         self.ask(caller, options, move |model, ask, watch| {
-            let (frame, notices) = results::similar(ask, &items)?;
+            let (frame, notices) = if together {
+                results::together(ask, &items)
+            } else {
+                results::similar(ask, &items)
+            }?;
             watch.notices(&notices);
             Table::of([results::showing(frame, model, &show)])
         })
@@ -239,12 +268,31 @@ impl Model {
         })
     }
 
-    fn evaluate(&self, caller: &Caller, test: Source, options: &str) -> PyResult<Table> {
-        let mut options = Options::parse(caller.py(), options)?;
-        let (evaluate, read_options) = (options.take_evaluate()?, ReadOptions::finishing(options)?);
+    fn evaluate(
+        &self,
+        caller: &Caller,
+        test: Source,
+        versus: Option<&Self>,
+        no_worse: bool,
+        options: &str,
+    ) -> PyResult<Table> {
+        let (mut options, versus) =
+            (Options::parse(caller.py(), options)?, versus.map(|other| other.0.clone()));
+        let Moment { time } = options.take()?;
+        let (mut evaluate, read_options) =
+            (options.take_evaluate()?, ReadOptions::finishing(options)?);
+
         self.run(caller, move |model, watch| {
+            evaluate.request.time = time.map(|time| live::time(model, &time.0)).transpose()?;
             let (test, _) = test.log(&read_options.reader(watch).for_model(model), watch)?;
-            Table::of([Ok(results::figures(&model.evaluate_with(&test, &evaluate, watch)?))])
+            let figures = match versus {
+                Some(other) => model.evaluate_versus(&other, &test, &evaluate, watch)?,
+                None => model.evaluate_with(&test, &evaluate, watch)?,
+            };
+            if no_worse {
+                Figure::check_no_worse(&figures)?;
+            }
+            Table::of([Ok(results::figures(&figures))])
         })
     }
 

@@ -48,7 +48,8 @@ impl Pool {
             return Ok(idle.remove(at));
         }
         drop(idle);
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            ThreadPoolBuilder::new().num_threads(prefrank_cli::useful_threads(threads)).build();
         let refused = |error| raised(py, Error::Usage(message!("{error}; give fewer ", [threads])));
         Ok(Self { process, threads, pool: pool.map_err(refused)? })
     }

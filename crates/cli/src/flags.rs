@@ -142,3 +142,18 @@ impl ContextFlags {
 pub fn id(text: &str) -> Result<String, &'static str> {
     Some(clean_id(text).into_owned()).filter(|id| !id.is_empty()).ok_or("an id cannot be empty")
 }
+
+/// The moment of a list.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct TimeFlag {
+    /// The moment that lists are for, spelt as in the log [default: the model's latest event]
+    #[arg(long = "time", id = "moment", value_name = "TIME")]
+    time: Option<String>,
+}
+
+impl TimeFlag {
+    pub fn value(&self, model: &Model) -> Result<Option<i64>> {
+        self.time.as_deref().map(|text| prefrank_io::live::time(model, text)).transpose()
+    }
+}

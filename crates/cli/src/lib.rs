@@ -65,10 +65,16 @@ pub fn options_of(command: &str) -> Vec<String> {
     flags.filter_map(|flag| Some(flag.get_long()?.replace('-', "_"))).collect()
 }
 
+/// At most a few threads a core of those `asked` for: idle ones spin, and no result depends on their number.
+pub fn useful_threads(asked: usize) -> usize {
+    std::thread::available_parallelism().map_or(asked, |cores| asked.min(4 * cores.get()))
+}
+
 impl Call {
     fn run(self) -> Result<()> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(useful_threads(self.threads.unwrap_or(0).into()))
+            .build();
         let pool = pool.map_err(|error| Error::input(format!("{error}; give fewer --threads")))?;
         pool.install(|| self.command.run())
     }

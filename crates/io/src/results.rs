@@ -88,6 +88,14 @@ pub fn similar<'a>(
     Ok(for_items(["query", "item"], items, &ask.similar(items)?))
 }
 
+/// The same for the items that are [taken together](Ask::together).
+pub fn together<'a>(
+    ask: &Ask<'a>,
+    items: &'a [impl AsRef<str>],
+) -> Result<(Frame<'a>, Vec<String>)> {
+    Ok(for_items(["query", "item"], items, &ask.together(items)?))
+}
+
 /// `item,rank,user,score`, and a notice for each item that has no list.
 pub fn audience<'a>(
     ask: &Ask<'a>,

@@ -123,6 +123,11 @@ impl Summary {
         Ok(())
     }
 
+    /// What a model holds.
+    pub fn of_model(model: &prefrank::Model) -> Self {
+        Self { facts: model.inspect(time::spell) }
+    }
+
     /// `name,value`.
     pub fn frame(&self) -> Frame<'_> {
         let facts = || self.facts.iter();

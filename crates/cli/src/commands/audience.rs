@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use prefrank::{Model, Request, Result};
 use prefrank_io::{Output, results};
 
-use crate::flags::{ContextFlags, id};
+use crate::flags::{ContextFlags, TimeFlag, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -19,19 +19,28 @@ pub struct Flags {
     /// Keep users who have already acted on the item
     #[arg(long)]
     include_seen: bool,
+    /// Keep only users who have liked the item, the likeliest to want it again first
+    #[arg(long)]
+    only_seen: bool,
     #[command(flatten)]
     context: ContextFlags,
+    #[command(flatten)]
+    time: TimeFlag,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { model, items, k, include_seen, context, output }: Flags) -> Result<()> {
+pub fn run(
+    Flags { model, items, k, include_seen, only_seen, context, time, output }: Flags,
+) -> Result<()> {
     output.check(&[&model])?;
     let model = Model::open(model)?;
     let ask = model.ask(&Request {
         k,
         include_seen,
+        only_seen,
         context: context.values()?,
+        time: time.value(&model)?,
         ..Request::default()
     })?;
     let (frame, notices) = results::audience(&ask, &items)?;

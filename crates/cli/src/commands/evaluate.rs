@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use crate::terminal::Terminal;
-use prefrank::{Evaluate, Model, Result};
+use prefrank::{Evaluate, Figure, Model, Result};
 use prefrank_io::{Output, results};
 
-use crate::flags::LogFlags;
+use crate::flags::{LogFlags, TimeFlag};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -12,19 +12,33 @@ pub struct Flags {
     model: PathBuf,
     #[command(flatten)]
     options: Evaluate,
+    /// Also measure this model, and give the differences with paired intervals
+    #[arg(long, value_name = "MODEL")]
+    versus: Option<PathBuf>,
+    /// Fail if NDCG is clearly worse than that of --versus
+    #[arg(long, requires = "versus")]
+    no_worse: bool,
+    #[command(flatten)]
+    time: TimeFlag,
     #[command(flatten)]
     test: LogFlags,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { model, options, test, output }: Flags) -> Result<()> {
-    output.check(&test.paths_and([&model]))?;
+pub fn run(
+    Flags { model, mut options, versus, no_worse, time, test, output }: Flags,
+) -> Result<()> {
+    output.check(&test.paths_and(versus.iter().chain([&model])))?;
     let model = Model::open(model)?;
     let test = test.read(test.reader().for_model(&model))?;
-    output.write([Ok(results::figures(&model.evaluate_with(
-        &test,
-        &options,
-        &Terminal::default(),
-    )?))])
+    options.request.time = time.value(&model)?;
+    let figures = match versus {
+        Some(other) => {
+            model.evaluate_versus(&Model::open(other)?, &test, &options, &Terminal::default())?
+        }
+        None => model.evaluate_with(&test, &options, &Terminal::default())?,
+    };
+    output.write([Ok(results::figures(&figures))])?;
+    if no_worse { Figure::check_no_worse(&figures) } else { Ok(()) }
 }

@@ -5,7 +5,7 @@ use clap::ArgGroup;
 use prefrank::{Model, Request, Result};
 use prefrank_io::{Output, results};
 
-use crate::flags::{ContextFlags, id};
+use crate::flags::{ContextFlags, TimeFlag, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -27,6 +27,8 @@ pub struct Flags {
     history: Vec<String>,
     #[command(flatten)]
     context: ContextFlags,
+    #[command(flatten)]
+    time: TimeFlag,
     /// Attributes of the past items to add to the output
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     show: Vec<String>,
@@ -35,14 +37,19 @@ pub struct Flags {
 }
 
 pub fn run(
-    Flags { model, user, item, versus, history, context, show, output }: Flags,
+    Flags { model, user, item, versus, history, context, time, show, output }: Flags,
 ) -> Result<()> {
     output.check(&[&model])?;
     let model = Model::open(model)?;
     if let Some(notice) = results::unknown_users(&model, &user) {
         say(notice);
     }
-    let ask = model.ask(&Request { history, context: context.values()?, ..Request::default() })?;
+    let ask = model.ask(&Request {
+        history,
+        context: context.values()?,
+        time: time.value(&model)?,
+        ..Request::default()
+    })?;
     ask.notices().iter().for_each(tell);
     let explanation = ask.explain(&user.unwrap_or_default(), &item, versus.as_deref())?;
     output.write([results::explanation(&explanation, &model, &show)])

@@ -1,5 +1,5 @@
 use crate::terminal::Terminal;
-use prefrank::Result;
+use prefrank::{Error, Model, Result};
 use prefrank_io::{Output, Summary};
 
 use crate::flags::{LogFlags, id};
@@ -17,6 +17,15 @@ pub struct Flags {
 
 pub fn run(Flags { session, log, output }: Flags) -> Result<()> {
     output.check(&log.logs)?;
+    if let [path] = &log.logs[..]
+        && Model::is_model_file(path)
+    {
+        if session.is_some() {
+            return Err(Error::usage("--session applies to a log, and this is a model"));
+        }
+        log.reader().check_idle()?;
+        return output.write([Ok(Summary::of_model(&Model::open(path)?).frame())]);
+    }
     let reading = log.reader().read_files(&log.logs)?;
     output.write([Ok(
         Summary::spelt_for(&reading, session.as_deref(), &Terminal::default())?.frame()

@@ -25,7 +25,7 @@ use prefrank::Result;
 pub enum Command {
     /// Simulate a hotel site's log, learn from it, measure the model and show its lists
     Demo(demo::Flags),
-    /// Show how a log is read: roles, counts, time span, the funnel, and what looks wrong
+    /// Show how a log is read: roles, counts, time span, the funnel, and what looks wrong; or what a model holds
     Inspect(inspect::Flags),
     /// Write a training and a test file
     Split(split::Flags),
@@ -33,7 +33,7 @@ pub enum Command {
     Fit(fit::Flags),
     /// Search for settings within a time budget
     Tune(tune::Flags),
-    /// Measure a model on held-out events, beside popularity
+    /// Measure a model on held-out events, beside simple rules or another model
     Evaluate(evaluate::Flags),
     /// Split a log, fit several models, and show their accuracy and time
     Compare(compare::Flags),

@@ -6,7 +6,7 @@ use prefrank::{IndexUse, Model, Result};
 use prefrank_io::{IdReader, Output, results};
 
 use crate::device::DeviceFlags;
-use crate::flags::{ContextFlags, RequestFlags, id};
+use crate::flags::{ContextFlags, RequestFlags, TimeFlag, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -31,13 +31,15 @@ pub struct Flags {
     #[command(flatten)]
     context: ContextFlags,
     #[command(flatten)]
+    time: TimeFlag,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     device: DeviceFlags,
 }
 
 pub fn run(
-    Flags { model, mut user, users, all, history, mut asked, context, output, device }: Flags,
+    Flags { model, mut user, users, all, history, mut asked, context, time, output, device }: Flags,
 ) -> Result<()> {
     output.check(&asked.paths_and(users.iter().chain([&model])))?;
     let device = device.open()?;
@@ -48,7 +50,7 @@ pub fn run(
         user.extend(IdReader::users(&model, asked.encoding.as_deref()).read(file)?);
     }
     let anonymous = user.is_empty() && users.is_none() && !all;
-    asked.request.history = history;
+    (asked.request.history, asked.request.time) = (history, time.value(&model)?);
     if let Some(notice) = results::unknown_users(&model, &user) {
         say(notice);
     }

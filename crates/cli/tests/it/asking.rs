@@ -91,3 +91,27 @@ fn wrong_calls_exit_with_2_and_failures_with_1() {
     desk.fails(1, "recommend nowhere --all", "nowhere");
     desk.fails(1, "recommend m --users nowhere", "nowhere");
 }
+
+#[test]
+fn a_model_is_inspected_and_asked_for_own_items_at_a_time() {
+    let desk = Desk::with_log(&camps());
+    desk.run("fit log.csv -o m --model repeats --horizon 1d --threads 1000");
+    let facts = desk.run("inspect m").results;
+    assert!(
+        ["format,2", "events,540", "horizon,1d", "last_event,2026-03-09"]
+            .iter()
+            .all(|row| facts.contains(row)),
+        "{facts}"
+    );
+    assert_eq!(desk.run("recommend m --user u0 --only-seen -k 2").column("item"), ["a8", "a7"]);
+    assert_eq!(
+        desk.run("recommend m --user u0 --only-seen --time 2026-03-02").column("item"),
+        ["a1", "a0"]
+    );
+    assert!(
+        desk.run("explain m --user u0 --item a0 --time 2026-03-13")
+            .results
+            .contains("once, last 12 days ago")
+    );
+    desk.fails(2, "recommend m --user u0 --time soon", "--time \"soon\" is not a time");
+}

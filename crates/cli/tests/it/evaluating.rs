@@ -77,3 +77,23 @@ fn a_filter_reaches_shown_lists_and_its_typo_is_named() {
         "passes --where; no item has city=Pariss",
     );
 }
+
+#[test]
+fn a_nightly_job_fails_on_a_clearly_worse_model() {
+    let desk = Desk::with_log(&camps());
+    desk.run("split log.csv -o parts --by last");
+    desk.run("fit parts/train.csv -o good --model rp3beta --validation none");
+    desk.run("fit parts/train.csv -o bad --model popularity");
+    let printed = desk.run("evaluate good parts/test.csv -k 3 --versus bad --no-worse");
+    assert!(
+        ["trending", "versus", "difference"]
+            .iter()
+            .all(|name| printed.column("model").contains(name))
+    );
+    let worse =
+        desk.command("evaluate bad parts/test.csv -k 3 --versus good --no-worse").output().unwrap();
+    assert!(
+        worse.status.code() == Some(1)
+            && String::from_utf8_lossy(&worse.stdout).contains("difference,ndcg@3,-")
+    );
+}

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use crate::log::LogReader;
 use crate::output::Frame;
 use prefrank::log::{Columns, Roles};
-use prefrank::{Error, Log, Model, Result};
+use prefrank::{Ask, Error, Log, Model, Request, Result, message};
 use serde::Deserialize;
 
 /// The roles that an event may be keyed by, besides the model's own columns.
@@ -47,9 +47,40 @@ impl Event {
     }
 }
 
-/// The log of one user's `events`, the oldest first.
+/// The log of one user's `events`, the oldest first. It has times only if one of them has.
 pub fn history(model: &Model, events: Vec<Event>) -> Result<Log> {
-    read(model, events.into_iter().map(Event::into_cells).collect(), 0, Cells::new())
+    let rows: Vec<Cells> = events.into_iter().map(Event::into_cells).collect();
+    let is_timed = rows.iter().any(|row| row.contains_key("time"));
+    let log = read(model, rows, 0, Cells::new())?;
+    if is_timed { Ok(log) } else { Log::new(Columns { times: None, ..log.into_columns() }) }
+}
+
+/// A time, spelt as a cell of the model's log may be, in microseconds since 1970.
+pub fn time(model: &Model, text: &str) -> Result<i64> {
+    let row = [("item", UNNAMED), ("time", text)]
+        .map(|(role, cell)| (role.to_owned(), Text(cell.into())));
+    let wrong = |_| {
+        Error::Usage(message!(
+            [time],
+            " {text:?} is not a time such as 2026-03-01, 2026-03-01T18:30:00Z or seconds since 1970"
+        ))
+    };
+    read(model, vec![row.into()], 0, Cells::new()).map(|log| log.time(0)).map_err(wrong)
+}
+
+/// Prepares `request` for the moment `at`, after a `history` of ids or events.
+pub fn ask<'m>(
+    model: &'m Model,
+    mut request: Request,
+    events: Vec<Event>,
+    at: Option<&str>,
+) -> Result<Ask<'m>> {
+    request.time = at.map(|at| time(model, at)).transpose()?;
+    let id = |event: &Event| if let Event::Id(id) = event { Some(id.0.clone()) } else { None };
+    match events.iter().map(id).collect() {
+        Some(history) => model.ask(&Request { history, ..request }),
+        None => model.ask_after(&request, &history(model, events)?),
+    }
 }
 
 /// The log of a `history` and then of one list to rank, whose id is [`ASKED_LIST`]. `common` has the

@@ -67,7 +67,6 @@ pub struct Findings {
     ratings: Option<Tally>,
     events: Vec<grades::Event>,
     roles: Roles,
-    rated: bool,
     lines: Vec<String>,
     notices: Vec<Message>,
     counts: Vec<RowCount>,
@@ -78,8 +77,7 @@ pub struct Findings {
 pub struct Agreement {
     /// Those of the whole log.
     pub roles: Roles,
-    /// As in [`Columns`](prefrank::log::Columns).
-    pub rated: bool,
+
     /// The parts that cut ratings elsewhere than the whole log does. They must be read again with
     /// the `rating_middle` of `roles`.
     pub misread: Vec<usize>,
@@ -194,11 +192,8 @@ impl LogReader<'_> {
         let (mut notices, counts) = (report.notices.clone(), report.counts.clone());
         notices.retain(|notice| counts.iter().all(|count| count.message() != *notice));
         let lines = report.routine();
-        let (events, roles, rated) = (report.events.clone(), log.roles.clone(), log.rated);
-        Ok(Some((
-            reading,
-            Findings { name, events, roles, rated, lines, notices, counts, ..found },
-        )))
+        let (events, roles) = (report.events.clone(), log.roles.clone());
+        Ok(Some((reading, Findings { name, events, roles, lines, notices, counts, ..found })))
     }
 
     /// Settles how the whole log is to be taken, or refuses parts that were read differently.
@@ -243,7 +238,7 @@ impl LogReader<'_> {
         }
         Ok(Agreement {
             misread: (0..parts.len()).filter(misread).collect(),
-            rated: parts.iter().all(|part| part.rated),
+
             notices: notices(parts),
             roles,
             lines,

@@ -8,12 +8,10 @@ use super::settings::plan;
 use super::{Catalogue, Histories, Job, changed};
 use crate::data::Entities;
 use crate::data::interactions::Interactions;
-use crate::data::log::Roles;
-use crate::data::log::TimeSpan;
+use crate::data::log::{Roles, TimeSpan};
 use crate::fit::Plan;
 use crate::model::Model;
-use crate::score::Repeats;
-use crate::score::{Factors, Member, Scorer};
+use crate::score::{Factors, Member, Repeats, Scorer};
 use crate::train::recipe::{Recipe, Resolved};
 use crate::{Error, Result};
 
@@ -80,11 +78,14 @@ impl Assembly {
         let settings = job.settings();
         // What depends on all times at once had to wait until here.
         if let Some(span) = span_with_strays(&interactions) {
+            // Weights are summed and scaled again, to the same bits as on one machine.
+            (interactions.unit, interactions.most_weight) = (1.0, f32::MAX);
             let mended = interactions.changed(|action| {
                 action.time = span.mended(action.time);
                 true
             });
             interactions = Interactions { keys: interactions.keys, ..mended };
+            interactions.scale(job.scale);
         }
         if settings.horizon.is_some() && interactions.times.is_none() {
             return Err(Plan::horizon_needs_times());

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::{Portable, changed, packed, unpacked};
 use crate::data::interactions::{ActionRows, Detail, Interactions};
-use crate::data::log::{Columns, Labels, Log};
-use crate::data::log::{RowKey, counted_rows, keys_by_user};
+use crate::data::log::{Columns, Labels, Log, RowKey, counted_rows, keys_by_user};
 use crate::math::{Ids, hash};
 use crate::rank::shows_lists;
 use crate::store::{Fingerprint, Writer};

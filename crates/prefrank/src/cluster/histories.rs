@@ -10,8 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Catalogue, Events, Portable, packed, unpacked};
 use crate::Result;
 use crate::data::interactions::{Interactions, Popularity, WeightSum};
-use crate::math::Csr;
-use crate::math::{Ids, User, hash};
+use crate::math::{Csr, Ids, User, hash};
 use crate::store::{Reader, Writer};
 
 /// Users in the order of their numbers, and their interactions.

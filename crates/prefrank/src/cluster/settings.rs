@@ -3,7 +3,7 @@
 use crate::data::LogShape;
 use crate::fit::Plan;
 use crate::settings::{ModelKind, Optimizer, Sampler, Settings, Validation};
-use crate::train::recipe::{Draws, Recipe, Regularization, Resolved, Schedule};
+use crate::train::recipe::{Draws, Recipe, Regularization, Schedule};
 use crate::{Error, Message, Result, message};
 
 /// The settings of the same fit on one machine: `given`, with a cluster's defaults. What cannot be
@@ -24,9 +24,8 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
             || learnt.iter().any(|member| BlockRecipe::of(member).is_err())
         {
             return Err(Error::Usage(message!(
-                "this ",
-                [blend],
-                " cannot be distributed: a cluster sums trending, repeats and one mf by the bpr loss, and only mf has settings"
+                (Message::setting(if given.blend.is_empty() { "model" } else { "blend" })),
+                " as given cannot be distributed: a cluster sums trending, repeats and one mf by the bpr loss, and only mf has settings"
             )));
         }
         distributable(&Settings { blend: Vec::new(), ..whole })?;
@@ -90,9 +89,12 @@ impl BlockRecipe {
 }
 
 fn runs_on_blocks(settings: &Settings) -> bool {
-    let Settings { validation, horizon, debias, seed, popularity, new_bias, .. } = *settings;
+    let Settings {
+        users_are_items, validation, horizon, debias, seed, popularity, new_bias, ..
+    } = *settings;
     let known = Settings {
         second_stage: settings.second_stage.filter(|&wanted| !wanted),
+        users_are_items,
         validation,
         horizon,
         debias,

@@ -74,7 +74,7 @@ impl<'a> Dataset<'a> {
 
     pub fn entities(&self) -> Entities {
         let (users, items) = (self.log.users.ids().clone(), self.catalogue.clone());
-        Entities { users, items, features: self.features.clone() }
+        Entities { users, items, features: self.features.clone(), removed_items: Vec::new() }
     }
 
     /// The catalogue's number for one of the log's item codes.
@@ -125,6 +125,7 @@ impl<'a> Dataset<'a> {
             repeated: REPEATS_MATTER * (interactions.positives() - interactions.len())
                 > interactions.positives(),
             graded: sessions.as_ref().is_some_and(GradedSessions::is_graded),
+            passed_over: log.grades.iter().flatten().any(|&grade| grade <= 0.0),
             tagged: self.features.has_item_tokens(),
             situated: self.features.subject_rows() > 0,
             attributed: self.features.item_rows() + self.features.subject_rows() > 0,
@@ -147,6 +148,8 @@ pub(crate) struct LogShape {
     pub repeated: bool,
     /// Whether some session holds a positive above a lower grade.
     pub graded: bool,
+    /// Whether some item was passed over or disliked, and not only liked less.
+    pub passed_over: bool,
     /// Whether items have categories, tags, words or numbers.
     pub tagged: bool,
     /// Whether requests have a context, or users attributes.

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 
 use super::popular::PopularOrder;
 use super::ranks::RankCounter;
-use super::{Evaluate, Figure, bootstrap};
+use super::{Evaluate, Figure};
 use crate::data::interactions::Interactions;
 use crate::math::Item;
 use crate::math::metrics::Hits;
 use crate::model::Slate;
 use crate::rank::Recommender;
-use crate::retrieve::{ItemMask, Retriever, Scope, TopK, score};
+use crate::retrieve::{ItemMask, Scope, TopK, score};
 use crate::score::Subject;
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
@@ -134,7 +134,9 @@ impl<'a> TestSet<'a> {
                 list,
             }
         };
-        let is_listed = |subject: &Subject| scope.only_seen || recommender.reranks(subject);
+        let is_listed = |subject: &Subject| {
+            scope.only_seen || subject.itself.is_some() || recommender.reranks(subject)
+        };
         if !self
             .subjects
             .iter()

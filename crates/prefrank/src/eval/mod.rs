@@ -20,8 +20,7 @@ use crate::math::Item;
 use crate::model::{Model, Slate};
 use crate::rank::Recommender;
 use crate::retrieve::Retriever;
-use crate::score::Blend;
-use crate::score::{Biases, Member, Repeats, Scorer};
+use crate::score::{Biases, Blend, Member, Repeats, Scorer};
 use crate::settings::Request;
 use crate::{Error, Observer, Result, Silent};
 use bootstrap::Estimate;
@@ -121,10 +120,12 @@ impl Model {
         let (slate, mask) =
             (Slate::new(self, &request.variety)?, self.mask(request, &mut notices)?);
         notices.iter().for_each(|notice| observer.tell(notice));
+        let lists_seen = request.include_seen || request.only_seen;
         let rewound = self.rewound(request.time)?;
         let recommender = Recommender::new(
             rewound.as_ref().unwrap_or(&self.retriever),
             self.second_stage.as_ref(),
+            lists_seen,
         );
         let (blend, trained) =
             (&recommender.retriever.blend, &recommender.retriever.blend.interactions);
@@ -154,11 +155,7 @@ impl Model {
                 .iter()
                 .map(|case| {
                     (
-                        blend.subject_of(
-                            &self.entities,
-                            test.users.ids().text(case.user),
-                            &case.context,
-                        ),
+                        self.subject_in(blend, test.users.ids().text(case.user), &case.context),
                         relevant(case.user, &case.items),
                     )
                 })
@@ -171,12 +168,12 @@ impl Model {
             Some(slate) => test_set.measure_variety([&self.name(), PLAIN], recommender, slate),
             None => test_set.measure(&self.name(), recommender),
         };
-        let baselines = baselines(trained, request.include_seen || request.only_seen)?;
+        let baselines = baselines(trained, lists_seen)?;
         let baseline = || {
             let others = baselines.iter().filter(|(name, _)| *name != self.name());
             others
                 .flat_map(|(name, retriever)| {
-                    test_set.measure(name, Recommender::new(retriever, None))
+                    test_set.measure(name, Recommender::new(retriever, None, lists_seen))
                 })
                 .collect::<Vec<_>>()
         };

@@ -6,8 +6,7 @@ use crate::data::log::Log;
 use crate::data::session::Sessions;
 use crate::math::Item;
 use crate::model::Model;
-use crate::score::Blend;
-use crate::score::Subject;
+use crate::score::{Blend, Subject};
 use crate::{Error, Result, message};
 
 /// An event is predicted from at most this many before it, which keeps a long session linear.
@@ -78,11 +77,8 @@ impl Replay {
         test: &'a Log,
     ) -> impl Iterator<Item = (Subject<'a>, u32, Option<Item>)> {
         self.events.iter().map(|event| {
-            let subject = blend.subject_of(
-                &model.entities,
-                test.users.ids().text(event.user),
-                &event.context,
-            );
+            let subject =
+                model.subject_in(blend, test.users.ids().text(event.user), &event.context);
             (
                 Subject { added: &self.known[event.earlier.clone()], ..subject },
                 event.user,

@@ -3,7 +3,7 @@
 use super::{Evaluate, Figure, bootstrap};
 use crate::data::log::Log;
 use crate::model::Model;
-use crate::{Observer, Result};
+use crate::{Error, Observer, Result};
 
 /// What the other model's figures are called, and the differences.
 const VERSUS: &str = "versus";
@@ -39,8 +39,11 @@ impl Model {
 }
 
 impl Figure {
-    /// Whether this is a difference in NDCG, of recommendations or of shown lists, whose whole interval is below 0.
-    pub fn is_clearly_worse(&self) -> bool {
-        self.model == DIFFERENCE && self.metric.contains("ndcg@") && self.high < 0.0
+    /// An error if some difference in NDCG, of recommendations or of shown lists, has its whole interval below 0.
+    pub fn check_no_worse(figures: &[Self]) -> Result<()> {
+        let is_worse = |figure: &&Self| {
+            figure.model == DIFFERENCE && figure.metric.contains("ndcg@") && figure.high < 0.0
+        };
+        figures.iter().find(is_worse).map_or(Ok(()), |Self { metric, value, low, high, .. }| Err(Error::input(format!("the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"))))
     }
 }

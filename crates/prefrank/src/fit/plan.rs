@@ -2,12 +2,10 @@ use std::sync::Arc;
 
 use crate::data::LogShape;
 use crate::data::interactions::Interactions;
-use crate::message;
-use crate::score::Scorer;
-use crate::score::{Biases, Blend, LOG_ODDS_SPAN, Member};
+use crate::score::{Biases, Blend, LOG_ODDS_SPAN, Member, Scorer};
 use crate::settings::{ModelKind, Settings, Validation};
 use crate::train::recipe::Resolved;
-use crate::{Error, Result};
+use crate::{Error, Result, message};
 
 /// The scorers to fit and sum, with nothing left to choose.
 #[derive(Clone, Debug, Default)]
@@ -117,6 +115,7 @@ impl Plan {
             new_bias: self.new_bias,
             debias: whole.debias.filter(|_| personal),
             position_bias: whole.position_bias,
+            users_are_items: whole.users_are_items,
             seed: whole.seed,
             ..scorers
         }

@@ -3,10 +3,12 @@
 use super::{Fit, Plan};
 use crate::data::TrainSet;
 use crate::fit::auto::{Budget, Selection};
-use crate::score::LOG_ODDS_SPAN;
 use crate::settings::{Effort, ModelKind, Settings, Validation};
 use crate::train::recipe::Resolved;
 use crate::{Error, Message, Result, message};
+
+/// Far above what other scorers give, so a user's own items come first and in the order of their repeats.
+const REPEATS_WEIGHT: f32 = 100.0;
 
 impl Fit<'_> {
     pub(crate) fn plan(&self, train_set: &TrainSet, clock: Option<Budget>) -> Result<Plan> {
@@ -47,6 +49,7 @@ impl Fit<'_> {
                     seed: None,
                     position_bias: None,
                     horizon: None,
+                    users_are_items: None,
                     second_stage: whole.second_stage.filter(|&wanted| wanted),
                     ..whole.clone()
                 },
@@ -89,8 +92,7 @@ impl Fit<'_> {
             plan = Plan::default();
         }
         if is_auto && shape.repeated && !plan.members.is_empty() {
-            // As far as a well-matched item leads an unrelated one, so a user's own items come first.
-            plan.members.push(Resolved::plain(ModelKind::Repeats, LOG_ODDS_SPAN));
+            plan.members.push(Resolved::plain(ModelKind::Repeats, REPEATS_WEIGHT));
         }
         plan.horizon = horizon;
         plan.second_stage =

@@ -50,10 +50,6 @@ impl<T> Csr<T> {
         &mut self.values
     }
 
-    pub fn into_values(self) -> Vec<T> {
-        self.values
-    }
-
     pub fn bounds(&self) -> &[u64] {
         &self.bounds
     }

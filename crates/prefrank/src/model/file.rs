@@ -4,14 +4,11 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use serde_json::{Value, json};
-
 use super::Model;
 use crate::data::Entities;
 use crate::rank::Ranker;
 use crate::rank::second_stage::SecondStage;
 use crate::score::{Blend, Sizes};
-use crate::settings::Settings;
 use crate::store::{Privacy, Provenance, Reader, Writer};
 use crate::{Error, Result};
 
@@ -73,6 +70,9 @@ impl Model {
         file.ids("items", self.items());
         file.value("roles", &self.roles);
         file.value("settings", &self.settings);
+        if !self.entities.removed_items.is_empty() {
+            file.array("removed_items", &self.entities.removed_items);
+        }
         self.blend().write(&mut file);
         self.features().write(&mut file);
         if let Some(second_stage) = &self.second_stage {
@@ -87,7 +87,7 @@ impl Model {
     fn read(source: impl Read, length: u64) -> Result<Self> {
         let file = &mut Reader::new(source, length)?;
         let entities = Entities::read(file)?;
-        let Entities { users, items, features } = &entities;
+        let Entities { users, items, features, .. } = &entities;
         let sizes = Sizes {
             users: users.len(),
             items: items.len(),

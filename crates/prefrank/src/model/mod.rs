@@ -22,7 +22,6 @@ use crate::data::log::Roles;
 use crate::math::{Ids, Item};
 use crate::model::ask::Lookups;
 use crate::rank::Ranker;
-use crate::rank::Recommender;
 use crate::rank::second_stage::SecondStage;
 use crate::retrieve::Retriever;
 use crate::score::{Blend, Subject};
@@ -134,11 +133,23 @@ impl Model {
 
     /// A user as the scorers see them, whether or not the model knows the id.
     pub(crate) fn subject<'a>(&'a self, user: &str, context: &'a [Term]) -> Subject<'a> {
-        self.blend().subject_of(&self.entities, user, context)
+        self.subject_in(self.blend(), user, context)
     }
 
-    pub(crate) fn recommender(&self) -> Recommender<'_> {
-        Recommender::new(&self.retriever, self.second_stage.as_ref())
+    /// The same under `blend`, which is the model's own at some time.
+    pub(crate) fn subject_in<'a>(
+        &'a self,
+        blend: &'a Blend,
+        user: &str,
+        context: &'a [Term],
+    ) -> Subject<'a> {
+        let itself = self
+            .settings
+            .users_are_items
+            .filter(|&are| are)
+            .and_then(|_| self.items().code(user))
+            .map(Item);
+        Subject { itself, ..blend.subject_of(&self.entities, user, context) }
     }
 
     pub(crate) fn blend(&self) -> &Blend {

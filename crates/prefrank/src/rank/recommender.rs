@@ -20,12 +20,22 @@ const BATCH: usize = 32;
 pub(crate) struct Recommender<'a> {
     pub retriever: &'a Retriever,
     second_stage: Option<(&'a SecondStage, &'a Trends)>,
+    /// Whether lists may hold seen items.
+    include_seen: bool,
 }
 
 impl<'a> Recommender<'a> {
-    pub fn new(retriever: &'a Retriever, second_stage: Option<&'a SecondStage>) -> Self {
+    pub fn new(
+        retriever: &'a Retriever,
+        second_stage: Option<&'a SecondStage>,
+        include_seen: bool,
+    ) -> Self {
         let trends = || retriever.blend.interactions.trends();
-        Self { retriever, second_stage: second_stage.and_then(|stage| Some((stage, &**trends()?))) }
+        Self {
+            retriever,
+            include_seen,
+            second_stage: second_stage.and_then(|stage| Some((stage, &**trends()?))),
+        }
     }
 
     /// Whether the second stage makes this subject's list.
@@ -35,6 +45,7 @@ impl<'a> Recommender<'a> {
 
     /// Each subject's `k` best items: through the index if there is one, unless `exact`.
     pub fn top(&self, subjects: &[Subject], k: usize, scope: Scope, exact: bool) -> Lists {
+        let (wanted, k) = (k, with_room(subjects, k));
         let search = |queries: Vec<Query>| {
             Ok::<_, Infallible>(self.retriever.top_of_queries(
                 queries.into_iter(),
@@ -53,7 +64,7 @@ impl<'a> Recommender<'a> {
         };
         let plain = |subjects: &[Subject]| self.retriever.search(subjects, k, scope, exact);
         let Ok(lists) = in_two_ways(subjects, |subject| self.reranks(subject), reranked, plain);
-        lists
+        without_selves(subjects, lists, wanted)
     }
 
     /// The lists of an exact search, with the first stage on a device.
@@ -64,6 +75,7 @@ impl<'a> Recommender<'a> {
         k: usize,
         scope: Scope,
     ) -> Result<Lists> {
+        let (wanted, k) = (k, with_room(subjects, k));
         let (reranked, plain): (Vec<Subject>, Vec<Subject>) =
             subjects.iter().partition(|subject| self.reranks(subject));
         let mut lists = [index.top(&plain, k)?, Vec::new()];
@@ -73,10 +85,9 @@ impl<'a> Recommender<'a> {
             lists[1].extend(self.reranked(subjects, k, (scope, true), search)?);
         }
         let mut lists = lists.map(Vec::into_iter);
-        Ok(subjects
-            .iter()
-            .filter_map(|subject| lists[usize::from(self.reranks(subject))].next())
-            .collect())
+        let lists =
+            subjects.iter().filter_map(|subject| lists[usize::from(self.reranks(subject))].next());
+        Ok(without_selves(subjects, lists.collect(), wanted))
     }
 
     /// The scores of a few items, seen or not, as the subject's list has them.
@@ -99,7 +110,8 @@ impl<'a> Recommender<'a> {
     }
 
     fn route(&self, subject: &Subject) -> Option<&'a Route> {
-        self.second_stage.and_then(|(stage, trends)| stage.route(subject, trends))
+        self.second_stage
+            .and_then(|(stage, trends)| stage.route(subject, self.include_seen, trends))
     }
 
     fn first_stage(&self, subject: &Subject) -> Option<FirstStageQuery<'a>> {
@@ -188,4 +200,17 @@ impl<'a> Recommender<'a> {
             );
         });
     }
+}
+
+/// `k`, and a place more if some list may hold its own user.
+fn with_room(subjects: &[Subject], k: usize) -> usize {
+    k.saturating_add(usize::from(subjects.iter().any(|subject| subject.itself.is_some())))
+}
+
+fn without_selves(subjects: &[Subject], mut lists: Lists, k: usize) -> Lists {
+    for (list, subject) in lists.iter_mut().zip(subjects) {
+        list.retain(|entry| subject.itself != Some(entry.0));
+        list.truncate(k);
+    }
+    lists
 }

@@ -3,9 +3,8 @@
 use rayon::prelude::*;
 
 use super::{Retriever, TopK};
-use crate::math::{Item, User};
+use crate::math::User;
 use crate::score::SparseSum;
-use crate::score::Subject;
 
 /// For each of so many `items`, the `k` users who score it highest. `scores` gives one
 /// user's scores of them all, or none.

@@ -4,10 +4,8 @@ use super::{Biases, Factors, Member, Query, Scorer, SparseSum, Subject};
 use crate::Result;
 use crate::data::Entities;
 use crate::data::feature::Term;
-use crate::data::interactions::Interactions;
-use crate::data::interactions::Trends;
-use crate::math::rows;
-use crate::math::{Item, User};
+use crate::data::interactions::{Interactions, Trends};
+use crate::math::{Item, User, rows};
 
 /// The first stage's score: a weighted sum of scorers. Without members, or for a subject that they
 /// know nothing of, it is the item's [popularity](Self::impersonal).
@@ -141,12 +139,14 @@ impl Blend {
         self.factors().any(|(_, factors)| factors.described.is_some())
     }
 
-    /// The scores of a few items for a subject that [is personal](Self::is_personal). They agree with
-    /// a scan's to rounding.
+    /// The scores of a few items for a subject that [is personal](Self::is_personal), less the member
+    /// `repeats`. They agree with a scan's to rounding.
     pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
         let popularity = self.interactions.popularity();
         let mut sums: Vec<f32> = items.iter().map(|&item| self.common_bias(item)).collect();
-        for member in &self.members {
+        for member in
+            self.members.iter().filter(|member| !matches!(*member.scorer, Scorer::Repeats(_)))
+        {
             let scores = member.scorer.scores(subject, items, scratch).into_iter().zip(items);
             sums.iter_mut().zip(scores).for_each(|(sum, (score, &item))| {
                 *sum += member.weight_at(popularity.of(item)) * score
@@ -168,6 +168,15 @@ impl Blend {
 
     /// What scores items for the subject, given their [vectors](Self::vector) and [biases](Self::bias).
     pub fn query(&self, subject: &Subject, include_seen: bool, scratch: &mut SparseSum) -> Query {
+        let mut query = self.summed(subject, include_seen, scratch);
+        if !include_seen {
+            query.leave_out(subject.with_history(|history| history.seen()));
+        }
+        query
+    }
+
+    /// A query that leaves no item out, with the member `repeats` or without.
+    pub fn summed(&self, subject: &Subject, with_repeats: bool, scratch: &mut SparseSum) -> Query {
         let mut query = Query::default();
         let popularity = self.interactions.popularity();
         for member in self.members.iter().filter(|_| self.is_personal(subject)) {
@@ -176,7 +185,7 @@ impl Blend {
                     query.vector.extend(&factors.query(subject)[..factors.width()])
                 }
                 Scorer::Trending(_) => {}
-                Scorer::Repeats(_) if !include_seen => {}
+                Scorer::Repeats(_) if !with_repeats => {}
                 Scorer::Links(_) | Scorer::Repeats(_) => {
                     let mut scores = member.scorer.sparse_scores(subject, scratch);
                     if member.weight == member.new_weight {
@@ -189,9 +198,6 @@ impl Blend {
                     query.additions.push(scores);
                 }
             }
-        }
-        if !include_seen {
-            query.leave_out(subject.with_history(|history| history.seen()));
         }
         query
     }

@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::fold_in::FoldIn;
 use super::{Sizes, Subject};
 use crate::Result;
-use crate::data::interactions::MAX_RECENT;
-use crate::data::interactions::{History, recent};
-use crate::math::User;
-use crate::math::{Gru, Pass, Table, made_once, rows};
+use crate::data::interactions::{History, MAX_RECENT, recent};
+use crate::math::{Gru, Pass, Table, User, made_once, rows};
 use crate::store::{Reader, Writer};
 
 /// Scores an item by its bias, plus its vector times the subject's query.

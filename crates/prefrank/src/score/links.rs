@@ -1,7 +1,6 @@
 use super::SparseSum;
 use crate::Result;
-use crate::data::interactions::MAX_RECENT;
-use crate::data::interactions::{History, recent};
+use crate::data::interactions::{History, MAX_RECENT, recent};
 use crate::math::{Csr, Item, rows};
 use crate::store::{Reader, Writer};
 

@@ -24,8 +24,7 @@ pub(crate) use sparse::SparseSum;
 pub(crate) use subject::Subject;
 
 use crate::Result;
-use crate::data::interactions::Interactions;
-use crate::data::interactions::Trends;
+use crate::data::interactions::{Interactions, Trends};
 use crate::math::{Item, rows};
 use crate::store::{Reader, Writer};
 use std::sync::Arc;

@@ -15,6 +15,8 @@ pub(crate) struct Subject<'a> {
     pub disliked: &'a [Item],
     /// The moment that the list is for, if it is later than the model's last event.
     pub time: Option<i64>,
+    /// The item that is the user, where users are items.
+    pub itself: Option<Item>,
     pub attributes: &'a [Term],
     pub context: &'a [Term],
 }

@@ -44,6 +44,9 @@ pub struct Settings {
     /// Whether a learnt second stage orders the lists, where it helps [default: true for auto]
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub second_stage: Option<bool>,
+    /// Users and items are the same ids, as where people follow people; nobody is then offered themselves
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true"))]
+    pub users_are_items: Option<bool>,
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub debias: Option<f32>,
@@ -176,6 +179,7 @@ impl Settings {
             validation: scorer.validation.take(),
             horizon: scorer.horizon.take(),
             second_stage: scorer.second_stage.take(),
+            users_are_items: scorer.users_are_items.take(),
             debias: scorer.debias.take(),
             position_bias: scorer.position_bias.take(),
             seed: scorer.seed.take(),

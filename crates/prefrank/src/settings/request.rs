@@ -98,6 +98,7 @@ impl Verb {
             "include_seen" => matches!(self, Recommend | Evaluate),
             "only" | "exclude" => matches!(self, Recommend | Similar),
             "history" | "context" => matches!(self, Recommend | Explain | Rank),
+            "only_seen" => matches!(self, Recommend | Evaluate),
             "time" => matches!(self, Recommend | Explain | Evaluate),
             "diversity" | "cap" => self != Explain,
             _ => self == Recommend,

@@ -1,7 +1,6 @@
 use crate::data::TrainSet;
 use crate::device::Device;
-use crate::score::Repeats;
-use crate::score::Scorer;
+use crate::score::{Repeats, Scorer};
 use crate::store::Checkpoints;
 use crate::train::count::{
     Walk, {self},

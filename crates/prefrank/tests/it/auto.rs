@@ -48,9 +48,10 @@ fn a_given_setting_narrows_the_search_and_stays() {
     let model = fit(&camps(320).0, settings(json!({"neighbours": 7})));
     assert!(members(model.settings()).iter().all(|member| member.neighbours == Some(7)));
     let model = fit(&camps(320).0, settings(json!({"confidence": 2.5})));
-    assert_eq!(
-        (model.settings().model, model.settings().confidence),
-        (Some(ModelKind::Als), Some(2.5))
+    let chosen = members(model.settings());
+    assert!(
+        chosen.len() == 1
+            && (chosen[0].model, chosen[0].confidence) == (Some(ModelKind::Als), Some(2.5))
     );
 }
 

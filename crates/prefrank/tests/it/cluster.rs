@@ -33,7 +33,7 @@ fn buckets(parts: &[&[Event]], count: usize) -> (Vec<Histories>, Catalogue) {
     let dealt: Vec<_> = parts.iter().map(|part| part.shuffle(&catalogue, count).unwrap()).collect();
     let bucket = |at: usize| {
         let pieces: Vec<_> = dealt.iter().map(|pieces| sent(&pieces[at])).collect();
-        sent(&Histories::new(&Vec::from_iter(&pieces), &catalogue, false).unwrap())
+        sent(&Histories::new(&Vec::from_iter(&pieces), &catalogue).unwrap())
     };
     ((0..count).map(bucket).collect(), catalogue)
 }
@@ -105,6 +105,27 @@ fn so_does_each_sampler_that_works_within_blocks() {
 }
 
 #[test]
+fn so_do_trending_and_repeats_alone_and_in_a_blend() {
+    let mut events = events();
+    events.extend_from_within(..500);
+    events.push(event("late", "0", i64::MAX / 2));
+    let blend = json!([{"model": "mf", "epochs": 2}, {"model": "trending", "weight": 2.0}, {"model": "repeats"}]);
+    for given in [
+        json!({"model": "trending"}),
+        json!({"model": "repeats", "horizon": 1}),
+        json!({"blend": blend}),
+    ]
+    .map(settings)
+    {
+        let (model, _) = distributed(&[&events[..999], &events[999..]], &given, 3);
+        assert!(
+            model.to_bytes() == fit(&events, distributable(&given).unwrap()).to_bytes(),
+            "{given}"
+        );
+    }
+}
+
+#[test]
 fn buckets_may_be_empty() {
     let events = [event("a", "x", 1), event("a", "y", 2), event("b", "y", 3)];
     let given = settings(json!({"epochs": 2}));
@@ -126,7 +147,7 @@ fn what_cannot_be_distributed_is_refused_by_name() {
     let refused = json!({
         "model": "als", "loss": "softmax", "negatives": "hardest:4", "optimizer": "adagrad", "samples": 2, "activity": 0.5,
         "validation": "time", "effort": "best", "attributes": true, "temperature": 0.1,
-        "position_bias": "term", "blend": [{"model": "mf"}],
+        "position_bias": "term", "blend": [{"model": "als"}], "second_stage": true,
     });
     for (name, value) in refused.as_object().unwrap() {
         let error = distributable(&settings(json!({name: value}))).unwrap_err();

@@ -45,7 +45,7 @@ fn a_margin_gives_the_chance_of_a_preference() {
     assert_sums_to(&own, own.score - other.score);
     let chance = own.probability.unwrap();
     assert!(chance > 0.8 && (chance + other.probability.unwrap() - 1.0).abs() < 1e-6);
-    assert!(against("nobody", "0-1", "4-1").reasons.iter().all(|it| it.kind == Cause::Popularity));
+    assert!(against("nobody", "0-1", "4-1").reasons.iter().all(|it| it.kind == Cause::Trend));
     assert!(ask.explain("u0", "0-99", None).unwrap_err().to_string().contains("0-99"));
 }
 

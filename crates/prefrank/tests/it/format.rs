@@ -14,10 +14,11 @@ use serde_json::json;
 
 use crate::world::*;
 
-const CURRENT: &str = "1";
+const CURRENT: &str = "2";
 const SCORERS: &str =
     "mf lightgcn recency gru knn als ease cosine rp3beta transitions content popularity";
 const OTHERS: [&str; 3] = ["blend", "described", "funnel"];
+const SINCE_FORMAT_2: [&str; 3] = ["trending", "repeats", "second_stage"];
 
 /// Lists by the question that they answer.
 type Answers = BTreeMap<String, Vec<(String, f32)>>;
@@ -26,8 +27,11 @@ fn formats() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats")
 }
 
-fn kinds() -> impl Iterator<Item = &'static str> {
-    SCORERS.split(' ').chain(OTHERS)
+fn kinds(folder: &Path) -> impl Iterator<Item = &'static str> {
+    SCORERS
+        .split(' ')
+        .chain(OTHERS)
+        .chain(SINCE_FORMAT_2.into_iter().filter(|_| !folder.ends_with("1")))
 }
 
 fn answers(model: &Model) -> Answers {
@@ -50,6 +54,12 @@ fn answers(model: &Model) -> Answers {
     if let Some(column) = model.item_attributes().columns().first() {
         let conditions = vec![format!("{}={}", column.name, column.values.get(0).unwrap())];
         answers.insert("where".into(), list(Request { conditions, ..Request::default() }, user));
+    }
+    if model.settings().horizon.is_some() {
+        answers.insert(
+            "with seen".into(),
+            list(Request { include_seen: true, ..Request::default() }, user),
+        );
     }
     if model.is_calibrated() {
         let context = [("party".into(), "family".into())].into();
@@ -94,7 +104,7 @@ fn every_saved_model_gives_the_lists_that_it_gave() {
     let folders = fs::read_dir(formats()).unwrap().map(|entry| entry.unwrap().path());
     let folders: Vec<PathBuf> = folders.collect();
     assert!(folders.contains(&formats().join(CURRENT)));
-    for (folder, kind) in folders.iter().flat_map(|at| kinds().map(move |kind| (at, kind))) {
+    for (folder, kind) in folders.iter().flat_map(|at| kinds(at).map(move |kind| (at, kind))) {
         let path = folder.join(kind);
         let expected = fs::read(path.with_extension("json")).unwrap();
         let expected: Answers = serde_json::from_slice(&expected).unwrap();
@@ -114,6 +124,16 @@ fn every_saved_model_gives_the_lists_that_it_gave() {
 }
 
 fn tiny(kind: &str) -> Model {
+    if kind == "second_stage" {
+        let mut events = crate::sites::grocery().0;
+        events.retain(|event| event.user.len() < 3 && event.item.ends_with(['0', '1', '2']));
+        let given = settings(
+            json!({"model": "rp3beta", "neighbours": 10, "second_stage": true, "validation": "time"}),
+        );
+        let model = Fit::new(&crate::sites::plain(&events)).settings(given).run().unwrap();
+        assert_eq!(model.settings().second_stage, Some(true));
+        return model;
+    }
     if kind == "funnel" {
         let site = Site { guests: 12, trips: 3, hotels_a_city: 4, page: 4, seed: 1 }.simulate();
         let settings = settings(json!({"model": "mf", "factors": 4, "validation": "none"}));
@@ -160,7 +180,7 @@ fn write_the_current_format() {
     let folder = formats().join(CURRENT);
     fs::create_dir_all(formats()).unwrap();
     fs::create_dir(&folder).expect("a format's files are written once");
-    for (kind, model) in kinds().map(|kind| (kind, tiny(kind))) {
+    for (kind, model) in kinds(&folder).map(|kind| (kind, tiny(kind))) {
         model.save(folder.join(kind).with_extension("model")).unwrap();
         let lists = serde_json::to_string(&answers(&model)).unwrap() + "\n";
         fs::write(folder.join(kind).with_extension("json"), lists).unwrap();

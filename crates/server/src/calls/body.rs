@@ -19,6 +19,8 @@ pub struct Ids {
     pub history: Vec<Event>,
     /// The request's value in each context column
     pub context: Cells,
+    /// The moment that the list is for; by default the model's latest event
+    time: Option<Text>,
     /// The list holds no other items
     only: Option<Vec<Text>>,
     /// The list holds none of these items
@@ -62,20 +64,17 @@ impl Asked {
         self.request == Request { k, include_seen, exact, ..Request::default() }
             && k.max(ids.history.len()) <= limits::PLAIN
             && ids.history.iter().all(|event| matches!(event, Event::Id(_)))
+            && ids.time.is_none()
             && ids.only.is_none()
             && ids.exclude.is_empty()
     }
 
     pub fn ask(self, model: &Model) -> Answer<Ask<'_>> {
-        let Ids { history, context, only, exclude } = self.ids;
+        let Ids { history, context, time, only, exclude } = self.ids;
         let strings = |texts: Vec<Text>| texts.into_iter().map(String::from).collect();
         let context = context.into_iter().map(|(column, value)| (column, value.0)).collect();
         let request =
             Request { context, only: only.map(strings), exclude: strings(exclude), ..self.request };
-        let id = |event: &Event| if let Event::Id(id) = event { Some(id.0.clone()) } else { None };
-        Ok(match history.iter().map(id).collect() {
-            Some(history) => model.ask(&Request { history, ..request })?,
-            None => model.ask_after(&request, &live::history(model, history)?)?,
-        })
+        Ok(live::ask(model, request, history, time.map(String::from).as_deref())?)
     }
 }

@@ -26,6 +26,8 @@ pub struct Recommend {
 pub struct Similar {
     /// The item's id
     item: Text,
+    /// Give what is taken in the same order or session, not what is alike
+    together: bool,
     /// Item attributes to add to the answer
     show: Vec<String>,
 }
@@ -77,7 +79,9 @@ impl Call for Similar {
 
     fn answer(self, asked: Asked, model: &Model) -> Answer {
         let ask = asked.ask(model)?;
-        let list = ask.similar(&[&self.item.0])?.remove(0);
+        let items = [&self.item.0];
+        let list =
+            if self.together { ask.together(&items) } else { ask.similar(&items) }?.remove(0);
         let unknown = list.is_none().then(|| prefrank_io::results::unknown_item(&self.item.0));
         let notices = notices(&ask).into_iter().chain(unknown.as_deref()).collect();
         listing(model, list.iter().flatten().map(Place::from), &self.show, notices)

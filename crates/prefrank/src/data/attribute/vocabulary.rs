@@ -3,7 +3,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::kind::{ColumnKind, number, spells_missing, words};
-use crate::data::log::{Attribute, Labels};
+use crate::data::log::{Attribute, Labels, Log};
 use crate::math::hash;
 
 /// Numbers the values of some columns as tokens: one a category, tag or bin of numbers, and one
@@ -135,6 +135,43 @@ fn level(floors: &[f32], greatest: f32, bin: usize, number: f32) -> f32 {
         return 0.0;
     }
     2.0 * (bin as f32 + within.clamp(0.0, 1.0) as f32) / steps as f32 - 1.0
+}
+
+impl Vocabulary {
+    /// Forgets the words of a column that fewer than two of its rows' `owners` used, so that a model holds no
+    /// one person's text.
+    fn keep_shared(&mut self, column: usize, values: &Labels, owners: &[u32]) {
+        let (encoded, first) = (self.encode(column, values), self.first_token(column) + 1);
+        let ColumnKind::Words { frequent, .. } = &mut self.columns[column].1 else { return };
+        let mut seen = vec![(None, false); frequent.len()];
+        for (&code, &owner) in values.codes().iter().zip(owners) {
+            for word in encoded.get(code).tokens.iter().filter_map(|token| token.checked_sub(first))
+            {
+                let (earliest, is_shared) = &mut seen[word as usize];
+                *is_shared |= *earliest.get_or_insert(owner) != owner;
+            }
+        }
+        let mut seen = seen.into_iter();
+        frequent.retain(|_| seen.next().is_some_and(|(_, is_shared)| is_shared));
+    }
+
+    /// Keeps only what two users share, where the first columns are the log's context.
+    pub fn of_people(mut self, log: &Log) -> Self {
+        for (at, column) in log.context.iter().enumerate() {
+            self.keep_shared(at, &column.values, log.users.codes());
+        }
+        self.without_rare()
+    }
+
+    /// Forgets the hashes by which a rare word is told from an unseen one.
+    pub fn without_rare(mut self) -> Self {
+        for (_, kind) in &mut self.columns {
+            if let ColumnKind::Words { rare, .. } = kind {
+                rare.clear();
+            }
+        }
+        self
+    }
 }
 
 #[cfg(test)]

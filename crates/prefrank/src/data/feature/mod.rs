@@ -67,8 +67,8 @@ impl Features {
             Self { projections: projections.collect::<Result<_>>()?, ..Self::default() };
         features.items = features.without_vectors(&items);
         features.item_words = Vocabulary::with_text(features.items.learnt(), MIN_ROWS);
-        features.user_words = Vocabulary::with_text(users.learnt(), MIN_ROWS);
-        features.context_words = Vocabulary::with_text(&log.context, MIN_ROWS);
+        features.user_words = Vocabulary::with_text(users.learnt(), MIN_ROWS).without_rare();
+        features.context_words = Vocabulary::with_text(&log.context, MIN_ROWS).of_people(log);
         Self { users, ..features }.with_vectors_of(&items)
     }
 

@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Labels, Log};
-use crate::math::Csr;
-use crate::math::{hash, random};
+use crate::math::{Csr, hash, random};
 use std::borrow::Cow;
 
 /// Says which event a row is, and then which of that event's rows. Saved models hold the first.

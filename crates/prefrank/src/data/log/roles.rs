@@ -3,7 +3,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::duration::seconds;
 use crate::settings::duration::{TextOr, seconds_or_duration};
 
 /// How a table's columns become a log. A model remembers it, so later commands need not repeat it.
@@ -206,6 +205,7 @@ mod tests {
         for bad in ["click", "click=x", "click=nan", "click=1,CLICK=2", ""] {
             assert!(bad.parse::<Grades>().is_err(), "{bad}");
         }
+        use crate::settings::duration::seconds;
         assert!(seconds("3 fortnights").is_err() && seconds("-1d").is_err());
     }
 

@@ -12,7 +12,7 @@ use super::weights::BlendWeights;
 use crate::Result;
 use crate::data::{Dataset, TrainSet};
 use crate::fit::holdout::Holdout;
-use crate::math::{Item, hash, random};
+use crate::math::Item;
 use crate::retrieve::{ItemMask, Retriever, Scope};
 use crate::score::{Biases, Blend, Member};
 use crate::train::Trainer;

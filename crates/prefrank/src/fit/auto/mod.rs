@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use budget::Budget;
 
-use crate::data::{Dataset, LogShape, Split, TrainSet};
+use crate::data::{Dataset, LogShape, TrainSet};
 use crate::device::Device;
 use crate::fit::Plan;
 use crate::fit::holdout::Holdout;

@@ -12,7 +12,7 @@ use crate::data::attribute::AttributeTable;
 use crate::data::feature::Features;
 use crate::data::log::Log;
 use crate::fit::Plan;
-use crate::math::Item;
+use crate::math::{Item, hash};
 use crate::model::{Model, first_few};
 use crate::score::{Blend, Links, Member, Scorer};
 use crate::store::Reader;
@@ -20,9 +20,11 @@ use crate::train::count::{
     Walk, {self},
 };
 use crate::train::recipe::Recipe;
-use crate::{Error, Observer, Result};
+use crate::{Error, Observer, Result, message};
 use histories::{Arrivals, UpdatedHistories};
 use numbering::Numbering;
+use std::borrow::Cow;
+use std::collections::HashSet;
 
 /// What changes. Removal wins over anything that arrives with it.
 ///
@@ -47,7 +49,7 @@ pub struct Update<'a> {
     pub user_attributes: AttributeTable,
     /// These users leave, with their histories and attributes.
     pub remove_users: Vec<String>,
-    /// These items leave the catalogue and every history.
+    /// These items leave the catalogue and every history, until an item table names them again.
     pub remove_items: Vec<String>,
 }
 
@@ -72,8 +74,15 @@ impl Model {
                 observer.notice(&format!("not among the model's {what}: {ids}"));
             }
         }
+        let mut removed_items = self.entities.removed_items.clone();
+        let named: HashSet<u64> = update.items.ids().iter().map(hash).collect();
+        removed_items.retain(|item| !named.contains(item));
+        let log = log.map(|log| without_items(log, &removed_items, observer));
+        removed_items.extend(remove_items.iter().map(|id| hash(id)));
+        removed_items.sort_unstable();
+        removed_items.dedup();
         let arrivals = log
-            .map(|log| Arrivals::new(log, &self.blend().interactions, self.users(), observer))
+            .map(|log| Arrivals::new(&log, &self.blend().interactions, self.users(), observer))
             .transpose()?;
         let log = arrivals.as_ref().map(|arrivals| &arrivals.log);
         let users = Numbering::new(
@@ -130,6 +139,7 @@ impl Model {
             users: Arc::new(users.ids),
             items: Arc::new(items.ids),
             features: Arc::new(features),
+            removed_items,
         };
         let blend =
             Blend { interactions: Arc::new(histories.after), members, biases: self.blend().biases };
@@ -177,4 +187,23 @@ impl Model {
             _ => Err(Reader::unfit("settings")),
         }
     }
+}
+
+/// `log` without the rows of the items that have these hashes, which are in order.
+fn without_items<'l>(log: &'l Log, removed: &[u64], observer: &dyn Observer) -> Cow<'l, Log> {
+    let is_removed: Vec<bool> =
+        log.items.ids().iter().map(|id| removed.binary_search(&hash(id)).is_ok()).collect();
+    let Some(ids) = first_few(
+        log.items.ids().iter().zip(&is_removed).filter(|item| *item.1).map(|item| item.0),
+    ) else {
+        return Cow::Borrowed(log);
+    };
+    observer.tell(message!(
+        "the events of removed items are left out, until ",
+        [items],
+        " names them again: {ids}"
+    ));
+    Cow::Owned(log.select(&Vec::from_iter(
+        (0..log.len() as u32).filter(|&row| !is_removed[log.items.codes()[row as usize] as usize]),
+    )))
 }

@@ -12,17 +12,14 @@ pub use on_device::DeviceAsk;
 pub(crate) use postings::Lookups;
 
 use crate::data::feature::{NamedTerms, Term};
-use crate::data::interactions::Interaction;
 use crate::data::log::Log;
 use crate::math::{Item, User};
 use crate::model::explain::Attribution;
 use crate::model::slate::Slate;
 use crate::model::{Explanation, Model};
 use crate::rank::Recommender;
-use crate::retrieve::{ItemMask, Scope};
-use crate::retrieve::{Lists, Retriever, audience, together};
-use crate::score::Scorer;
-use crate::score::Subject;
+use crate::retrieve::{ItemMask, Lists, Retriever, Scope, audience, together};
+use crate::score::{Scorer, Subject};
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
 use filter::Condition;
@@ -80,7 +77,9 @@ impl Model {
             context.extend(&terms);
             named_context.push((format!("{column}={}", value.trim()), terms));
             if !known {
-                notices.push(message!("the log never had {column}={value}, so it changes nothing"));
+                notices.push(message!(
+                    "the log never had {column}={value} from two users, so it changes nothing"
+                ));
             }
         }
         if !context.is_empty() && !self.blend().reads_descriptions() {
@@ -206,9 +205,13 @@ impl<'m> Ask<'m> {
         };
         let (item, versus) = (known(item)?, versus.map(known).transpose()?);
         let subject = self.subject(user);
+        // A seen item is in no other kind of list.
+        let is_seen = subject.with_history(|history| {
+            versus.into_iter().chain([item]).any(|item| history.has_seen(item))
+        });
         let attribution = Attribution::new(
             self.model,
-            self.recommender(),
+            self.recommender_of(self.include_seen || is_seen),
             &subject,
             user,
             self.named_context.clone(),
@@ -287,7 +290,13 @@ impl<'m> Ask<'m> {
             };
             let scores = recommender.scores(&subject, items, scratch).into_iter().zip(items);
             scores
-                .map(|(score, item)| if is_open(item) { score } else { f32::NEG_INFINITY })
+                .map(|(score, item)| {
+                    if is_open(item) && subject.itself != Some(*item) {
+                        score
+                    } else {
+                        f32::NEG_INFINITY
+                    }
+                })
                 .collect()
         };
         let lists = |items: &[Item]| {
@@ -339,14 +348,19 @@ impl<'m> Ask<'m> {
             added,
             disliked,
             time: self.time,
-            ..blend.subject_of(&self.model.entities, user, &self.context)
+            ..self.model.subject_in(blend, user, &self.context)
         }
     }
 
     fn recommender(&self) -> Recommender<'_> {
+        self.recommender_of(self.include_seen)
+    }
+
+    fn recommender_of(&self, include_seen: bool) -> Recommender<'_> {
         Recommender::new(
             self.rewound.as_ref().unwrap_or(&self.model.retriever),
             self.model.second_stage.as_ref(),
+            include_seen,
         )
     }
 

@@ -1,6 +1,6 @@
 use super::{Ask, List};
 use crate::device::{Device, MAX_K};
-use crate::retrieve::{DeviceIndex, Scope};
+use crate::retrieve::DeviceIndex;
 use crate::{Error, Result, message};
 
 /// About how many entries the lists of one call should hold.
@@ -21,7 +21,8 @@ impl<'m> Ask<'m> {
             message!("this model (", (self.model.name()), "), which has no factors")
         } else if self.slate.is_some() {
             message!([diversity], " or ", [cap])
-        } else if self.k > MAX_K {
+        } else if self.k > MAX_K - usize::from(self.model.settings().users_are_items == Some(true))
+        {
             message!("lists of more than {MAX_K} items")
         } else {
             return Ok(DeviceAsk {

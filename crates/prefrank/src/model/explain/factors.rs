@@ -2,8 +2,7 @@
 
 use super::{Attribution, Cause};
 use crate::data::feature::{Term, sum_rows};
-use crate::data::interactions::MAX_RECENT;
-use crate::data::interactions::{History, Interaction, recent};
+use crate::data::interactions::{History, Interaction, MAX_RECENT, recent};
 use crate::math::rows::{add_scaled, dot, scale};
 use crate::math::{Item, Table, made_once};
 use crate::score::{Factors, FoldIn, Form, QueryEncoder, Subject};

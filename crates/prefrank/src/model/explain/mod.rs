@@ -7,13 +7,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::data::feature::NamedTerms;
-use crate::data::interactions::MAX_RECENT;
-use crate::data::interactions::SECOND;
-use crate::data::interactions::{History, recent};
+use crate::data::interactions::{History, MAX_RECENT, SECOND, recent};
 use crate::math::Item;
 use crate::model::{Model, Source};
 use crate::rank::Recommender;
-use crate::retrieve::rescore;
 use crate::score::{Links, Scorer, Subject};
 use crate::settings::duration;
 

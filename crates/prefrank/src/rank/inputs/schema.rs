@@ -42,9 +42,10 @@ impl Schema {
         };
         let positions = log.positions.iter().flatten().copied().filter(|at| at.is_finite());
         let grades = log.grades.iter().flatten().copied();
+        let request = side(&log.context, tables.users);
         Self {
             item: side(&log.features, tables.items),
-            request: side(&log.context, tables.users),
+            request: ColumnGroup { vocabulary: request.vocabulary.of_people(log), ..request },
             position_column: position_feature(log),
             first_position: positions.reduce(f32::min).unwrap_or(1.0),
             top_grade: grades.fold(f32::MIN_POSITIVE, f32::max),

@@ -1,5 +1,6 @@
 //! The named inputs of a candidate. Training and answering both make them here.
 
+use super::Task;
 use super::neighbours::NeighbourScores;
 use super::own::OwnItem;
 use super::profile::Profile;
@@ -35,7 +36,6 @@ struct SubjectFacts {
     best: NeighbourScores,
     /// How far the list's moment is after the trends', in horizons.
     staleness: f32,
-    has_first_stage: bool,
 }
 
 fn flag(holds: bool) -> f32 {
@@ -69,7 +69,7 @@ macro_rules! inputs {
 
 inputs! { |it, user|
     "first_stage_score" => it.first_stage,
-    "has_first_stage" => flag(user.has_first_stage),
+
 
     "item_share_in_a_32nd_of_a_horizon" => it.trend.shares[0],
     "item_share_in_an_8th_of_a_horizon" => it.trend.shares[1],
@@ -134,8 +134,9 @@ inputs! { |it, user|
     "pair_share_since_first" => it.own.visits / (it.own.first_visit + 1.0),
 }
 
-/// How many of the inputs, from the first, come from the first stage.
-pub(super) const FIRST_STAGE_INPUTS: usize = 2;
+/// The place of the first stage's score. No input says whether there is one: the networks would then
+/// learn the few periods after the cut apart from the rest, and answer as if those always came again.
+pub(super) const FIRST_STAGE_INPUT: usize = 0;
 
 impl Profile<'_> {
     /// Each item's score in the first stage, or else its trend.
@@ -146,11 +147,12 @@ impl Profile<'_> {
         }
     }
 
-    /// Whether the first stage's score of an item is an input. A user's own items have better ones.
+    /// Whether the first stage's score of an item is an input. Over a period a user's own items have better
+    /// ones, and it has learnt those by heart.
     pub(super) fn reads_first_stage(&self, item: Item) -> bool {
-        self.first_stage
-            .as_ref()
-            .is_some_and(|first| self.unseen.allows(item) && first.blend.describes(item))
+        self.first_stage.as_ref().is_some_and(|first| {
+            (self.task == Task::Next || self.unseen.allows(item)) && first.blend.describes(item)
+        })
     }
 
     /// `scores` are the items' [in the first stage](Self::first_stage_scores).
@@ -205,7 +207,6 @@ impl Profile<'_> {
                 / latest.len().max(1) as f32,
             best: self.best,
             staleness: ahead / crowd.trends.horizon,
-            has_first_stage: self.first_stage.is_some(),
         };
         columns(candidates, &subject)
     }

@@ -75,6 +75,8 @@ impl Segment {
 pub(crate) struct Route {
     pub segment: Segment,
     pub task: Task,
+    /// Whether it makes the lists without seen items, and those with them.
+    pub serves: [bool; 2],
     pub reads_first_stage: bool,
     /// NDCG@10 with the second stage, and without.
     pub figures: [f32; 2],
@@ -115,8 +117,12 @@ impl Ensemble {
 
 impl SecondStage {
     /// The route of a subject's list, unless the first stage makes it.
-    pub fn route(&self, subject: &Subject, trends: &Trends) -> Option<&Route> {
-        let of = |segment| self.routes.iter().find(|route| route.segment == segment);
+    pub fn route(&self, subject: &Subject, include_seen: bool, trends: &Trends) -> Option<&Route> {
+        let of = |segment| {
+            self.routes
+                .iter()
+                .find(|route| route.segment == segment && route.serves[usize::from(include_seen)])
+        };
         if !subject.has_positives() {
             return of(Segment::Strangers);
         }

@@ -4,24 +4,27 @@
 //! The sums are those of user-based and session-based kNN (Ludewig and Jannach 2018), and counts of
 //! transitions. The limits were chosen on the earlier periods of six public logs.
 
+use super::Task;
 use super::own::OwnItem;
 use crate::data::interactions::{Interaction, Interactions, Occurrence, Trends};
-use crate::math::Slots;
 use crate::math::simd::prefetch;
-use crate::math::{Csr, Item, User};
+use crate::math::{Csr, Item, Slots, User};
+use std::ops::RangeInclusive;
 
 /// The user's latest items that neighbours are sought by.
 const SOURCES: usize = 50;
 /// The occurrences of those that are read: in all, and of any one.
 const OCCURRENCES: usize = 4000;
 const OCCURRENCES_EACH: usize = 500;
-const NEIGHBOURS: usize = 64;
+/// The more, the shorter their histories are.
+const NEIGHBOURS: RangeInclusive<usize> = 64..=160;
 /// The latest events of a neighbour that count, and those to either side of where the two met.
 const NEIGHBOUR_EVENTS: usize = 64;
 const REACH: usize = 10;
-/// Transitions are counted from this many of the latest items, over so many occurrences of the last.
+/// Transitions are counted from this many of the latest items, over so many occurrences of the last:
+/// for a period, and for the next event.
 const TRANSITION_SOURCES: usize = 3;
-const TRANSITIONS: usize = 200;
+const TRANSITIONS: [usize; 2] = [200, 800];
 const TRANSITION_STEPS: usize = 4;
 
 /// How strongly other users tie an item to this one.
@@ -102,6 +105,7 @@ impl<'a> Crowd<'a> {
     /// The scores of the items in `slots`, to which it adds those that it comes upon.
     pub fn scores(
         self,
+        task: Task,
         user: Option<User>,
         own: &[OwnItem],
         slots: &mut Slots,
@@ -109,15 +113,23 @@ impl<'a> Crowd<'a> {
         let mut scores = vec![NeighbourScores::default(); own.len()];
         let mut sums = ScoreSums { slots, scores: &mut scores };
         for (back, own) in own.iter().take(TRANSITION_SOURCES).enumerate() {
-            self.add_transitions(own.item, back, &mut sums);
+            let occurrences =
+                self.latest(own.item, TRANSITIONS[usize::from(task == Task::Next)] >> back);
+            self.add_transitions(own.item, occurrences, back, &mut sums);
         }
         let mut neighbours = self.neighbours(user, own);
+        let read: usize = neighbours
+            .iter()
+            .map(|it| NEIGHBOUR_EVENTS.min(self.trends.lengths[it.met.user.at()] as usize))
+            .sum();
+        let count = (NEIGHBOURS.start() * NEIGHBOUR_EVENTS / 2 * neighbours.len() / read.max(1))
+            .clamp(*NEIGHBOURS.start(), *NEIGHBOURS.end());
         let age = |event: &Interaction| {
             self.trends.present.saturating_sub(event.time).max(0) as f32
                 * self.trends.horizon.recip()
         };
 
-        for (neighbour, weight) in nearest(&mut neighbours, 0) {
+        for (neighbour, weight) in nearest(&mut neighbours, 0, count) {
             let events = self.events(neighbour.user);
             let events = &events[events.len().saturating_sub(NEIGHBOUR_EVENTS)..];
             let weight = weight / (events.len() as f32 + 5.0).sqrt();
@@ -127,7 +139,7 @@ impl<'a> Crowd<'a> {
                 of.users_lately += weight / (1.0 + age(event).powi(2));
             }
         }
-        for (neighbour, weight) in nearest(&mut neighbours, 1) {
+        for (neighbour, weight) in nearest(&mut neighbours, 1, count) {
             let (events, met) = (self.events(neighbour.user), neighbour.at as usize);
             let faded = (1.0 + age(&events[met])).recip();
             for at in (met.saturating_sub(REACH)..events.len().min(met + REACH + 1))
@@ -176,8 +188,13 @@ impl<'a> Crowd<'a> {
     }
 
     /// Counts the items near `source`, which is `back` items before the user's last.
-    fn add_transitions(self, source: Item, back: usize, sums: &mut ScoreSums) {
-        let occurrences = self.latest(source, TRANSITIONS >> back);
+    fn add_transitions(
+        self,
+        source: Item,
+        occurrences: &[Occurrence],
+        back: usize,
+        sums: &mut ScoreSums,
+    ) {
         let share = (occurrences.len() as f32 + 3.0).recip();
         let located: Vec<_> =
             occurrences.iter().map(|it| (self.events(it.user), it.at as usize)).collect();
@@ -207,9 +224,13 @@ impl<'a> Crowd<'a> {
     }
 }
 
-/// The nearest of `neighbours` by one of their similarities, with weights that sum to 1.
-fn nearest(neighbours: &mut [Neighbour], by: usize) -> impl Iterator<Item = (Occurrence, f32)> {
-    let count = neighbours.len().min(NEIGHBOURS);
+/// The `count` nearest of `neighbours` by one of their similarities, with weights that sum to 1.
+fn nearest(
+    neighbours: &mut [Neighbour],
+    by: usize,
+    count: usize,
+) -> impl Iterator<Item = (Occurrence, f32)> {
+    let count = neighbours.len().min(count);
     if count < neighbours.len() {
         // The bits of positive numbers order as the numbers do.
         neighbours

@@ -1,8 +1,7 @@
 //! How often and how lately a user has liked each of their own items.
 
 use crate::data::interactions::Interaction;
-use crate::math::Item;
-use crate::math::Slots;
+use crate::math::{Item, Slots};
 
 /// In horizons, and as what each later visit leaves. A visit is the events of one time.
 const HALF_LIVES: [f32; 3] = [1.0, 4.0, 16.0];

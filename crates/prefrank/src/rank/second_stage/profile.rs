@@ -26,7 +26,7 @@ pub(in crate::rank) struct FirstStageQuery<'a> {
 impl<'a> FirstStageQuery<'a> {
     /// `None` for a subject that the blend knows nothing of.
     pub fn new(blend: &'a Blend, subject: &Subject) -> Option<Self> {
-        let query = |subject: &Subject| blend.query(subject, true, &mut blend.scratch());
+        let query = |subject: &Subject| blend.summed(subject, false, &mut blend.scratch());
         blend.is_personal(subject).then(|| Self { blend, query: Self::with_latest(subject, query) })
     }
 
@@ -97,7 +97,7 @@ impl<'a> Profile<'a> {
 
         let mut slots = Slots::new(interactions.items);
         let (own, visits) = own_items(&events, now, trends.horizon, &mut slots);
-        let neighbour_scores = crowd.scores(subject.user, &own, &mut slots);
+        let neighbour_scores = crowd.scores(task, subject.user, &own, &mut slots);
         let best = neighbour_scores[own.len()..]
             .iter()
             .fold(NeighbourScores::default(), NeighbourScores::max);

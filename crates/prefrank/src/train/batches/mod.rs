@@ -25,6 +25,7 @@ use crate::Result;
 use crate::data::TrainSet;
 use crate::math::{Adam, Gru, Table, random, rows};
 use crate::score::Scorer;
+use crate::settings::Sampler;
 use crate::train::recipe::{Embedding, Encoding, Objective};
 use crate::train::sample::{ExampleId, Positives};
 pub(crate) use device::DeviceBatchLearner;
@@ -98,12 +99,12 @@ impl<'a> BatchLearner<'a> {
         let batch =
             (positives / MIN_BATCHES).clamp((positives / 16).clamp(16, GROUP), MAX_GROUPS * GROUP);
         let groups = if batch < GROUP { 1 } else { (batch / GROUP).max(2) };
+        let positives =
+            Positives::new(train_set, objective.activity, embedding.encoding.reads_history());
+        let needs_sessions = objective.negatives.samplers().contains(&Sampler::Shown)
+            || !train_set.dataset.log.context.is_empty();
         Ok(Self {
-            positives: Positives::new(
-                train_set,
-                objective.activity,
-                embedding.encoding.reads_history(),
-            ),
+            positives: if needs_sessions { positives } else { positives.event_by_event() },
             sampling: NegativeSampling::new(objective, train_set)?,
             batch,
             shard_rows: rows.div_ceil(SHARDS).max(MIN_SHARD_ROWS),

@@ -45,10 +45,16 @@ impl Resolver<'_> {
                 )
             }
         };
+        // What was liked less is still what came next, and no negative for a scorer that foresees that.
+        let follows_order = matches!(self.used.model, Some(ModelKind::Recency | ModelKind::Gru));
         let usual = Negatives::from(defaults.sampler);
         let negatives = take!(
             self.negatives,
-            if self.shape.graded { usual.and(Sampler::Shown) } else { usual }
+            if self.shape.graded && (self.shape.passed_over || !follows_order) {
+                usual.and(Sampler::Shown)
+            } else {
+                usual
+            }
         );
         if negatives.samplers().contains(&Sampler::Shown) && !self.shape.graded {
             return Err(Error::Input(message!(

@@ -4,11 +4,9 @@ use rayon::prelude::*;
 
 use crate::data::TrainSet;
 use crate::data::feature::Term;
-use crate::data::interactions::Interaction;
-use crate::data::interactions::{GradedSessions, History, Interactions};
-use crate::math::Csr;
+use crate::data::interactions::{GradedSessions, History, Interaction, Interactions};
 use crate::math::random::Stream;
-use crate::math::{Item, User};
+use crate::math::{Csr, Item, User};
 
 /// A positive to learn from.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +52,11 @@ impl<'a> Positives<'a> {
             events,
             activity,
         }
+    }
+
+    /// Where the order of events is learnt, a view is an example apart from the purchase that follows it.
+    pub fn event_by_event(self) -> Self {
+        Self { sessions: self.sessions.filter(|_| self.events.is_none()), ..self }
     }
 
     /// As many examples as there are distinct positives, user by user. A positive comes up in

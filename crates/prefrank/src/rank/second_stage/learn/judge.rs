@@ -5,13 +5,16 @@ use rayon::prelude::*;
 use super::example::PastList;
 use super::replay::PastLists;
 use crate::rank::network::{Activations, TrainingExample};
-use crate::rank::second_stage::inputs::{FIRST_STAGE_INPUTS, NAMES};
+use crate::rank::second_stage::inputs::{FIRST_STAGE_INPUT, NAMES};
 use crate::rank::second_stage::{Ensemble, NETWORKS, Route, Segment};
 
 /// With fewer lists than this, chance would choose.
 const LEAST_LISTS: usize = 30;
 /// One user's lists are alike, so errors are of sums over this many groups of users.
 const GROUPS: usize = 64;
+/// In standard errors. It is low because the contest is uneven: one network of the ensemble meets a blend
+/// whose weights were fitted on these very lists.
+const LEAST_LEAD: f64 = 0.5;
 /// The inputs that are named, from so many lists.
 const WEIGHTIEST: usize = 8;
 const WEIGHING_LISTS: usize = 200;
@@ -38,7 +41,8 @@ impl Ensemble {
             .to_vec()
     }
 
-    /// The segment's route, and whether it beats the first stage. Lists with seen items count only if
+    /// The segment's route, which serves the lists that it beats the first stage on. Those with seen items
+    /// are judged apart only if
     /// `repeats_matter`. The first stage's score stays an input only if it helps, or is `needed`.
     pub(super) fn judge(
         &self,
@@ -46,7 +50,7 @@ impl Ensemble {
         segment: Segment,
         repeats_matter: bool,
         needed: bool,
-    ) -> Option<(Route, bool)> {
+    ) -> Option<Route> {
         let judged: Vec<&PastList> = lists
             .with_hits
             .iter()
@@ -63,7 +67,7 @@ impl Ensemble {
         let both = figures(&|list| self.held_out(list, |_, _| ()));
         let second = figures(&|list| {
             let mut scores = self.held_out(list, |(column, mean, factor), values| {
-                if column < FIRST_STAGE_INPUTS {
+                if column == FIRST_STAGE_INPUT {
                     values.fill(-mean * factor);
                 }
             });
@@ -93,7 +97,12 @@ impl Ensemble {
         };
         let reads_first_stage = needed || lead(&both, &second, modes) > 0.0;
         let chosen = if reads_first_stage { &both } else { &second };
-        let helps = lead(chosen, &first, modes) > 1.0 && lead(chosen, &first, &[1]) > -1.0;
+        let [with_seen, without] = [modes[0], 1].map(|mode| lead(chosen, &first, &[mode]));
+        // One way of scoring for both kinds of list is worth a doubt.
+        let serves = [
+            without > LEAST_LEAD || (with_seen > LEAST_LEAD && without > -LEAST_LEAD),
+            with_seen > LEAST_LEAD,
+        ];
 
         let mean = |figures: &[ListFigures]| {
             let missed = lists
@@ -104,15 +113,13 @@ impl Ensemble {
             let figures = || figures.iter().filter_map(|figures| figures[modes[0]]);
             (figures().sum::<f64>() / (figures().count() + missed).max(1) as f64) as f32
         };
-        Some((
-            Route {
-                segment,
-                task: self.task,
-                reads_first_stage,
-                figures: [mean(chosen), mean(&first)],
-            },
-            helps,
-        ))
+        Some(Route {
+            segment,
+            task: self.task,
+            serves,
+            reads_first_stage,
+            figures: [mean(chosen), mean(&first)],
+        })
     }
 
     /// The inputs that the loss rises most without: when each in turn is held at its mean.

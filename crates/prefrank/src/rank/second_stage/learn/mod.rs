@@ -18,10 +18,14 @@ use crate::score::Blend;
 use crate::{Observer, Result};
 use example::{CUT, PastList};
 use replay::{Moment, PastLists};
+use std::iter::repeat;
 
 /// The lists for a period and for the next event: where users return, and where they come once.
 /// Twice as many gained under 1% on public logs.
 const LISTS: [[usize; 2]; 2] = [[8000, 4000], [1500, 16_000]];
+/// The least share of a period's lists from after the cut, where the first stage is an input. The rest show
+/// other weeks and seasons. The next event depends little on those, so all of its lists are from there.
+const LEAST_AFTER_CUT: f32 = 1.0 / 3.0;
 /// Fewer lists than this are not learnt from.
 const LEAST_LISTS: usize = 300;
 /// Inputs are scaled by this many lists, and by no smaller deviation than this.
@@ -75,13 +79,17 @@ impl SecondStageTrainer<'_> {
             {
                 // Networks that never saw a list without the first stage cannot be asked without it.
                 let needed = self.needs_first_stage || self.periods.is_none();
-                let Some((route, helps)) =
-                    ensemble.judge(&lists, segment, self.repeats_matter, needed)
+                let Some(route) = ensemble.judge(&lists, segment, self.repeats_matter, needed)
                 else {
                     continue;
                 };
-                let ([with, without], kept) =
-                    (route.figures, if helps { "" } else { ", not kept" });
+                let ([with, without], helps) = (route.figures, route.serves.contains(&true));
+                let kept = match route.serves {
+                    [true, true] => "",
+                    [true, false] => ", kept for new items",
+                    [false, true] => ", kept for lists with seen items",
+                    [false, false] => ", not kept",
+                };
                 said.push(format!("{} {with:.4} against {without:.4}{kept}", segment.name()));
                 if helps && self.come_once && segment == Segment::Live {
                     stage.routes.push(Route { segment: Segment::Returning, ..route });
@@ -105,6 +113,7 @@ impl SecondStageTrainer<'_> {
     /// For a period, and for the next event.
     fn lists(&self) -> Result<[PastLists; 2]> {
         let [for_period, for_next] = LISTS[usize::from(self.come_once)];
+
         let Some(periods) = self.periods else {
             return Ok([
                 PastLists::default(),
@@ -112,24 +121,29 @@ impl SecondStageTrainer<'_> {
             ]);
         };
         let [after, before] = periods.moments();
-        // Half of the lists come from after the cut, where the first stage is an input.
-        let halves = if before.is_empty() { 1 } else { 2 };
-        let moments =
-            [(&after, true), (&before, false)].into_iter().flat_map(|(times, is_after_cut)| {
-                times.iter().map(move |&time| (time, is_after_cut, halves * times.len()))
-            });
-        let lists = |(time, is_after_cut, shares): (i64, bool, usize)| {
+
+        let natural = after.len() as f32 / (after.len() + before.len()) as f32;
+        let wanted = |lists: usize, least_after_cut: f32, is_after_cut: bool| {
+            let share = natural.max(least_after_cut);
+            (lists as f32
+                * if is_after_cut {
+                    share / after.len() as f32
+                } else {
+                    (1.0 - share) / before.len() as f32
+                })
+            .ceil() as usize
+        };
+        let lists = |(&time, is_after_cut): (&i64, bool)| {
             let moment = Moment::new(self, Some(time), is_after_cut);
             Ok([
-                moment.lists(Task::Period, for_period.div_ceil(shares))?,
-                moment.lists(Task::Next, for_next.div_ceil(shares))?,
+                moment.lists(Task::Period, wanted(for_period, LEAST_AFTER_CUT, is_after_cut))?,
+                moment.lists(Task::Next, wanted(for_next, 1.0, is_after_cut))?,
             ])
         };
-        let lists: Vec<_> = Vec::from_iter(moments)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(lists)
-            .collect::<Result<_>>()?;
+        let moments: Vec<_> =
+            after.iter().zip(repeat(true)).chain(before.iter().zip(repeat(false))).collect();
+        let lists: Vec<_> =
+            moments.into_par_iter().with_max_len(1).map(lists).collect::<Result<_>>()?;
         Ok(lists.into_iter().fold(Default::default(), |[a, b], [c, d]| [a.joined(c), b.joined(d)]))
     }
 

@@ -13,7 +13,7 @@ use crate::data::interactions::{Interaction, Interactions, OwnedHistory, Trends}
 use crate::math::{Item, User, random};
 use crate::rank::second_stage::{FIRST_STAGE_CANDIDATES, FirstStageQuery, Profile, Segment, Task};
 use crate::retrieve::{Retriever, Scope};
-use crate::score::Subject;
+use crate::score::{Scorer, Subject};
 
 /// A live session is learnt up to this many periods after the trends' moment, since updates come late.
 const LIVE_PERIODS: i64 = 8;
@@ -194,6 +194,15 @@ impl<'a> Moment<'a> {
             return lists.without.extend(self.first_stage.is_some().then_some((segment, wanted)));
         }
         let scores = profile.first_stage_scores(&items);
+        // The first stage's own lists have its repeats too.
+        let alone = profile.first_stage.as_ref().map(|FirstStageQuery { blend, .. }| {
+            let repeats =
+                blend.members.iter().filter(|member| matches!(*member.scorer, Scorer::Repeats(_)));
+            repeats.fold(scores.clone(), |sums, member| {
+                let own = member.scorer.scores(&subject, &items, &mut blend.scratch());
+                sums.iter().zip(own).map(|(sum, own)| sum + member.weight * own).collect()
+            })
+        });
         let label = |(item, &first_stage_score): (&Item, &f32)| CandidateLabel {
             is_hit: liked.binary_search(item).is_ok(),
             is_seen: !profile.unseen.allows(*item),
@@ -201,7 +210,7 @@ impl<'a> Moment<'a> {
             first_stage_score,
         };
         let (labels, user) = (
-            items.iter().zip(&scores).map(label).collect(),
+            items.iter().zip(alone.as_ref().unwrap_or(&scores)).map(label).collect(),
             random::word(self.trainer.seed, "fold", &[user.0.into()]),
         );
         let dense = profile.inputs(&profile.facts(&items, &scores));
