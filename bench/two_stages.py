@@ -74,7 +74,11 @@ class Period:
         pairs = visits.groupby(["user", "item"], as_index=False).agg(back=("back", "min"), **facts)
         pairs["gap"] = (pairs["first"] - pairs["last"]) / (pairs.visits - 1).clip(lower=1)
         pairs["overdue"] = (pairs.visits > 1) * pairs["last"] / (pairs.gap + 0.01)
-        of_pair = [self.counts, *self.faded, *(self.matrix(pairs, pairs[c]) for c in pairs.columns[2:])]
+        of_pair = [
+            self.counts,
+            *self.faded,
+            *(self.matrix(pairs, pairs[c]) for c in pairs.columns[2:]),
+        ]
 
         def table(by: str, size: int) -> Array:
             own = pairs.assign(again=pairs.visits > 1).groupby(by)
@@ -86,7 +90,9 @@ class Period:
         of_user, ties = table("user", self.shape[0]), 1e-6 * self.trends[1] / self.trends[1].max()
 
         def describe(users: Array) -> tuple[Array, Array]:
-            signals = [(own[users] @ links).toarray() for own in (had, self.faded[0], self.faded[2])]
+            signals = [
+                (own[users] @ links).toarray() for own in (had, self.faded[0], self.faded[2])
+            ]
             signals = [signal / (signal.max(1, keepdims=True) + 1e-30) for signal in signals]
             signals.append(als.user_factors[users] @ als.item_factors.T)
             sources = [(s, CANDIDATES) for s in (*signals, self.trends[0], self.trends[2])]
@@ -106,7 +112,9 @@ class Period:
 class Task:
     """Lists for the users of `test`, with the items that they have had or without."""
 
-    def __init__(self, train: pd.DataFrame, test: pd.DataFrame, horizon: int, repeats: bool) -> None:
+    def __init__(
+        self, train: pd.DataFrame, test: pd.DataFrame, horizon: int, repeats: bool
+    ) -> None:
         log = pd.concat([train, test], ignore_index=True)
         self.log = log.assign(user=pd.factorize(log.user)[0], item=pd.factorize(log.item)[0])
         self.start, self.horizon = test.time.min(), horizon
@@ -146,7 +154,9 @@ class Task:
         for back in range(1, PERIODS + 1):
             start = self.start - back * self.horizon
             period = Period(self.log, start, self.horizon, self.test.repeats)
-            period.users = np.sort(np.random.default_rng(0).permutation(period.users)[:USERS_A_PERIOD])
+            period.users = np.sort(
+                np.random.default_rng(0).permutation(period.users)[:USERS_A_PERIOD]
+            )
             for pairs, inputs in map(period.describer(), period.batches()):
                 hits = np.asarray(period.wanted[pairs[:, 0], pairs[:, 1]]).ravel()
                 useful = np.isin(pairs[:, 0], pairs[hits, 0])

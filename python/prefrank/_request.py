@@ -44,7 +44,7 @@ class Request:
         if not (isinstance(entries, list | tuple) and any(isinstance(e, Mapping) for e in entries)):
             return self.ids("history", given)
         events = [entry if isinstance(entry, Mapping) else {"item": entry} for entry in entries]
-        self.ids("history", [event.get("item") for event in events])
+        self.ids("history", [event.get("item", "") for event in events])
         return [{role: spelling(cell) for role, cell in event.items()} for event in events]
 
 

@@ -263,3 +263,9 @@ def test_without_dask_the_import_says_what_to_install(script):
             print(error)
     """
     assert '"prefrank[dask]"' in script(code, without=["distributed"])
+
+
+@pytest.mark.parametrize("scorer", ["trending", "repeats"])
+def test_counted_scorers_are_those_of_one_machine(client, files, scorer):
+    model = prefrank.dask.fit(client, files, model=scorer, horizon="1h")
+    assert file_of(model) == file_of(prefrank.fit(files, model=scorer, horizon="1h"))

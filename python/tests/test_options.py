@@ -37,6 +37,8 @@ OTHERS = """
     --diversity 0.9 | --cap place=1 | --report out/r.html | --show place | --user u2
     --users users.csv | --all | --history h1 | --only some_items | --exclude some_items
     --item h2 | --versus h2 | --remove-users users.csv | --remove-items some_items
+    --horizon 10m | --second-stage true | --users-are-items | --only-seen | --time 1700002000
+    --together | --no-worse
 """
 # What a flag needs beside it to have anything to change.
 BESIDE = {"--decimal": "--propensity-col chance", "--correct-draws": "--negatives popular"}
@@ -119,6 +121,7 @@ def outcome(cli, verb, words):
     given = [printed.results]
     for path in sorted(filter(Path.is_file, Path("out").rglob("*"))):
         asks = [["recommend", path, "--all", "--show", "place"], ["rank", path, "log.csv"]]
+        asks.append(["recommend", path, "--user", "nobody"])
         given += (
             [cli(*ask).results for ask in asks] if path.name == "m" else [path, path.read_bytes()]
         )
@@ -166,7 +169,9 @@ def test_every_flag_of_a_command_counts(verb, desk):
     flags = {flag: known[flag] for flag in listed if flag not in ELSEWHERE}
     assert "--help" in listed
     if flags:
-        assert ignored(desk, verb, CALLS[verb], flags) == (SEARCH if verb == "tune" else [])
+        # To `mf`, a horizon matters only for strangers, and this log's test part has none.
+        idle = {"tune": SEARCH, "compare": ["--horizon"]}.get(verb, [])
+        assert ignored(desk, verb, CALLS[verb], flags) == idle
 
 
 @pytest.mark.parametrize("scorer", fronts.SCORERS.split())

@@ -141,3 +141,24 @@ def test_vectors_give_the_scores(events, quick, tmp_path):
         user, item = model.users.index(7), model.items.index(row["item"])
         assert users[user] @ items[item] + bias[item] == pytest.approx(row["score"], abs=1e-4)
     assert [path.exists() for path in model.export(tmp_path)] == [True] * 5
+
+
+def test_time_and_repeats(files, command, events):
+    model = prefrank.fit(events, model="repeats", horizon="1d")
+    model.save("own")
+    assert_same(prefrank.inspect("own"), command("inspect", "own"))
+    assert prefrank.inspect(model) == model.inspect()
+    item, time = events.item[0], events.time.sort_values().iloc[len(events) // 2]
+    assert_same(model.similar(item, together=True), command("similar", "own", item, "--together"))
+    own = command("recommend", "own", "--user", 7, "--only-seen", "--time", str(time))
+    assert_same(model.recommend(7, only_seen=True, time=time), own)
+    figures = model.evaluate(events, versus="model")
+    assert_same(figures, command("evaluate", "own", "log.csv", "--versus", "model"))
+
+
+def test_a_history_keeps_repeats_and_takes_events(events):
+    model = prefrank.fit(events, model="repeats")
+    a, b = events.item.unique()[:2]
+    assert model.recommend(history=[a, a, b], only_seen=True)["item"] == [a, b]
+    history = [a, a, b, {"item": a, "grade": -1}]
+    assert model.recommend(history=history, only_seen=True)["item"] == [b]

@@ -29,7 +29,9 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
             )));
         }
         distributable(&Settings { blend: Vec::new(), ..whole })?;
-        return Ok(Settings { validation: Some(Validation::None), ..given.clone() });
+        let mut blend = given.blend.clone();
+ for member in blend.iter_mut().filter(|member| !is_counted(member)) { member.negatives.get_or_insert(Sampler::Uniform.into()); }
+ return Ok(Settings { validation: Some(Validation::None), blend, ..given.clone() });
     }
     let defaults = Settings {
         model: Some(ModelKind::Mf),

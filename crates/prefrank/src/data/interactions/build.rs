@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::action::standing_from;
-use super::{Action, Detail, Events, Interaction, Interactions, WeightSum};
+use super::{Action, Detail, UserEvents, Interaction, Interactions, WeightSum};
 use crate::data::log::Log;
 use crate::math::{Csr, Item, User};
 
@@ -19,7 +19,7 @@ pub(crate) struct ActionRows<'a> {
     pub items: Cow<'a, [u32]>,
     pub times: Option<&'a [i64]>,
     pub details: Option<Vec<Detail>>,
-    /// As in [`Events`].
+    /// As in [`UserEvents`].
     pub weighted: bool,
     pub keyed: bool,
 }
@@ -88,7 +88,7 @@ impl Interactions {
             items,
             weights: details.as_ref().map(|_| Vec::new()),
             times: rows.times.map(|_| Vec::new()),
-            events: Some(Events { details, weighted, keyed, ..Events::default() }),
+            events: Some(UserEvents { details, weighted, keyed, ..UserEvents::default() }),
             ..Self::default()
         };
         let by_user = rows.by_user(users, keep);
@@ -101,11 +101,11 @@ impl Interactions {
     /// Interactions of the same form and scale, with no user.
     pub fn blank(&self) -> Self {
         let events =
-            self.events.as_ref().map(|&Events { ref details, weighted, keyed, .. }| Events {
+            self.events.as_ref().map(|&UserEvents { ref details, weighted, keyed, .. }| UserEvents {
                 details: details.as_ref().map(|_| Vec::new()),
                 weighted,
                 keyed,
-                ..Events::default()
+                ..UserEvents::default()
             });
         Self {
             items: self.items,

@@ -21,7 +21,7 @@ pub(crate) struct Interaction {
 
 /// Each user's actions.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Events {
+pub(crate) struct UserEvents {
     /// The positives that stand, by time and then item.
     pub positives: Csr<Interaction>,
     /// Beside them; absent where all are plain.
@@ -34,7 +34,7 @@ pub(crate) struct Events {
     pub keyed: bool,
 }
 
-impl Events {
+impl UserEvents {
     pub fn detail(&self, at: usize) -> Detail {
         self.details.as_ref().map_or(Detail::PLAIN, |details| details[at])
     }

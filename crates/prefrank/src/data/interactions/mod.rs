@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use action::{Action, Detail};
 pub(crate) use build::ActionRows;
-pub(crate) use events::{Events, Interaction};
+pub(crate) use events::{UserEvents, Interaction};
 pub(crate) use graded::GradedSessions;
 pub(crate) use history::{History, MAX_RECENT, OwnedHistory, recent};
 pub(crate) use horizon::SECOND;
@@ -49,7 +49,7 @@ pub(crate) struct Interactions {
     /// Acted on, yet with no positive that stands: dislikes, low ratings and returns.
     pub rejected: Csr<Item>,
     /// Absent for a log of bare pairs, and for a model of format 1.
-    pub events: Option<Events>,
+    pub events: Option<UserEvents>,
     /// Each user's [row keys](crate::data::log::Log::row_keys) in order, by which an update tells what it
     /// has had before. Only a whole model has them.
     pub keys: Option<Csr<u64>>,
@@ -199,7 +199,7 @@ impl Interactions {
         let rejected = file.csr("rejected", users, Item(items as u32))?;
         let ascending = |row: &[Item]| row.is_sorted_by(|a, b| a < b);
         Reader::ensure(liked.rows().chain(rejected.rows()).all(ascending), "liked")?;
-        let (length, events) = (liked.values().len(), Events::read(file, users, items)?);
+        let (length, events) = (liked.values().len(), UserEvents::read(file, users, items)?);
         let horizon: Option<u64> = file.value("horizon")?;
         Reader::ensure(horizon.is_none() || events.is_some(), "horizon")?;
         let most_weight = file.value::<Option<f32>>("liked.most_weight")?.unwrap_or(f32::MAX);

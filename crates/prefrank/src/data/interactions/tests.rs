@@ -12,7 +12,7 @@ fn action(time: i64, grade: f32, quantity: f32) -> Action {
 }
 
 fn settled(actions: &[Action]) -> Interactions {
-    let events = Some(Events { details: Some(Vec::new()), ..Events::default() });
+    let events = Some(UserEvents { details: Some(Vec::new()), ..UserEvents::default() });
     let mut interactions =
         Interactions { items: 4, times: Some(Vec::new()), events, ..Interactions::default() };
     interactions.settle(&mut actions.to_vec());

@@ -33,7 +33,7 @@ pub(super) struct ItemActivity {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Action {
+pub(super) struct SessionAction {
     pub item: u32,
     pub time: i64,
     pub grade: f32,
@@ -59,9 +59,9 @@ pub(super) struct SessionState {
     pub repeats: u32,
     pub depth: f32,
     /// The latest action on each of the items last acted on, the latest first.
-    pub recent: Vec<Action>,
+    pub recent: Vec<SessionAction>,
     /// The latest action that belongs to a list.
-    pub last_listed: Option<Action>,
+    pub last_listed: Option<SessionAction>,
 }
 
 impl SessionState {
@@ -89,11 +89,11 @@ impl SessionState {
         }
         if log.is_action(row as usize) {
             let (grade, position) = (log.grade(row as usize), position(log, row));
-            self.act(Action { item, time, grade, listed, position });
+            self.act(SessionAction { item, time, grade, listed, position });
         }
     }
 
-    fn act(&mut self, action: Action) {
+    fn act(&mut self, action: SessionAction) {
         let last = self.recent.first().copied();
         if let Some(last) = last {
             self.last_pause = seconds(last.time, action.time);

@@ -5,7 +5,7 @@ use crate::rank::counts::FoldCounts;
 use crate::rank::first_stage::Scores;
 use crate::rank::inputs::{Component, DenseInputs, Fitted, Inputs};
 use crate::rank::lists::ShownList;
-use crate::rank::network::{Activations, Network, TrainingExample};
+use crate::rank::network::{Activations, Network, RankingExample};
 use crate::rank::pairs::Pairs;
 
 /// A list as the networks learn it: every fitted input comes from outside its fold.
@@ -53,7 +53,7 @@ impl<'a> TrainingList<'a> {
     }
 }
 
-impl TrainingExample for TrainingList<'_> {
+impl RankingExample for TrainingList<'_> {
     fn items(&self) -> usize {
         self.dense.items
     }

@@ -5,7 +5,7 @@ mod scaling;
 mod trainer;
 
 pub(super) use scaling::Scaling;
-pub(super) use trainer::{NetworkRecipe, NetworkTrainer, TrainingExample};
+pub(super) use trainer::{NetworkRecipe, NetworkTrainer, RankingExample};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};

@@ -8,7 +8,7 @@ use crate::math::random;
 use crate::{Observer, Progress, Result};
 
 /// A list that a network learns to order.
-pub(in crate::rank) trait TrainingExample {
+pub(in crate::rank) trait RankingExample {
     fn items(&self) -> usize;
 
     /// Appends one scaled input of every item.
@@ -43,7 +43,7 @@ pub(in crate::rank) struct NetworkTrainer<'a, E> {
     pub held_out: Vec<&'a E>,
 }
 
-impl<E: TrainingExample> NetworkTrainer<'_, E> {
+impl<E: RankingExample> NetworkTrainer<'_, E> {
     /// The best network on the held-out lists. If none beats the untrained one, it scores everything 0.
     pub fn train(self, inputs: usize, seed: u64, observer: &dyn Observer) -> Result<Network> {
         let Self { recipe, number, mut training, mut held_out } = self;
@@ -95,7 +95,7 @@ struct Minibatch {
 }
 
 impl Minibatch {
-    fn fill(&mut self, network: &Network, examples: &[&impl TrainingExample]) {
+    fn fill(&mut self, network: &Network, examples: &[&impl RankingExample]) {
         self.batch.clear();
         for input in 0..network.inputs {
             examples.iter().for_each(|example| example.append_input(input, &mut self.batch));
@@ -103,7 +103,7 @@ impl Minibatch {
     }
 
     /// The mean loss.
-    fn loss(&mut self, network: &Network, examples: &[&impl TrainingExample]) -> f32 {
+    fn loss(&mut self, network: &Network, examples: &[&impl RankingExample]) -> f32 {
         let (mut sum, mut weights) = (0.0, f64::MIN_POSITIVE);
         for &example in examples {
             self.fill(network, &[example]);
@@ -116,7 +116,7 @@ impl Minibatch {
     fn gradient(
         &mut self,
         network: &Network,
-        examples: &[&impl TrainingExample],
+        examples: &[&impl RankingExample],
         round: usize,
     ) -> &[f32] {
         self.fill(network, examples);

@@ -3,7 +3,7 @@
 use crate::math::metrics::{Hits, discount};
 use crate::math::simd::vectorized;
 use crate::rank::inputs::DenseInputs;
-use crate::rank::network::{Scaling, TrainingExample};
+use crate::rank::network::{Scaling, RankingExample};
 use crate::rank::second_stage::{INPUT_LIMIT, Segment};
 
 /// Lists are judged, and weighed, this far down.
@@ -122,7 +122,7 @@ impl PastList {
     }
 }
 
-impl TrainingExample for PastList {
+impl RankingExample for PastList {
     fn items(&self) -> usize {
         self.labels.len()
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::example::PastList;
 use super::replay::PastLists;
-use crate::rank::network::{Activations, TrainingExample};
+use crate::rank::network::{Activations, RankingExample};
 use crate::rank::second_stage::inputs::{FIRST_STAGE_INPUT, NAMES};
 use crate::rank::second_stage::{Ensemble, NETWORKS, Route, Segment};
 
