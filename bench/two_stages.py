@@ -1,5 +1,6 @@
 """The references of `periods.py`: simple rules, and candidates ordered by LightGBM."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -36,6 +37,12 @@ class Period:
         if not repeats:
             self.wanted = self.wanted > (self.counts > 0)
         self.users = np.flatnonzero(self.wanted.getnnz(1))
+        with threadpool_limits(1, "blas"):
+            self.als = AlternatingLeastSquares(64, 30, 5, iterations=8, random_state=0)
+            self.als.fit(self.counts.log1p(), show_progress=False)
+
+    def als_scores(self, users: Array) -> Array:
+        return self.als.user_factors[users] @ self.als.item_factors.T
 
     def matrix(self, rows: pd.DataFrame, values: Array) -> csr_matrix:
         values = np.broadcast_to(values, len(rows)).astype(np.float32)
@@ -62,11 +69,10 @@ class Period:
     def describer(self) -> Callable[[Array], tuple[Array, Array]]:
         """Gives some users' candidates, and a row of inputs for each."""
         past, had = self.past, (self.counts > 0).astype(np.float32)
-        with threadpool_limits(1, "blas"):
-            als = AlternatingLeastSquares(64, 30, 5, iterations=8, random_state=0)
-            als.fit(self.counts.log1p(), show_progress=False)
         cosine = CosineRecommender(K=100)
-        cosine.fit(had.astype(np.float64), show_progress=False)
+        # It warns of a matrix that it has itself turned into another format.
+        with warnings.catch_warnings(action="ignore"):
+            cosine.fit(had.astype(np.float64), show_progress=False)
         links = cosine.similarity.astype(np.float32)
         links.setdiag(0)
         visits = past.assign(back=past.groupby("user").age.rank(method="dense"))
@@ -94,7 +100,7 @@ class Period:
                 (own[users] @ links).toarray() for own in (had, self.faded[0], self.faded[2])
             ]
             signals = [signal / (signal.max(1, keepdims=True) + 1e-30) for signal in signals]
-            signals.append(als.user_factors[users] @ als.item_factors.T)
+            signals.append(self.als_scores(users))
             sources = [(s, CANDIDATES) for s in (*signals, self.trends[0], self.trends[2])]
             sources += [(self.faded[3][users].toarray(), 2 * CANDIDATES)] * self.repeats
             items = np.hstack([self.best(users, scores + ties, count) for scores, count in sources])
@@ -121,8 +127,8 @@ class Task:
         self.test = Period(self.log, self.start, horizon, repeats)
 
     def best_rule(self) -> float:
-        """What is trending, after the user's own items if they count; with the half-lives that do
-        best on the test period."""
+        """What is trending, alone, after the user's own items if they count, or after ALS; with the
+        half-lives that do best on the test period."""
         test = self.test
 
         def figure(trend: Array, own: csr_matrix | None) -> float:
@@ -134,6 +140,8 @@ class Task:
 
         figures = [figure(trend, None) for trend in test.trends]
         trend = test.trends[int(np.argmax(figures))]
+        ties = 1e-9 * trend / trend.max()
+        figures.append(test.ndcg(lambda users: test.best(users, test.als_scores(users) + ties, K)))
         return max(figures + [figure(trend, own) for own in test.faded[2:] if test.repeats])
 
     def lightgbm(self) -> float:

@@ -155,9 +155,9 @@ def explains(each):
 
 def ranks(each):
     shown = ["nothing", HILLS[0], UNSEEN[0], HILLS[1]]
-    page = pd.DataFrame({"user": "g0", "list": "p", "item": shown, "time": 1_800_000_000})
+    page = pd.DataFrame({"user": "g0", "list": "p", "item": shown, "time": 1_701_000_000})
     page.to_csv("page.csv", index=False)
-    served = each.post("/rank", {"user": "g0", "items": shown, "time": 1_800_000_000})[1]["items"]
+    served = each.post("/rank", {"user": "g0", "items": shown, "time": 1_701_000_000})[1]["items"]
     order = plain(served, "item", "score")
     assert plain(each.cli("rank", "m", "page.csv").rows(), "item", "score") == order
     assert plain(each.model.rank(page).rows(), "item", "score") == order
@@ -178,7 +178,7 @@ def evaluates(each):
 
 
 def updates(each):
-    today = pd.DataFrame({"user": "newcomer", "item": HILLS[:4], "time": 1_800_000_000})
+    today = pd.DataFrame({"user": "newcomer", "item": HILLS[:4], "time": 1_701_000_000})
     today.to_csv("today.csv", index=False)
     pd.DataFrame({"reason": ["asked to"], "user_id": ["g1"]}).to_csv("gone.csv", index=False)
     each.cli("update", "m", "today.csv", "--remove-users", "gone.csv", "-o", "next").rows()

@@ -96,7 +96,7 @@ def test_rank(command, events, quick):
 
 
 def test_update_gives_a_new_model(command, files, model, tmp_path):
-    new = pd.DataFrame({"user": 500, "item": [100, 102], "event": "book", "time": 1_800_000_000})
+    new = pd.DataFrame({"user": 500, "item": [100, 102], "event": "book", "time": 1_701_000_000})
     new.to_csv("new.csv", index=False)
     (tmp_path / "gone").write_text("1\n")
     command("update", "model", "new.csv", "--remove-users", "gone", "-o", "a")
@@ -144,11 +144,11 @@ def test_vectors_give_the_scores(events, quick, tmp_path):
 
 
 def test_time_and_repeats(files, command, events):
-    model = prefrank.fit(events, model="repeats", horizon="1d")
+    model = prefrank.fit(events.assign(session=events.user), model="repeats", horizon="1d")
     model.save("own")
     assert_same(prefrank.inspect("own"), command("inspect", "own"))
     assert prefrank.inspect(model) == model.inspect()
-    item, time = events.item[0], events.time.sort_values().iloc[len(events) // 2]
+    item, time = events.item.mode()[0], events.time.sort_values().iloc[len(events) // 2]
     assert_same(model.similar(item, together=True), command("similar", "own", item, "--together"))
     own = command("recommend", "own", "--user", 7, "--only-seen", "--time", str(time))
     assert_same(model.recommend(7, only_seen=True, time=time), own)

@@ -30,8 +30,10 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
         }
         distributable(&Settings { blend: Vec::new(), ..whole })?;
         let mut blend = given.blend.clone();
- for member in blend.iter_mut().filter(|member| !is_counted(member)) { member.negatives.get_or_insert(Sampler::Uniform.into()); }
- return Ok(Settings { validation: Some(Validation::None), blend, ..given.clone() });
+        for member in blend.iter_mut().filter(|member| !is_counted(member)) {
+            member.negatives.get_or_insert(Sampler::Uniform.into());
+        }
+        return Ok(Settings { validation: Some(Validation::None), blend, ..given.clone() });
     }
     let defaults = Settings {
         model: Some(ModelKind::Mf),

@@ -101,7 +101,7 @@ impl<'a> Fit<'a> {
         let dataset = self.dataset(&weighed, None)?;
         let train_set = dataset.train_set(|_| true)?;
         self.tell_horizon(&train_set);
- 
+
         let mut plan = self.plan_once(&train_set)?;
         if let Some(device) = self.device.filter(|_| !plan.members.is_empty()) {
             self.observer.notice(&placed(device, &plan.members));
@@ -208,9 +208,15 @@ impl<'a> Fit<'a> {
         self.settings.check()?;
         let horizon = horizon.or(self.settings.horizon).filter(|_| log.times.is_some());
         let dataset = Dataset::new(log, [self.items.clone(), self.users.clone()], horizon)?;
- if self.settings.users_are_items == Some(true) && self.log.users.ids().iter().all(|user| self.log.items.ids().code(user).is_none()) {
-  return Err(Error::Input(message!([users_are_items], " is given, and no user's id is an item's"))); }
- Ok(dataset)
+        if self.settings.users_are_items == Some(true)
+            && self.log.users.ids().iter().all(|user| self.log.items.ids().code(user).is_none())
+        {
+            return Err(Error::Input(message!(
+                [users_are_items],
+                " is given, and no user's id is an item's"
+            )));
+        }
+        Ok(dataset)
     }
 
     /// Trains and sums the members of `plan`. One that was chosen for the user and fails is left out,

@@ -15,6 +15,8 @@ use crate::score::{Query, SparseSum, Subject};
 
 /// Subjects whose first-stage candidates are sought in one pass over the items.
 const BATCH: usize = 32;
+/// A longer history is quicker left out by a mask, in a pass of its own.
+const LONG_HISTORY: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Recommender<'a> {
@@ -145,7 +147,10 @@ impl<'a> Recommender<'a> {
         search: impl FnOnce(Vec<Query>) -> Result<Lists, E>,
     ) -> Result<Lists, E> {
         let for_unseen = |first: &Option<FirstStageQuery>, subject: &Subject| {
-            first.as_ref().filter(|_| !scope.only_seen).map(|first| first.for_unseen(subject))
+            first
+                .as_ref()
+                .filter(|_| !scope.only_seen && subject.history.len() <= LONG_HISTORY)
+                .map(|first| first.for_unseen(subject))
         };
         let firsts: Vec<_> = subjects
             .par_iter()
@@ -165,14 +170,10 @@ impl<'a> Recommender<'a> {
 
         let list = |((subject, first), mut found): ((&Subject, _), Option<Vec<_>>)| {
             let (stage, profile) = self.profile(subject, first).expect("it has a route");
-            let first_stage = |depth| {
-                let deeper = || {
-                    let query = for_unseen(&self.first_stage(subject), subject)?;
-                    self.retriever
-                        .top_of_queries([query].into_iter(), depth, scope.mask, exact)
-                        .pop()
-                };
-                found.take().or_else(deeper).unwrap_or_default()
+            let first_stage = |count| {
+                let alone =
+                    || profile.first_stage_candidates(self.retriever, count, scope.mask, exact);
+                if scope.only_seen { Vec::new() } else { found.take().unwrap_or_else(alone) }
             };
             let mut list = stage.top(&profile, k, scope, first_stage);
             self.fill_up(&mut list, subject, k, scope);

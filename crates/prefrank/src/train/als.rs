@@ -65,8 +65,8 @@ impl Learner for AlsLearner<'_> {
                 row,
             )
         });
-        epoch.observer.check()?;
         let total: f64 = losses.collect::<Vec<f32>>().into_iter().map(f64::from).sum();
+        epoch.observer.check()?;
         Ok((total / interactions.len() as f64) as f32)
     }
 

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use prefrank::log::Columns;
 use prefrank::{Evaluate, Fit, Log, Model, Observer, Request, Settings, Silent, Update};
 use serde_json::json;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::sites::{DAY, HOUR, START, plain};
 use crate::world::*;
@@ -217,4 +218,34 @@ fn no_one_weight_decides_the_model() {
     train[0].weight = 1.7e9;
     train[1].weight = 2.0;
     assert!(recall(&fit(&train, scorer("mf")), &test) > 0.9);
+}
+
+#[test]
+fn no_one_account_decides_the_lists_of_others() {
+    let mut events = in_days(camps(400).0);
+    let spree = (0..2000).map(|at| Event {
+        weight: 5000.0,
+        ..event("whale", format!("{}-0", at % CAMPS as i64), START + 5 * DAY + at * HOUR / 100)
+    });
+    events.extend(spree);
+    for kind in ["rp3beta", "mf", "trending"] {
+        let model = fit(&events, scorer(kind));
+        let firsts = (0..400)
+            .filter(|user| model.recommend(&format!("u{user}"), 1).entries[0].id.ends_with("-0"));
+        assert!(firsts.count() < 100, "{kind}");
+    }
+}
+
+#[test]
+fn als_can_be_interrupted_within_an_epoch() {
+    struct Impatient(AtomicUsize);
+    impl Observer for Impatient {
+        fn interrupted(&self) -> bool {
+            self.0.fetch_add(1, Ordering::Relaxed) >= 50
+        }
+    }
+    let one_epoch = Settings { epochs: Some(1), ..scorer("als") };
+    let stopped =
+        Fit::new(&log(&camps(400).0)).settings(one_epoch).observer(&Impatient(0.into())).run();
+    assert!(matches!(stopped, Err(prefrank::Error::Interrupted)));
 }

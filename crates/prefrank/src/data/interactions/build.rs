@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::action::standing_from;
-use super::{Action, Detail, UserEvents, Interaction, Interactions, WeightSum};
+use super::{Action, Detail, Interaction, Interactions, UserEvents, WeightSum};
 use crate::data::log::Log;
 use crate::math::{Csr, Item, User};
 
@@ -101,11 +101,13 @@ impl Interactions {
     /// Interactions of the same form and scale, with no user.
     pub fn blank(&self) -> Self {
         let events =
-            self.events.as_ref().map(|&UserEvents { ref details, weighted, keyed, .. }| UserEvents {
-                details: details.as_ref().map(|_| Vec::new()),
-                weighted,
-                keyed,
-                ..UserEvents::default()
+            self.events.as_ref().map(|&UserEvents { ref details, weighted, keyed, .. }| {
+                UserEvents {
+                    details: details.as_ref().map(|_| Vec::new()),
+                    weighted,
+                    keyed,
+                    ..UserEvents::default()
+                }
             });
         Self {
             items: self.items,

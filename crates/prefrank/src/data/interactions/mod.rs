@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use action::{Action, Detail};
 pub(crate) use build::ActionRows;
-pub(crate) use events::{UserEvents, Interaction};
+pub(crate) use events::{Interaction, UserEvents};
 pub(crate) use graded::GradedSessions;
 pub(crate) use history::{History, MAX_RECENT, OwnedHistory, recent};
 pub(crate) use horizon::SECOND;

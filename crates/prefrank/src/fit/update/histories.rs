@@ -34,7 +34,8 @@ impl Arrivals {
         };
         let mut times = log.times.clone().unwrap_or_default();
         times.sort_unstable();
-        let mut span = held.times.clone().and_then(TimeSpan::of);
+        // A model without events has no present that a far time could move.
+        let mut span = held.events.as_ref().and_then(|_| TimeSpan::of(held.times.clone()?));
         if let Some((span, &first)) = span.as_mut().zip(times.first()) {
             if span.is_far_ahead(first) {
                 let (first, last) = (year(first), year(span.last));

@@ -7,7 +7,7 @@
 use super::Task;
 use super::own::OwnItem;
 use crate::data::interactions::{Interaction, Interactions, Occurrence, Trends};
-use crate::math::simd::prefetch;
+use crate::math::rows::prefetch_row;
 use crate::math::{Csr, Item, Slots, User};
 use std::ops::RangeInclusive;
 
@@ -129,9 +129,14 @@ impl<'a> Crowd<'a> {
                 * self.trends.horizon.recip()
         };
 
-        for (neighbour, weight) in nearest(&mut neighbours, 0, count) {
+        // All of their events are asked for before any is read.
+        let latest = |(neighbour, weight): (Occurrence, f32)| {
             let events = self.events(neighbour.user);
             let events = &events[events.len().saturating_sub(NEIGHBOUR_EVENTS)..];
+            prefetch_row(events);
+            (events, weight)
+        };
+        for (events, weight) in Vec::from_iter(nearest(&mut neighbours, 0, count).map(latest)) {
             let weight = weight / (events.len() as f32 + 5.0).sqrt();
             for event in events {
                 let of = sums.of(event.item);
@@ -139,12 +144,17 @@ impl<'a> Crowd<'a> {
                 of.users_lately += weight / (1.0 + age(event).powi(2));
             }
         }
-        for (neighbour, weight) in nearest(&mut neighbours, 1, count) {
+        let around = |(neighbour, weight): (Occurrence, f32)| {
             let (events, met) = (self.events(neighbour.user), neighbour.at as usize);
+            let start = met.saturating_sub(REACH);
+            let events = &events[start..events.len().min(met + REACH + 1)];
+            prefetch_row(events);
+            (events, met - start, weight)
+        };
+        for (events, met, weight) in Vec::from_iter(nearest(&mut neighbours, 1, count).map(around))
+        {
             let faded = (1.0 + age(&events[met])).recip();
-            for at in (met.saturating_sub(REACH)..events.len().min(met + REACH + 1))
-                .filter(|&at| at != met)
-            {
+            for at in (0..events.len()).filter(|&at| at != met) {
                 let (of, weight) =
                     (sums.of(events[at].item), weight / (2 + at.abs_diff(met)) as f32);
                 of.sessions += weight;
@@ -198,7 +208,12 @@ impl<'a> Crowd<'a> {
         let share = (occurrences.len() as f32 + 3.0).recip();
         let located: Vec<_> =
             occurrences.iter().map(|it| (self.events(it.user), it.at as usize)).collect();
-        located.iter().for_each(|&(events, at)| prefetch(&events[at]));
+        located.iter().for_each(|&(events, at)| {
+            prefetch_row(
+                &events[at.saturating_sub(TRANSITION_STEPS)
+                    ..events.len().min(at + TRANSITION_STEPS + 1)],
+            )
+        });
         for (events, at) in located {
             // Events of one time have no order.
             let differs =

@@ -7,12 +7,12 @@ use super::neighbours::{Crowd, NeighbourScores};
 use super::own::{OwnItem, own_items};
 use crate::data::interactions::{History, Interaction, Interactions, OwnedHistory, Trends};
 use crate::math::{Item, Slots, User};
-use crate::retrieve::ItemMask;
+use crate::retrieve::{ItemMask, Retriever};
 use crate::score::{Blend, Query, Subject};
 
 /// Only so many of a user's latest events are read, so that a list's cost has a bound: for their own
 /// items, and by the first stage.
-const OWN_EVENTS: usize = 2048;
+const OWN_EVENTS: usize = 1024;
 const FIRST_STAGE_EVENTS: usize = 100;
 /// First-stage scores count from their mean over this many trending items, which no filter changes.
 const REFERENCE_ITEMS: usize = 16;
@@ -40,7 +40,7 @@ impl<'a> FirstStageQuery<'a> {
         work(&Subject { history: latest.view(), added, ..*subject })
     }
 
-    /// The query that finds candidates, which are new to the subject.
+    /// The query that finds candidates, which are new to the subject, in one pass with others' queries.
     pub fn for_unseen(&self, subject: &Subject) -> Query {
         let mut query = self.query.clone();
         let mut moved: Vec<Item> = subject
@@ -131,6 +131,26 @@ impl<'a> Profile<'a> {
             first_stage,
             reference,
         }
+    }
+
+    /// The first stage's best so many among the new items that `mask` allows. `retriever` is its blend's.
+    pub fn first_stage_candidates(
+        &self,
+        retriever: &Retriever,
+        count: usize,
+        mask: Option<&ItemMask>,
+        exact: bool,
+    ) -> Vec<(Item, f32)> {
+        let Some(first) = &self.first_stage else { return Vec::new() };
+        let both = mask.map(|mask| self.unseen.clone().and(mask.clone()));
+        retriever
+            .top_of_queries(
+                [first.query.clone()].into_iter(),
+                count,
+                both.as_ref().or(Some(&self.unseen)),
+                exact,
+            )
+            .remove(0)
     }
 }
 

@@ -130,8 +130,14 @@ impl<'a> Positives<'a> {
                 match self.events {
                     Some(events) => {
                         // An item that follows itself, as a purchase does its view, teaches nothing of order.
- let mut last = None;
- for event in events.row(user.at()) { visit(if last.replace(event.item) == Some(event.item) { 0.0 } else { event.weight }); }
+                        let mut last = None;
+                        for event in events.row(user.at()) {
+                            visit(if last.replace(event.item) == Some(event.item) {
+                                0.0
+                            } else {
+                                event.weight
+                            });
+                        }
                     }
                     None => history.weighted().for_each(|(_, weight)| visit(weight)),
                 }

@@ -3,7 +3,7 @@
 use crate::math::metrics::{Hits, discount};
 use crate::math::simd::vectorized;
 use crate::rank::inputs::DenseInputs;
-use crate::rank::network::{Scaling, RankingExample};
+use crate::rank::network::{RankingExample, Scaling};
 use crate::rank::second_stage::{INPUT_LIMIT, Segment};
 
 /// Lists are judged, and weighed, this far down.

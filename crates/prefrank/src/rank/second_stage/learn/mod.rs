@@ -21,8 +21,8 @@ use replay::{Moment, PastLists};
 use std::iter::repeat;
 
 /// The lists for a period and for the next event: where users return, and where they come once.
-/// Twice as many gained under 1% on public logs.
-const LISTS: [[usize; 2]; 2] = [[8000, 4000], [1500, 16_000]];
+/// Half as many lost up to 2% on the earlier periods of public logs.
+const LISTS: [[usize; 2]; 2] = [[16_000, 4000], [1500, 16_000]];
 /// The least share of a period's lists from after the cut, where the first stage is an input. The rest show
 /// other weeks and seasons. The next event depends little on those, so all of its lists are from there.
 const LEAST_AFTER_CUT: f32 = 1.0 / 3.0;

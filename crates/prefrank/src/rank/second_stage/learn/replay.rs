@@ -163,22 +163,14 @@ impl<'a> Moment<'a> {
             .first_stage
             .as_ref()
             .and_then(|first_stage| FirstStageQuery::new(&first_stage.blend, &subject));
-        let found = self.first_stage.iter().zip(&query).flat_map(|(first_stage, query)| {
-            first_stage
-                .top_of_queries(
-                    [query.for_unseen(&subject)].into_iter(),
-                    FIRST_STAGE_CANDIDATES,
-                    None,
-                    true,
-                )
-                .remove(0)
-        });
-        let found: Vec<_> = found.collect();
 
         let profile = Profile::new((self.crowd, &self.trends), &subject, task, query);
+        let found = self.first_stage.as_ref().map(|first_stage| {
+            profile.first_stage_candidates(first_stage, FIRST_STAGE_CANDIDATES, None, true)
+        });
         let (counted, _) = profile.candidates(1, Scope { include_seen: true, ..Scope::default() });
         let mut items = counted.clone();
-        profile.join(&mut items, &found);
+        profile.join(&mut items, &found.unwrap_or_default());
 
         let mut liked: Vec<Item> = wanted.iter().map(|event| event.item).collect();
         liked.sort_unstable();
