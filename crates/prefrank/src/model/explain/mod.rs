@@ -141,7 +141,9 @@ impl<'a> Attribution<'a> {
             _ if parts.iter().any(|part| part.scorer.gives_log_odds()) => score,
             // The logarithm of a rate, rounded off so that it is defined at 0 and below.
             _ => {
-                let best: f32 = parts.iter().map(|part| part.weight).sum();
+                let of_new_items =
+                    parts.iter().filter(|part| !matches!(*part.scorer, Scorer::Repeats(_)));
+                let best: f32 = of_new_items.map(|part| part.weight).sum();
                 (score / (2.0 * LEAST_RATE * best).max(f32::MIN_POSITIVE)).asinh()
             }
         }
@@ -169,7 +171,8 @@ impl<'a> Attribution<'a> {
             first.parts
         });
         reasons.retain(|(cause, _), value| {
-            *value * parts.first_stage > 0.0 && !matches!(cause, Cause::Popularity | Cause::Trend)
+            *value * parts.first_stage > 0.0
+                && !matches!(cause, Cause::Popularity | Cause::Trend | Cause::Repeat)
         });
         if reasons.is_empty() {
             reasons.insert((Cause::Taste, String::new()), 1.0);
