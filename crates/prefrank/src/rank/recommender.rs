@@ -64,7 +64,7 @@ impl<'a> Recommender<'a> {
             let size = BATCH.min(subjects.len().div_ceil(rayon::current_num_threads()));
             Ok::<_, Infallible>(subjects.par_chunks(size).flat_map_iter(batch).collect())
         };
-        let plain = |subjects: &[Subject]| self.retriever.search(subjects, k, scope, exact);
+        let plain = |subjects: &[Subject]| Ok(self.retriever.search(subjects, k, scope, exact));
         let Ok(lists) = in_two_ways(subjects, |subject| self.reranks(subject), reranked, plain);
         without_selves(subjects, lists, wanted)
     }
@@ -78,18 +78,17 @@ impl<'a> Recommender<'a> {
         scope: Scope,
     ) -> Result<Lists> {
         let (wanted, k) = (k, with_room(subjects, k));
-        let (reranked, plain): (Vec<Subject>, Vec<Subject>) =
-            subjects.iter().partition(|subject| self.reranks(subject));
-        let mut lists = [index.top(&plain, k)?, Vec::new()];
-        for subjects in reranked.chunks(index.batch_size()) {
-            let search =
-                |queries: Vec<Query>| index.top_of_queries(&queries, FIRST_STAGE_CANDIDATES);
-            lists[1].extend(self.reranked(subjects, k, (scope, true), search)?);
-        }
-        let mut lists = lists.map(Vec::into_iter);
-        let lists =
-            subjects.iter().filter_map(|subject| lists[usize::from(self.reranks(subject))].next());
-        Ok(without_selves(subjects, lists.collect(), wanted))
+        let search = |queries: Vec<Query>| index.top_of_queries(&queries, FIRST_STAGE_CANDIDATES);
+        let reranked = |subjects: &[Subject]| -> Result<Lists> {
+            let mut lists = Vec::with_capacity(subjects.len());
+            for batch in subjects.chunks(index.batch_size()) {
+                lists.extend(self.reranked(batch, k, (scope, true), search)?);
+            }
+            Ok(lists)
+        };
+        let plain = |subjects: &[Subject]| index.top(subjects, k);
+        let lists = in_two_ways(subjects, |subject| self.reranks(subject), reranked, plain)?;
+        Ok(without_selves(subjects, lists, wanted))
     }
 
     /// The scores of a few items, seen or not, as the subject's list has them.

@@ -67,7 +67,7 @@ impl<'a> DeviceIndex<'a> {
             }
             Ok(lists)
         };
-        let on_cpu = |subjects: &[Subject]| self.retriever.top(subjects, k, scope);
+        let on_cpu = |subjects: &[Subject]| Ok(self.retriever.top(subjects, k, scope));
         in_two_ways(
             subjects,
             |subject| k > 0 && !scope.only_seen && blend.is_personal(subject),

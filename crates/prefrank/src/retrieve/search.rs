@@ -52,7 +52,7 @@ impl Retriever {
             })
         };
         let by_scan = |subjects: &[Subject]| {
-            self.scan(subjects, scope, |_, _, _| TopK::new(k), |_, top| top.into_items())
+            Ok(self.scan(subjects, scope, |_, _, _| TopK::new(k), |_, top| top.into_items()))
         };
         let is_probed = |subject: &Subject| quantized_search && self.blend.is_personal(subject);
         let Ok(lists) = in_two_ways(subjects, is_probed, by_probes, by_scan);
@@ -129,14 +129,14 @@ pub(crate) fn in_two_ways<E>(
     subjects: &[Subject],
     suits: impl Fn(&Subject) -> bool,
     special: impl FnOnce(&[Subject]) -> Result<Lists, E>,
-    usual: impl FnOnce(&[Subject]) -> Lists,
+    usual: impl FnOnce(&[Subject]) -> Result<Lists, E>,
 ) -> Result<Lists, E> {
     let (suited, others): (Vec<Subject>, Vec<Subject>) =
         subjects.iter().partition(|subject| suits(subject));
     if suited.is_empty() {
-        return Ok(usual(&others));
+        return usual(&others);
     }
-    let mut lists = [usual(&others).into_iter(), special(&suited)?.into_iter()];
+    let mut lists = [usual(&others)?.into_iter(), special(&suited)?.into_iter()];
     Ok(subjects.iter().filter_map(|subject| lists[usize::from(suits(subject))].next()).collect())
 }
 

@@ -6,7 +6,7 @@ use super::profile::Profile;
 use crate::math::Item;
 use crate::retrieve::{Scope, TopK};
 
-/// The candidates of a list's first places, by source. Recall on six public logs had levelled off there.
+/// The candidates of a list's first places, by source. They were set on the earlier periods of public logs.
 pub(in crate::rank) const FIRST_STAGE_CANDIDATES: usize = 50;
 const OWN: usize = 50;
 const BY_USERS: usize = 25;

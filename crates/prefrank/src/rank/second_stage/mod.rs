@@ -27,7 +27,7 @@ use crate::store::{Reader, Writer};
 
 /// How many networks are averaged. Each holds out another share of the users.
 const NETWORKS: usize = 4;
-/// More units or rounds gained nothing on the earlier periods of six public logs.
+/// A second hidden layer, or more rounds, gained under 0.3% on the earlier periods of two logs of sessions.
 const NETWORK: NetworkRecipe = NetworkRecipe {
     stage: "the second stage",
     stream: "second stage network",
