@@ -1,7 +1,8 @@
 //! Lists must be the CPU's, bit for bit.
 
 use prefrank::device::{Device, Items, Queries, Rows};
-use prefrank::{Fit, Request};
+use prefrank::log::Columns;
+use prefrank::{Fit, Log, Request};
 use serde_json::json;
 
 use crate::harness::{Fitted, camps, card, kinds, noise};
@@ -56,5 +57,34 @@ fn ties_go_to_the_lower_number_and_no_tile_that_matters_is_passed_over() {
         let found =
             catalogue.top(&Queries { vectors: query, specials, additions: &[] }, k).unwrap();
         assert_eq!(found, [&expected[..k]]);
+    }
+}
+
+#[test]
+fn a_second_stage_over_the_cards_candidates_makes_the_cpus_lists() {
+    // Each week a user takes a staple of their own and another item of their parity.
+    let rows = 0..24_000;
+    let item = |row: usize| {
+        if row % 2 == 0 {
+            row / 60 % 50
+        } else {
+            (noise(row).powi(2) * 200.0) as usize * 2 + row / 60 % 2
+        }
+    };
+    let log = Log::new(Columns {
+        users: rows.clone().map(|row| format!("u{}", row / 60)).collect(),
+        items: rows.clone().map(|row| format!("i{}", item(row))).collect(),
+        times: Some(rows.map(|row| (20_000 + row as i64 % 60 / 2 * 7) * 86_400_000_000).collect()),
+        ..Columns::default()
+    })
+    .unwrap();
+    let settings = json!({"blend": [{"model": "als", "factors": 16}], "second_stage": true, "validation": "time"});
+    let (model, card) =
+        (Fitted::new(&Fit::new(&log).items(kinds(410)), &settings, None).model, card());
+    assert!(model.inspect(|_| String::new()).contains(&("second_stage".into(), "true".into())));
+    let users: Vec<String> = (390..402).map(|user| format!("u{user}")).collect();
+    for include_seen in [false, true] {
+        let ask = model.ask(&Request { include_seen, ..Request::default() }).unwrap();
+        assert_eq!(ask.on(&card).unwrap().recommend(&users).unwrap(), ask.recommend(&users));
     }
 }

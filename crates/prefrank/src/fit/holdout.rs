@@ -20,6 +20,14 @@ const MOST_LAST_EVENTS: usize = 20;
 /// The share of the described items that validation hides.
 const HIDDEN_SHARE: f64 = 0.1;
 
+/// What the held-out events ask a list to foresee.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Target {
+    Period,
+    NextEvent,
+    RandomPairs,
+}
+
 pub(super) struct Holdout {
     pub by: Validation,
     /// Whether each row is held out.
@@ -53,7 +61,10 @@ impl Holdout {
         });
         // Not the seed itself: a log that `split` made at random would have nothing left to give.
         let split = Split { by, share, seed: random::word(seed, "validation", &[]) };
-        let (by, mut rows) = split.held_out(log)?;
+        let (by, mut rows) = match by {
+            Some(by @ Validation::Time) if periods.is_some() => (by, Vec::new()),
+            _ => split.held_out(log)?,
+        };
         let periods = periods.filter(|_| by == Validation::Time);
         if let Some(periods) = periods {
             rows = (0..log.len()).map(|row| log.time(row) > periods.cut()).collect();
@@ -71,6 +82,14 @@ impl Holdout {
         }
         let next = by == Validation::Last || (periods.is_some() && come_once);
         Ok(Self { by, rows, periods, next, hidden: hides_items.then(|| hidden(all.dataset, seed)) })
+    }
+
+    pub fn target(&self) -> Target {
+        match (self.next, self.by) {
+            (true, _) => Target::NextEvent,
+            (_, Validation::Time) => Target::Period,
+            _ => Target::RandomPairs,
+        }
     }
 
     pub fn is_hidden(&self, dataset: &Dataset, row: usize) -> bool {

@@ -15,6 +15,7 @@ impl Settings {
             ("trial_epochs", self.trial_epochs.map(|epochs| epochs as f32), 1.0, 1e6),
             ("debias", self.debias, 0.0, 10.0),
             ("samples", count(self.samples), 1.0, 8192.0),
+            ("resamples", count(self.resamples), 1.0, 8192.0),
             ("factors", count(self.factors), 1.0, 4096.0),
             ("epochs", self.epochs.map(|epochs| epochs as f32), 1.0, 1e6),
             ("learning_rate", self.learning_rate, 1e-9, 100.0),

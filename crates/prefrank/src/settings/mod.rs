@@ -109,6 +109,9 @@ pub struct Settings {
     /// softmax: whether to subtract the log chance of drawing each negative, where those differ
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub correct_draws: Option<bool>,
+    /// softmax: each positive steps against about this many of its negatives, drawn by their weights in the loss [default: all]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", hide_short_help = true))]
+    pub resamples: Option<usize>,
     /// bpr-max: λ of the negatives' scores
     #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
     pub reg_scores: Option<f32>,

@@ -22,6 +22,7 @@ pub(super) struct NegativeSampling {
     pub shared: usize,
     /// Negatives drawn for each example alone.
     pub own: usize,
+    pub resamples: Option<usize>,
     correct_draws: bool,
     /// For the users whose histories are longer than the shared negatives.
     seen_filters: HashMap<User, SeenFilter>,
@@ -29,7 +30,7 @@ pub(super) struct NegativeSampling {
 
 impl NegativeSampling {
     pub fn new(objective: &Objective, train_set: &TrainSet) -> Result<Self> {
-        let &Objective { loss, samples, correct_draws, .. } = objective;
+        let &Objective { loss, samples, resamples, correct_draws, .. } = objective;
         let mix = NegativeSampler::new(&objective.negatives, train_set)?;
         let (shared, own) = match mix.sources() {
             // A source that depends on the example costs a row a draw, so it adds just one.
@@ -42,7 +43,7 @@ impl NegativeSampling {
         let long = users.filter(|(_, history)| (1..history.len()).contains(&shared));
         let seen_filters =
             long.map(|(user, history)| (user, SeenFilter::new(&history, items))).collect();
-        Ok(Self { mix, items, loss, shared, own, correct_draws, seen_filters })
+        Ok(Self { mix, items, loss, shared, own, resamples, correct_draws, seen_filters })
     }
 
     /// The cache lines that one example's scores take: the shared negatives', then its own.

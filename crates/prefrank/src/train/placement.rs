@@ -18,6 +18,8 @@ pub(crate) fn lacking(Resolved { recipe, settings }: &Resolved) -> Option<Messag
                 settings.loss.map(|loss| message!([loss], " {loss}"))
             } else if objective.negatives.samplers().contains(&Sampler::Adaptive) {
                 Some(message!([negatives], " adaptive"))
+            } else if objective.resamples.is_some() {
+                Some(message!([resamples]))
             } else {
                 embedding.attributes.then(|| {
                     message!(

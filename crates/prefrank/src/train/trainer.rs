@@ -2,9 +2,7 @@ use crate::data::TrainSet;
 use crate::device::Device;
 use crate::score::{Repeats, Scorer};
 use crate::store::Checkpoints;
-use crate::train::count::{
-    Walk, {self},
-};
+use crate::train::count::{self, LinkRows, Walk};
 use crate::train::placement::lacking;
 use crate::train::recipe::{Recipe, Resolved, Schedule};
 use crate::train::{
@@ -116,7 +114,7 @@ impl<'a> Trainer<'a> {
                     interactions,
                     || train_set.dataset.features.item_tokens(&train_set.dataset.catalogue),
                     counting,
-                    neighbours,
+                    LinkRows::all(neighbours),
                     observer,
                 )?))
             }
@@ -132,7 +130,7 @@ impl<'a> Trainer<'a> {
             ),
             Recipe::Knn { neighbours, damping, reg, ref objective, schedule } => {
                 let walk = Walk::new(interactions, damping);
-                let links = walk.links(neighbours, observer)?;
+                let links = walk.links(LinkRows::all(neighbours), observer)?;
                 Started::Learning(
                     Box::new(KnnLearner::new(train_set, (walk, links), reg, objective, seed)?),
                     schedule,

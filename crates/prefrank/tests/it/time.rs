@@ -249,3 +249,53 @@ fn als_can_be_interrupted_within_an_epoch() {
         Fit::new(&log(&camps(400).0)).settings(one_epoch).observer(&Impatient(0.into())).run();
     assert!(matches!(stopped, Err(prefrank::Error::Interrupted)));
 }
+
+#[test]
+fn a_request_is_settled_against_the_held_events_as_an_update_is() {
+    let mut before = in_days(camps(200).0);
+    before.extend(
+        (0..4).map(|at| Event { weight: 3.0, ..event("x", format!("0-{at}"), START + at) }),
+    );
+    before.push(Event { grade: -1.0, ..event("x", "1-0", START + 5 * DAY) });
+    let model = fit(&before, scorer("rp3beta"));
+    let own = Request { only_seen: true, ..Request::default() };
+    let returned =
+        |item: &str, units: f32| Event { weight: -units, ..event("x", item, START + 6 * DAY) };
+    // The liking of 1-0 arrives late, and is older than its dislike.
+    let today = log(&[
+        returned("0-0", 1.0),
+        returned("0-1", 3.0),
+        event("x", "1-0", START + DAY),
+        event("x", "2-0", START + 6 * DAY),
+    ]);
+    let after = updated(&model, &today).unwrap();
+    for ask in [model.ask_after(&own, &today), after.ask(&own)] {
+        let liked = BTreeSet::from_iter(ids(&ask.unwrap().recommend(&["x"])[0]));
+        assert_eq!(liked, ["0-0", "0-2", "0-3", "2-0"].into());
+    }
+}
+
+#[test]
+fn links_after_an_update_are_those_of_a_fit() {
+    let before = in_days(camps(200).0);
+    let today: Vec<Event> = (0..30)
+        .flat_map(|user| {
+            ["0-1", "new"].map(|item| {
+                event(format!("n{user}"), item, START + 7 * DAY + i64::from(item == "new"))
+            })
+        })
+        .collect();
+    for kind in ["rp3beta", "transitions", "cosine", "ease"] {
+        let [after, afresh] = [
+            updated(&fit(&before, scorer(kind)), &log(&today)).unwrap(),
+            fit(&[&before[..], &today].concat(), scorer(kind)),
+        ];
+        for user in ["u0", "u1", "u8", "u16", "n0"] {
+            let [after, afresh] = [&after, &afresh].map(|model| model.recommend(user, 8).entries);
+            assert!(
+                after.iter().zip(&afresh).all(|(a, b)| (a.score - b.score).abs() < 1e-3),
+                "{kind} {user}: {after:?} {afresh:?}"
+            );
+        }
+    }
+}

@@ -114,9 +114,11 @@ impl Action {
 
 /// Where the actions on one item begin that nothing has undone. A dislike undoes all before it, and so
 /// do returns that leave no unit. A lower grade, such as a view after a purchase, undoes nothing.
-pub(super) fn standing_from(actions: &[Action]) -> usize {
+pub(super) fn standing_from<'a>(actions: impl IntoIterator<Item = &'a Action>) -> usize {
     let (mut from, mut top_grade, mut units) = (0, 0.0, 0.0f64);
-    for (at, &Action { detail: Detail { grade, quantity, .. }, .. }) in actions.iter().enumerate() {
+    for (at, &Action { detail: Detail { grade, quantity, .. }, .. }) in
+        actions.into_iter().enumerate()
+    {
         let quantity = f64::from(quantity);
         // Units that were only put in a cart were never there to be returned.
         if grade > top_grade {

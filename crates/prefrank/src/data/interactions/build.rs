@@ -180,12 +180,9 @@ impl Interactions {
     /// Adds a user who did `actions`, which may be in any order.
     pub fn settle(&mut self, actions: &mut Vec<Action>) {
         actions.sort_unstable_by_key(Action::order);
-        if self.times.is_some() && self.events.as_ref().is_none_or(|events| !events.keyed) {
+        if self.merges_equal_actions() {
             actions.dedup();
         }
-        let (unit, most) = (f64::from(self.unit), self.most_weight);
-        let scaled =
-            |weight: f32| ((f64::from(weight) / unit) as f32).clamp(f32::MIN_POSITIVE, most);
         let adds_up = self.events.as_ref().is_some_and(|events| events.weighted);
         let [mut liked, mut rejected] = [Vec::new(), Vec::new()];
         let [mut standing, mut others] = [Vec::with_capacity(actions.len()), Vec::new()];
@@ -200,7 +197,7 @@ impl Interactions {
                 continue;
             };
             liked.push(latest.item);
-            if let Some(weights) = &mut self.weights {
+            if self.weights.is_some() {
                 let details = || positives.iter().map(|action| action.detail);
                 let weight = match adds_up {
                     true => {
@@ -209,7 +206,8 @@ impl Interactions {
                     }
                     false => details().map(|it| it.confidence * it.weight).fold(0.0, f32::max),
                 };
-                weights.push(scaled(weight));
+                let weight = self.scaled(weight);
+                self.weights.get_or_insert_default().push(weight);
             }
             if let Some(times) = &mut self.times {
                 times.push(latest.time);
@@ -220,16 +218,29 @@ impl Interactions {
         }
         self.liked.push(liked);
         self.rejected.push(rejected);
-        if let Some(events) = &mut self.events {
+        if let Some(mut events) = self.events.take() {
             standing.sort_by_key(|action| action.time);
-            events.positives.push(standing.iter().map(|&Action { time, item, detail }| {
-                Interaction { time, item, weight: scaled(detail.confidence * detail.weight) }
-            }));
+            events.positives.push(standing.iter().map(|action| self.interaction(action)));
             if let Some(details) = &mut events.details {
                 details.extend(standing.iter().map(|action| action.detail));
             }
             events.others.push(others);
+            self.events = Some(events);
         }
+    }
+
+    /// Whether two equal actions are one event that was given twice.
+    pub(super) fn merges_equal_actions(&self) -> bool {
+        self.times.is_some() && self.events.as_ref().is_none_or(|events| !events.keyed)
+    }
+
+    fn scaled(&self, weight: f32) -> f32 {
+        ((f64::from(weight) / f64::from(self.unit)) as f32)
+            .clamp(f32::MIN_POSITIVE, self.most_weight)
+    }
+
+    pub(super) fn interaction(&self, &Action { time, item, detail }: &Action) -> Interaction {
+        Interaction { time, item, weight: self.scaled(detail.confidence * detail.weight) }
     }
 
     /// Adds what a user did to `actions`. Without events, each pair stands for its own.

@@ -2,6 +2,7 @@
 
 mod action;
 mod build;
+mod change;
 mod events;
 mod graded;
 mod history;
@@ -18,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use action::{Action, Detail};
 pub(crate) use build::ActionRows;
+pub(crate) use change::HistoryChange;
 pub(crate) use events::{Interaction, UserEvents};
 pub(crate) use graded::GradedSessions;
 pub(crate) use history::{History, MAX_RECENT, OwnedHistory, recent};

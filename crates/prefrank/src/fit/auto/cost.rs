@@ -22,7 +22,7 @@ const TRANSITION_EVENT: f64 = 200.0;
 /// Trends sort the events, and sum eight shares for each.
 const TREND_EVENT: f64 = 40.0;
 /// EASE's Cholesky inverse, for each item cubed.
-const INVERSION: f64 = 0.012;
+const INVERSION: f64 = 0.009;
 /// Learnt kNN, for each link of each positive.
 const LEARNT_LINK: f64 = 8.0;
 
@@ -119,7 +119,9 @@ impl CostModel {
         let own = objective.negatives.samplers().iter().map(draws).sum::<usize>() as f64;
         let rows = self.summed_rows(embedding)
             + own / OWN_NEGATIVES_A_ROW
-            + objective.samples as f64 / SHARED_NEGATIVES_A_ROW;
+            + objective.samples as f64
+                / SHARED_NEGATIVES_A_ROW
+                / if objective.resamples.is_some() { 2.0 } else { 1.0 };
         BATCH_EXAMPLE + BATCH_EPOCH / self.positives.max(1e4) + embedding.factors as f64 * rows
     }
 

@@ -2,7 +2,11 @@
 
 use super::hyperparameter::*;
 use crate::data::LogShape;
+use crate::fit::holdout::Target;
 use crate::settings::{Effort, Loss, ModelKind, Settings};
+
+/// On Gowalla this many lose 0.4% of recall, and save a quarter of the time.
+const RESAMPLES: usize = 16;
 
 pub(super) struct Family {
     /// What differs from the scorer's own defaults.
@@ -42,8 +46,8 @@ impl Family {
     }
 }
 
-/// Every family, the cheapest and surest first.
-pub(super) fn families(shape: LogShape) -> Vec<Family> {
+/// Every family, the cheapest and surest first. Normal effort requires the dear ones only for the `target` that they were seen to help with.
+pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
     use Effort::{Best, Normal, Quick};
     use ModelKind::{
         Als, Content, Cosine, Ease, Gru, Knn, Lightgcn, Mf, Recency, Rp3beta, Transitions, Trending,
@@ -54,10 +58,19 @@ pub(super) fn families(shape: LogShape) -> Vec<Family> {
         learning.insert(0, SHOWN_NEGATIVES);
     }
     let before_learning = |first| [&[first], &learning[..]].concat();
-    let with_attributes =
-        |model, attributes| Settings { attributes: Some(attributes), ..of(model) };
+    let with_attributes = |model, attributes| Settings {
+        attributes: Some(attributes),
+        resamples: Some(RESAMPLES),
+        ..of(model)
+    };
+    let normal_if = |helps: bool| if helps { Normal } else { Best };
+    let (is_next, mf) = (
+        target == Target::NextEvent,
+        if target == Target::Period { light_mf(shape) } else { softmax(Mf, shape) },
+    );
     // Link scores reach 1 and factor scores about 10, so links get the larger fixed weights.
     vec![
+        Family::new(of(Trending), &[]).required_from(Quick).fixed_weight(Some(2.0)),
         Family::new(of(Rp3beta), &[DAMPING, NEIGHBOURS])
             .required_from(Quick)
             .fixed_weight(Some(3.0)),
@@ -65,18 +78,18 @@ pub(super) fn families(shape: LogShape) -> Vec<Family> {
             .required_from(Quick)
             .fixed_weight(Some(2.0)),
         Family::new(of(Content), &[]).required_from(Quick).fixed_weight(Some(1.0)),
-        Family::new(of(Trending), &[]).required_from(Quick).fixed_weight(Some(2.0)),
         // No counting scorer reads context or users' attributes.
         Family::new(attribute_mf(shape), &learning)
             .required_from(if shape.situated { Quick } else { Normal })
             .fixed_weight(shape.attributed.then_some(1.0)),
-        Family::new(softmax(Mf, shape), &learning)
-            .required_from(Normal)
+        Family::new(mf, &learning)
+            .required_from(normal_if(!is_next))
             .fixed_weight((!shape.attributed).then_some(1.0)),
         Family::new(wide_mf(shape), &learning).tried_from(Best).required_from(Best),
-        Family::new(with_attributes(Recency, false), &before_learning(DECAY)).required_from(Normal),
+        Family::new(with_attributes(Recency, false), &before_learning(DECAY))
+            .required_from(normal_if(is_next)),
         Family::new(of(Als), &[ALS_REG, CONFIDENCE, ALS_FACTORS]),
-        Family::new(of(Ease), &[EASE_REG]).required_from(Normal),
+        Family::new(of(Ease), &[EASE_REG]).required_from(normal_if(!is_next)),
         Family::new(with_attributes(Recency, true), &before_learning(DECAY)),
         Family::new(softmax(Lightgcn, shape), &before_learning(LAYERS)).tried_from(Best),
         Family::new(of(Cosine), &[SHRINK, NEIGHBOURS]).tried_from(Best),
@@ -112,8 +125,18 @@ fn softmax(model: ModelKind, shape: LogShape) -> Settings {
         positive_in_sum: Some(false),
         positive_weight: Some(0.85),
         activity: Some(0.2),
+        resamples: Some(RESAMPLES),
         negatives: Some(popular_negatives(shape.graded)),
         ..of(model)
+    }
+}
+
+/// Under a second stage this did as well as twice the factors and epochs, on the earlier periods of a shop's log.
+fn light_mf(shape: LogShape) -> Settings {
+    Settings {
+        factors: Some(64),
+        epochs: Some((3_000_000 / shape.positives.max(1)).clamp(2, 6) as u32),
+        ..softmax(ModelKind::Mf, shape)
     }
 }
 

@@ -19,13 +19,13 @@ pub(crate) use budget::Budget;
 use crate::data::{Dataset, LogShape, TrainSet};
 use crate::device::Device;
 use crate::fit::Plan;
-use crate::fit::holdout::Holdout;
+use crate::fit::holdout::{Holdout, Target};
 use crate::retrieve::Retriever;
 use crate::score::Blend;
 use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Settings, Validation};
 use crate::store::Checkpoints;
 use crate::train::Trainer;
-use crate::train::recipe::Resolved;
+use crate::train::recipe::{Recipe, Resolved};
 use crate::{Error, Observer, Result, message};
 use blend::Blender;
 use families::{Family, families};
@@ -52,7 +52,7 @@ impl Selection<'_> {
         let fixed = self.fixed_recipe(budget.effort)?;
         let hides_items = self.given.model.is_none() && self.all.dataset.features.item_rows() > 0;
         let chosen = self.with_validation(hides_items, |trainer, validator, holdout| {
-            let Ok(families) = self.applicable(trainer.train_set.shape) else {
+            let Ok(families) = self.applicable(trainer.train_set.shape, holdout.target()) else {
                 return Ok(None);
             };
             let trials =
@@ -178,16 +178,22 @@ impl Selection<'_> {
 
     /// Where a search would start in each family.
     pub fn starts(&self) -> Result<Vec<Resolved>> {
-        Ok(self.applicable(self.all.shape)?.into_iter().map(|(_, start)| start).collect())
+        Ok(self
+            .applicable(self.all.shape, Target::RandomPairs)?
+            .into_iter()
+            .map(|(_, start)| start)
+            .collect())
     }
 
     /// The families that every given setting applies to, each with its start.
-    fn applicable(&self, shape: LogShape) -> Result<Vec<(Family, Resolved)>> {
+    fn applicable(&self, shape: LogShape, target: Target) -> Result<Vec<(Family, Resolved)>> {
         let named = |family: &Family| {
             self.given.model.is_none_or(|model| family.start.model == Some(model))
         };
         let (mut applicable, mut refusals) = (Vec::new(), Vec::new());
-        for family in families(shape).into_iter().filter(named) {
+        for mut family in families(shape, target).into_iter().filter(named) {
+            // A device takes every negative's gradient at no cost.
+            family.start.resamples.take_if(|_| self.device.is_some());
             match Resolved::new(self.given, &family.start, shape) {
                 Ok(start) => applicable.push((family, start)),
                 Err(refusal) => refusals.push((family.start, refusal)),
@@ -211,8 +217,9 @@ impl Selection<'_> {
 
     /// What is fitted when validation cannot choose.
     fn fixed_recipe(&self, effort: Effort) -> Result<Plan> {
-        let families = self.applicable(self.all.shape)?;
-        let first = Plan::of(families[0].1.clone());
+        let families = self.applicable(self.all.shape, Target::RandomPairs)?;
+        let personal = families.iter().find(|(_, start)| start.recipe != Recipe::Trending);
+        let first = Plan::of(personal.unwrap_or(&families[0]).1.clone());
         let mut parts: Vec<Resolved> = Vec::new();
         for (family, start) in families {
             let required = family.required_from.is_some_and(|from| from <= effort);

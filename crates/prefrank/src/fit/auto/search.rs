@@ -9,17 +9,21 @@ use super::hyperparameter::Hyperparameter;
 use super::trial::Trial;
 use super::validator::Validator;
 use crate::Result;
-use crate::settings::{ModelKind, Settings};
+use crate::settings::{Effort, ModelKind, Settings};
 use crate::train::Trainer;
 use crate::train::count::EASE_ITEMS;
-use crate::train::recipe::Resolved;
+use crate::train::recipe::{Recipe, Resolved};
 
 /// A family that scores less than this share of the best is not tuned further.
 const HOPELESS: f64 = 0.6;
+/// Where trends score this many times what any other scorer does, as on news, no more are tried or tuned.
+const TRENDS_LEAD: f64 = 3.0;
+/// A dear scorer is tried only for its weight, which this part of its epochs can tell.
+const TRIAL_PART: u32 = 3;
 /// A step must gain this share of the figure; less is noise, and costs time.
 const MIN_GAIN: f64 = 0.002;
-/// A family that is not required may take this share of the work that is left.
-const OPTIONAL_SHARE: f64 = 0.25;
+/// A trial that is not required may take this share of the work that is left.
+const OPTIONAL_SHARE: f64 = 0.4;
 
 /// A family's best trial so far.
 struct Leader {
@@ -45,10 +49,11 @@ impl<'a> SettingsSearch<'a> {
         budget: Budget,
     ) -> Self {
         let costs = CostModel::new(trainer.train_set, validator.len());
+        let budget = budget.sized(trainer.train_set.shape.positives);
         Self { trainer, validator, given, budget, costs, tried: Vec::new() }
     }
 
-    /// Whether the work left is several times that of one trial.
+    /// Whether a trial leaves most of the work that is left.
     fn affords(&self, trial: &Resolved) -> bool {
         self.costs.of(&trial.recipe) < OPTIONAL_SHARE * self.budget.left()
     }
@@ -57,16 +62,15 @@ impl<'a> SettingsSearch<'a> {
     /// are tuned in rounds until nothing new is worth trying.
     pub fn run(mut self, families: Vec<(Family, Resolved)>) -> Result<Vec<Trial>> {
         let mut leaders = self.try_starts(families)?;
-        while self.tune_once(&mut leaders)? {}
+        while !only_trends_count(&leaders) && self.tune_once(&mut leaders)? {}
         Ok(leaders.into_iter().map(|leader| leader.trial).collect())
     }
 
     /// The best trial that steps from `start` reach, if trials are cheap.
     pub fn tune(mut self, start: Trial, hyperparameters: Vec<Hyperparameter>) -> Result<Trial> {
-        let is_cheap = self.affords(&start.resolved);
-        self.count(&start.resolved);
+        self.tried.push(start.resolved.settings.clone());
         let mut leaders = [Leader { trial: start, hyperparameters }];
-        while is_cheap && self.tune_once(&mut leaders)? {}
+        while self.tune_once(&mut leaders)? {}
         let [leader] = leaders;
         Ok(leader.trial)
     }
@@ -79,15 +83,21 @@ impl<'a> SettingsSearch<'a> {
                 (self.budget.effort, self.budget.left(), self.costs.of(&start.recipe));
             let has_time = cost < left || !self.budget.is_timed();
             let is_required = family.required_from.is_some_and(|from| from <= effort) && has_time;
-            let is_cheap = self.affords(&start);
-            let is_wanted =
-                (is_required || (is_cheap && family.tried_from <= effort)) && self.suits(&start);
+            let is_sure = effort == Effort::Best
+                || family.required_from == Some(Effort::Quick)
+                || start.settings.attributes == Some(true);
+            let is_wanted = (is_required || (self.affords(&start) && family.tried_from <= effort))
+                && (is_sure || !only_trends_count(&leaders))
+                && self.suits(&start);
             // Something must be fitted, whatever it costs.
             if !(is_wanted || leaders.is_empty()) || self.tried.contains(&start.settings) {
                 continue;
             }
             let name = start.name();
-            let mut trial = match self.trial(start) {
+            if !is_required || self.budget.is_timed() {
+                self.budget.spend(cost);
+            }
+            let trial = match self.trial(start) {
                 Err(error) if error.is_numerical() => {
                     self.trainer.left_out(&name, &error);
                     failure.get_or_insert(error);
@@ -95,14 +105,6 @@ impl<'a> SettingsSearch<'a> {
                 }
                 trial => trial?,
             };
-            // A cheap first step is taken now, before dearer families use up the work.
-            if is_wanted
-                && is_required
-                && is_cheap
-                && let Some(first) = family.hyperparameters.first()
-            {
-                self.climb(&mut trial, first)?;
-            }
             leaders.push(Leader { trial, hyperparameters: family.hyperparameters });
         }
         match failure {
@@ -131,31 +133,34 @@ impl<'a> SettingsSearch<'a> {
         Ok(self.tried.len() > tried_before)
     }
 
-    /// EASE links only the most liked items, so it needs them to hold most positives.
+    /// EASE links only the most liked items, so it needs them to hold most positives; and its cost does not fall with the log's size.
     fn suits(&self, start: &Resolved) -> bool {
         start.settings.model != Some(ModelKind::Ease) || {
             let mut counts = self.trainer.train_set.interactions.popularity().counts.clone();
             counts.sort_unstable();
             let covered: usize =
                 counts.iter().rev().take(EASE_ITEMS).map(|&count| count as usize).sum();
-            2 * covered >= self.trainer.train_set.shape.positives
+            let positives = self.trainer.train_set.shape.positives;
+            2 * covered >= positives
+                && (self.budget.effort == Effort::Best
+                    || self.costs.of(&start.recipe) <= Budget::most_for(positives))
         }
     }
 
     /// Steps one hyperparameter up while that helps, or else down.
     fn climb(&mut self, leader: &mut Trial, hyperparameter: &Hyperparameter) -> Result<()> {
-        if (hyperparameter.is_set)(self.given) {
+        // A shortened trial cannot be compared with a whole one.
+        if (hyperparameter.is_set)(self.given) || leader.epochs.is_some() {
             return Ok(());
         }
         let start = leader.figure;
         for direction in (hyperparameter.steps)(&leader.resolved.settings) {
             for suggested in direction {
                 let next = Resolved::new(self.given, &suggested, self.trainer.train_set.shape)?;
-                if self.tried.contains(&next.settings)
-                    || self.costs.of(&next.recipe) > self.budget.left()
-                {
+                if self.tried.contains(&next.settings) || !self.affords(&next) {
                     break;
                 }
+                self.budget.spend(self.costs.of(&next.recipe));
                 match self.trial(next) {
                     Ok(trial) if trial.figure > leader.figure * (1.0 + MIN_GAIN) => *leader = trial,
                     Err(error) if !error.is_numerical() => return Err(error),
@@ -169,25 +174,19 @@ impl<'a> SettingsSearch<'a> {
         Ok(())
     }
 
-    /// A scorer too dear to be tuned is tried only for its weight, which half of its epochs can tell.
     fn shortened(&self, resolved: &Resolved) -> Result<Resolved> {
-        let is_dear = !self.budget.is_timed()
-            && 2.0 * self.costs.of(&resolved.recipe) > Budget::of(self.budget.effort).left();
-        let halved = |epochs: u32| {
-            if is_dear && self.given.epochs.is_none() { epochs.div_ceil(2) } else { epochs }
+        let is_dear =
+            self.budget.is_dear(self.costs.of(&resolved.recipe)) && self.given.epochs.is_none();
+        let part = |epochs: u32| {
+            if is_dear { epochs.div_ceil(TRIAL_PART).max(epochs.min(3)) } else { epochs }
         };
         let settings =
-            Settings { epochs: resolved.settings.epochs.map(halved), ..resolved.settings.clone() };
+            Settings { epochs: resolved.settings.epochs.map(part), ..resolved.settings.clone() };
         Resolved::new(&settings, &Settings::default(), self.trainer.train_set.shape)
     }
 
-    fn count(&mut self, resolved: &Resolved) {
-        self.tried.push(resolved.settings.clone());
-        self.budget.spend(self.costs.of(&resolved.recipe));
-    }
-
     fn trial(&mut self, resolved: Resolved) -> Result<Trial> {
-        self.count(&resolved);
+        self.tried.push(resolved.settings.clone());
         let shortened = self.shortened(&resolved)?;
         let (scorer, epochs) = (
             Arc::new(self.trainer.scorer(&shortened)?),
@@ -198,4 +197,15 @@ impl<'a> SettingsSearch<'a> {
         self.trainer.judged(&trial.resolved, trial.figure);
         Ok(trial)
     }
+}
+
+fn only_trends_count(leaders: &[Leader]) -> bool {
+    let best = |trending: bool| {
+        let trials = leaders
+            .iter()
+            .map(|leader| &leader.trial)
+            .filter(|trial| (trial.resolved.recipe == Recipe::Trending) == trending);
+        trials.map(|trial| trial.figure).reduce(f64::max)
+    };
+    best(true).zip(best(false)).is_some_and(|(trending, other)| trending > TRENDS_LEAD * other)
 }

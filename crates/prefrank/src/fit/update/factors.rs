@@ -32,7 +32,7 @@ pub(super) fn updated(old: &Factors, change: &Change) -> Result<Factors> {
         (0..before.counts.len() as u32).map(Item).filter(|&item| before.of(item) == 0).collect();
     describe(&mut factors, change, &unlearnt);
     if by_user {
-        let UpdatedHistories { before, after } = change.histories;
+        let UpdatedHistories { before, after, .. } = change.histories;
         let row = |user: User| {
             let (before, after) = (before.history(user), after.history(user));
             (!before.weighted().eq(after.weighted()))

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use super::numbering::Numbering;
 use crate::data::interactions::{Action, ActionRows, Interactions};
 use crate::data::log::{Log, TimeSpan, keys_by_user, year};
-use crate::math::{Csr, Ids, Item};
+use crate::math::{Csr, Ids, Item, User};
 use crate::{Error, Observer, Result, message};
 
 /// The events of an update that the model does not hold yet, with no stray time.
@@ -56,6 +56,8 @@ pub(super) struct UpdatedHistories {
     /// The old events that stay.
     pub before: Interactions,
     pub after: Interactions,
+    /// The users with new events.
+    pub changed: Vec<User>,
 }
 
 impl UpdatedHistories {
@@ -152,6 +154,10 @@ impl UpdatedHistories {
             });
             keys_by_user(held.chain(new.filter(|row| row.0 != u32::MAX)), count)
         });
-        Self { before, after }
+        let changed = (0..count as u32)
+            .map(User)
+            .filter(|user| !arriving.row(user.at()).is_empty())
+            .collect();
+        Self { before, after, changed }
     }
 }

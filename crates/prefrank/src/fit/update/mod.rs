@@ -2,9 +2,9 @@
 
 mod factors;
 mod histories;
+mod links;
 mod numbering;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::data::Entities;
@@ -12,14 +12,11 @@ use crate::data::attribute::AttributeTable;
 use crate::data::feature::Features;
 use crate::data::log::Log;
 use crate::fit::Plan;
-use crate::math::{Item, hash};
+use crate::math::hash;
 use crate::model::{Model, first_few};
-use crate::score::{Blend, Links, Member, Scorer};
+use crate::score::{Blend, Member, Scorer};
 use crate::store::Reader;
-use crate::train::count::{
-    Walk, {self},
-};
-use crate::train::recipe::Recipe;
+
 use crate::{Error, Observer, Result, message};
 use histories::{Arrivals, UpdatedHistories};
 use numbering::Numbering;
@@ -63,7 +60,7 @@ struct Change<'a> {
 }
 
 impl Model {
-    /// The model after `update`. Trends, repeats and links are counted afresh; learnt rows stay, and new users and items
+    /// The model after `update`. Trends, repeats and links follow the events; learnt rows stay, and new users and items
     /// get theirs from them. After much change a new fit does better.
     pub fn update(&self, update: &Update, observer: &dyn Observer) -> Result<Self> {
         let Update { log, remove_users, remove_items, .. } = update;
@@ -117,9 +114,12 @@ impl Model {
             observer.check()?;
             let scorer = match &*member.scorer {
                 Scorer::Factors(old) => Scorer::Factors(factors::updated(old, &change)?),
-                Scorer::Links(old) => {
-                    Scorer::Links(self.relinked(old, &resolved.recipe, &change, observer)?)
-                }
+                Scorer::Links(old) => Scorer::Links(links::updated(
+                    (old, &self.blend().interactions),
+                    &resolved.recipe,
+                    &change,
+                    observer,
+                )?),
                 counted => {
                     counted.recounted(&histories.after)?.ok_or_else(|| Reader::unfit("settings"))?
                 }
@@ -147,45 +147,6 @@ impl Model {
         (model.ranker, model.second_stage) = (ranker, self.second_stage.clone());
         model.provenance = self.provenance.updated();
         Ok(model)
-    }
-
-    fn relinked(
-        &self,
-        old: &Links,
-        recipe: &Recipe,
-        change: &Change,
-        observer: &dyn Observer,
-    ) -> Result<Links> {
-        let after = &change.histories.after;
-        match *recipe {
-            Recipe::Counts { neighbours, counting } => count::links(
-                after,
-                || change.features.item_tokens(&change.items.ids),
-                counting,
-                neighbours,
-                observer,
-            ),
-            // A link that survives keeps the factor that was learnt for it.
-            Recipe::Knn { neighbours, damping, .. } => {
-                let walked =
-                    Walk::new(&self.blend().interactions, damping).links(neighbours, observer)?;
-                let mut links = Walk::new(after, damping).links(neighbours, observer)?;
-                for (source, &was) in change.items.kept.iter().enumerate() {
-                    let counted: HashMap<Item, f32> = walked.from(Item(was)).collect();
-                    let factor = |(target, learnt): (Item, f32)| {
-                        Some((change.items.moved[target.at()]?, learnt / counted.get(&target)?))
-                    };
-                    let factors: HashMap<u32, f32> =
-                        old.from(Item(was)).filter_map(factor).collect();
-                    let strengths = &mut links.strengths[links.targets.span(source)];
-                    for (target, strength) in links.targets.row(source).iter().zip(strengths) {
-                        *strength *= factors.get(&target.0).unwrap_or(&1.0);
-                    }
-                }
-                Ok(links)
-            }
-            _ => Err(Reader::unfit("settings")),
-        }
     }
 }
 

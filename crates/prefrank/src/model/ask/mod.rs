@@ -12,6 +12,7 @@ pub use on_device::DeviceAsk;
 pub(crate) use postings::Lookups;
 
 use crate::data::feature::{NamedTerms, Term};
+use crate::data::interactions::HistoryChange;
 use crate::data::log::Log;
 use crate::math::{Item, User};
 use crate::model::explain::Attribution;
@@ -181,7 +182,8 @@ impl<'m> Ask<'m> {
 
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
-        let subjects: Vec<_> = users.iter().map(|user| self.subject(user.as_ref())).collect();
+        let changes = self.changes(users);
+        let subjects = self.subjects(users, &changes);
         let (recommender, scope) = (self.recommender(), self.scope());
         let lists = match &self.slate {
             Some(slate) => slate.lists(recommender, &subjects, self.k, scope, self.exact),
@@ -204,7 +206,8 @@ impl<'m> Ask<'m> {
             self.model.items().code(id).map(Item).ok_or_else(unknown)
         };
         let (item, versus) = (known(item)?, versus.map(known).transpose()?);
-        let subject = self.subject(user);
+        let changes = self.changes(&[user]);
+        let subject = self.subject(user, changes.first());
         // A seen item is in no other kind of list.
         let is_seen = subject.with_history(|history| {
             versus.into_iter().chain([item]).any(|item| history.has_seen(item))
@@ -279,7 +282,7 @@ impl<'m> Ask<'m> {
             return Err(self.unrelated());
         }
         let scores = |items: &[Item], user: User, scratch: &mut _| {
-            let subject = self.subject(self.model.users().text(user.0));
+            let subject = self.subject(self.model.users().text(user.0), None);
             if self.source(&subject) == Source::Popular {
                 return Vec::new();
             }
@@ -341,15 +344,35 @@ impl<'m> Ask<'m> {
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
     }
 
-    fn subject(&self, user: &str) -> Subject<'_> {
-        let (LiveSession { added, disliked }, blend) =
-            (&self.session, &self.recommender().retriever.blend);
-        Subject {
-            added,
-            disliked,
-            time: self.time,
-            ..self.model.subject_in(blend, user, &self.context)
-        }
+    /// What the session changes for each user; nothing without one.
+    fn changes(&self, users: &[impl AsRef<str>]) -> Vec<HistoryChange> {
+        let interactions = &self.recommender().retriever.blend.interactions;
+        let change =
+            |user: &str| self.session.change(interactions, self.model.users().code(user).map(User));
+        users
+            .iter()
+            .filter(|_| !self.session.is_empty())
+            .map(|user| change(user.as_ref()))
+            .collect()
+    }
+
+    fn subjects<'a>(
+        &'a self,
+        users: &[impl AsRef<str>],
+        changes: &'a [HistoryChange],
+    ) -> Vec<Subject<'a>> {
+        users
+            .iter()
+            .enumerate()
+            .map(|(at, user)| self.subject(user.as_ref(), changes.get(at)))
+            .collect()
+    }
+
+    fn subject<'a>(&'a self, user: &str, change: Option<&'a HistoryChange>) -> Subject<'a> {
+        let (added, disliked) =
+            change.map(|change| (&change.added[..], &change.undone[..])).unwrap_or_default();
+        let held = self.model.subject_in(&self.recommender().retriever.blend, user, &self.context);
+        Subject { added, disliked, time: self.time, ..held }
     }
 
     fn recommender(&self) -> Recommender<'_> {

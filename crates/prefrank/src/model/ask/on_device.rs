@@ -43,7 +43,8 @@ impl<'m> DeviceAsk<'_, 'm> {
     /// As [`Ask::recommend`].
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Result<Vec<List<'m>>> {
         let Self { ask, index } = self;
-        let subjects: Vec<_> = users.iter().map(|user| ask.subject(user.as_ref())).collect();
+        let changes = ask.changes(users);
+        let subjects = ask.subjects(users, &changes);
         Ok(ask.lists(&subjects, ask.recommender().top_on(index, &subjects, ask.k, ask.scope())?))
     }
 }

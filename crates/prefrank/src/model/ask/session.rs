@@ -1,17 +1,16 @@
 //! What a request says has happened since the model's last event.
 
 use super::first_few;
-use crate::data::interactions::{Detail, Interaction};
+use crate::data::interactions::{Action, Detail, HistoryChange, Interactions};
 use crate::data::log::Log;
-use crate::math::Item;
+use crate::math::{Item, User};
 use crate::model::Model;
 use crate::{Message, message};
 
 #[derive(Default)]
 pub(super) struct LiveSession {
-    /// The oldest first.
-    pub added: Vec<Interaction>,
-    pub disliked: Vec<Item>,
+    /// Each with its time, if it has one.
+    actions: Vec<(Item, Option<i64>, Detail)>,
 }
 
 impl LiveSession {
@@ -57,36 +56,37 @@ impl LiveSession {
             message!("not in the model's catalogue, so left out of the history: {ids}")
         }));
 
-        let held = interactions
-            .trends()
-            .map_or(i64::MAX - 1 - actions.len() as i64, |trends| trends.latest);
-        let (mut session, mut latest) = (Self::default(), held);
-        for (id, time, detail) in actions {
-            let Some(item) = model.items().code(id).map(Item) else { continue };
+        // An event with no more than an item counts as a typical one.
+        let typical = Detail { confidence: interactions.unit, ..Detail::PLAIN };
+        let known = |(id, time, detail): (&str, _, Option<Detail>)| {
+            Some((Item(model.items().code(id)?), time, detail.unwrap_or(typical)))
+        };
+        Self { actions: actions.into_iter().filter_map(known).collect() }
+    }
+
+    /// What the session changes in `user`'s history.
+    pub fn change(&self, interactions: &Interactions, user: Option<User>) -> HistoryChange {
+        if self.is_empty() {
+            return HistoryChange::default();
+        }
+        let others = interactions
+            .events
+            .iter()
+            .zip(user)
+            .flat_map(|(events, user)| events.others.row(user.at()));
+        let mut latest = match interactions.trends() {
+            Some(trends) => others.map(|action| action.time).fold(trends.latest, i64::max),
+            None => i64::MAX - 1 - self.actions.len() as i64,
+        };
+        let timed = |&(item, time, detail): &(Item, Option<i64>, Detail)| {
             let time = time.unwrap_or(latest.saturating_add(1));
             latest = latest.max(time);
-            match detail {
-                Some(Detail { grade, .. }) if grade <= 0.0 => {
-                    // A lower stage of a funnel is seen, and undoes nothing.
-                    if grade < 0.0 || session.added.iter().all(|event| event.item != item) {
-                        session.added.retain(|event| event.item != item);
-                        session.disliked.push(item);
-                    }
-                }
-                _ => {
-                    let weight = detail.map_or(1.0, |detail| {
-                        (detail.confidence * detail.weight / interactions.unit)
-                            .min(interactions.most_weight)
-                    });
-                    session.added.push(Interaction { time, item, weight });
-                }
-            }
-        }
-        session.added.sort_by_key(|event| event.time);
-        session
+            Action { time, item, detail }
+        };
+        interactions.change(user, &Vec::from_iter(self.actions.iter().map(timed)))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.disliked.is_empty()
+        self.actions.is_empty()
     }
 }

@@ -4,6 +4,7 @@ use faer::Accum;
 
 use super::encoder::Encoder;
 use super::queries::QueryBuilder;
+use super::resample::Resampler;
 use super::tape::{Gradient, Tape};
 use crate::math::random::Stream;
 use crate::math::rows::{
@@ -33,6 +34,7 @@ pub(super) struct Workspace {
     queries: QueryBuilder,
     negative_batch: NegativeBatch,
     scores: Vec<Lane>,
+    resampler: Resampler,
     /// Slots of a query and an item, and the gradient in their dot product.
     grads: Vec<(usize, usize, f32)>,
 }
@@ -51,8 +53,7 @@ impl Workspace {
         std::mem::swap(gradient, &mut self.tape.gradient);
         self.tape.clear(stride);
         let examples = self.queries.forward(step, examples, &mut self.tape, stream);
-        let (queries, shared, first_shared) =
-            (examples.len(), sampling.shared, self.tape.len() * stride);
+        let (queries, shared, first_shared) = (examples.len(), sampling.shared, self.tape.len());
         self.negative_batch.begin_group(sampling, stream);
         for &item in &self.negative_batch.shared {
             self.tape.plan(
@@ -67,7 +68,7 @@ impl Workspace {
         self.scores.resize(queries * sampling.lanes(), Lane::default());
         let (values, _) = self.tape.split();
         let scores = matrix_mut(bytemuck::cast_slice_mut(&mut self.scores), queries, shared, row);
-        let negatives = matrix(&values[first_shared..], shared, stride, stride);
+        let negatives = matrix(&values[first_shared * stride..], shared, stride, stride);
         product(
             scores,
             Accum::Replace,
@@ -76,8 +77,26 @@ impl Workspace {
             scale,
         );
 
-        self.apply_loss(step, &examples, stream);
+        self.apply_loss(step, &examples, first_shared, stream);
+        if sampling.resamples.is_none() {
+            self.add_shared_grads(step, queries, first_shared);
+        }
+        self.tape.unnormalize();
+        self.queries.backward(step, queries, &mut self.tape);
+        self.tape.route(table.len(), step.shard_rows);
+        std::mem::swap(gradient, &mut self.tape.gradient);
+    }
 
+    /// Carries the gradient in every shared negative's score to it and to the first so many slots, which are the `queries`.
+    fn add_shared_grads(
+        &mut self,
+        BatchContext { encoder, sampling, table, .. }: BatchContext,
+        queries: usize,
+        first_shared: usize,
+    ) {
+        let (stride, scale, shared, row) =
+            (table.stride(), encoder.scale(), sampling.shared, sampling.lanes() * LANES);
+        let first_shared = first_shared * stride;
         let grads = matrix(bytemuck::cast_slice(&self.scores), queries, shared, row);
         let (values, gradients) = self.tape.split();
         let (of_queries, of_negatives) = gradients.split_at_mut(first_shared);
@@ -97,23 +116,23 @@ impl Workspace {
             values,
             scale,
         );
-
-        self.tape.unnormalize();
-        self.queries.backward(step, queries, &mut self.tape);
-        self.tape.route(table.len(), step.shard_rows);
-        std::mem::swap(gradient, &mut self.tape.gradient);
     }
 
     fn apply_loss(
         &mut self,
         step: BatchContext,
         examples: &[TrainingExample],
+        first_shared: usize,
         stream: &mut Stream,
     ) {
         let BatchContext { encoder, sampling, table, .. } = step;
         let lambdas = encoder.embedding.lambdas;
         let mut vector = vec![0.0; table.stride()];
         self.grads.clear();
+        let mut drawn = Vec::new();
+        if let Some(count) = sampling.resamples {
+            self.resampler.begin_group(count, examples.len(), sampling.lanes(), stream);
+        }
         for ((query, example), row) in
             examples.iter().enumerate().zip(self.scores.chunks_mut(sampling.lanes()))
         {
@@ -127,6 +146,14 @@ impl Workspace {
             let loss =
                 self.negative_batch.loss_and_grads(sampling, example, &mut view, row, stream);
             self.tape.gradient.loss.add(loss);
+            if sampling.resamples.is_some() {
+                self.resampler.draw(query, row, sampling.shared, &mut drawn);
+                self.grads.extend(
+                    drawn.iter().map(|&(place, grad)| {
+                        (query, first_shared + place, grad * encoder.scale())
+                    }),
+                );
+            }
             for (item, grad) in self.negative_batch.grads() {
                 let lambda = if item == example.item { lambdas.positive } else { lambdas.negative };
                 let slot = self.tape.plan(table, encoder.item_terms(item, Some(step.key)), lambda);
@@ -134,7 +161,7 @@ impl Workspace {
             }
         }
         self.fill_items(step);
-        self.grads.iter().for_each(|&(query, item, grad)| self.tape.add_grad(query, item, grad));
+        self.tape.add_grads(&self.grads);
     }
 
     fn fill_items(&mut self, BatchContext { encoder, table, .. }: BatchContext) {

@@ -10,6 +10,7 @@ mod graph;
 mod group;
 mod queries;
 mod recurrent;
+mod resample;
 mod tape;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,7 @@
 //! The vectors that a group of examples used, and the way back from their gradients to rows.
 
 use crate::data::feature::{Term, sum_rows};
+use crate::math::simd::{SimdBase, SimdFloat, f32x16, vectorized};
 use crate::math::{Csr, LANES, Lane, Table, rows};
 use crate::train::MeanLoss;
 
@@ -105,17 +106,19 @@ impl Tape {
         (&values[span.clone()], &mut gradients[span])
     }
 
-    /// Records that the loss has `grad` in the dot product of two slots.
-    pub fn add_grad(&mut self, a: usize, b: usize, grad: f32) {
-        let stride = self.gradient.stride;
-        let (values, gradients) = self.split();
-        for (to, from) in [(a, b), (b, a)] {
-            rows::add_scaled(
-                &mut gradients[to * stride..][..stride],
-                grad,
-                &values[from * stride..][..stride],
-            );
-        }
+    /// Records the loss's gradient in the dot products of pairs of slots, the earlier slot first.
+    pub fn add_grads(&mut self, grads: &[(usize, usize, f32)]) {
+        let (lanes, values, gradients) =
+            (self.gradient.stride / LANES, &self.values, &mut self.gradient.slots);
+        vectorized!(simd => for &(a, b, grad) in grads {
+            let (earlier, later) = gradients.split_at_mut(b * lanes);
+            let (to_a, to_b) = (&mut earlier[a * lanes..][..lanes], &mut later[..lanes]);
+            let (of_a, of_b) = (&values[a * lanes..][..lanes], &values[b * lanes..][..lanes]);
+            for at in 0..lanes {
+                to_a[at].0 = f32x16::load_array(simd, of_b[at].0).mul_add(grad, f32x16::load_array(simd, to_a[at].0)).to_array();
+                to_b[at].0 = f32x16::load_array(simd, of_a[at].0).mul_add(grad, f32x16::load_array(simd, to_b[at].0)).to_array();
+            }
+        });
     }
 
     /// Carries each gradient back through the scaling to length 1.

@@ -1,6 +1,6 @@
 //! Links from an item to those that followed it.
 
-use super::strongest;
+use super::{LinkRows, powers, strongest};
 use crate::data::interactions::{Interaction, Interactions};
 use crate::math::{Csr, Item};
 use crate::score::{Links, SparseSum};
@@ -16,7 +16,7 @@ const REACH: usize = 20;
 pub(super) fn links(
     interactions: &Interactions,
     (damping, decay): (f32, f32),
-    neighbours: usize,
+    rows: LinkRows,
     observer: &dyn Observer,
 ) -> Result<Links> {
     let step = STEP.max(decay);
@@ -33,13 +33,18 @@ pub(super) fn links(
             sum.add_all(fading(here.time, before.iter().rev(), BACKWARD, step), here.weight);
         }
     };
-    let powers = |power: f32| -> Vec<f32> {
-        places.rows().map(|places| (places.len() as f32).powf(-power)).collect()
-    };
-    let (of_source, of_target) = (powers(0.5), powers(damping));
+    let events = events(interactions);
+    let (of_source, of_target) = (powers(&events, -0.5), powers(&events, -damping));
     let strength =
         |source: Item, target: Item, count| count * of_source[source.at()] * of_target[target.at()];
-    strongest((interactions.items, neighbours), observer, count, strength)
+    strongest((interactions.items, rows), observer, count, strength)
+}
+
+/// Each item's number of positives, repeats included.
+pub(super) fn events(interactions: &Interactions) -> Vec<u32> {
+    let mut counts = vec![0; interactions.items];
+    interactions.sequences().values().iter().for_each(|event| counts[event.item.at()] += 1);
+    counts
 }
 
 /// The counts of `events`, which lead away from an event at `time`. One at that same time is neither

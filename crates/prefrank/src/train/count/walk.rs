@@ -1,6 +1,6 @@
 //! Links from the users that two items share.
 
-use super::strongest;
+use super::{LinkRows, powers, strongest};
 use crate::data::interactions::Interactions;
 use crate::math::{Csr, Item, User, random};
 use crate::score::{Links, SparseSum};
@@ -38,12 +38,11 @@ impl<'a> Walk<'a> {
             .rows()
             .map(|users| users.iter().map(|user| user.1).sum::<f32>().recip())
             .collect();
-        let dampers =
-            by_item.rows().map(|users| (users.len().max(1) as f32).powf(-damping)).collect();
+        let dampers = powers(&interactions.popularity().counts, -damping);
         Self { interactions, by_item, per_user, per_item, dampers }
     }
 
-    pub fn links(&self, neighbours: usize, observer: &dyn Observer) -> Result<Links> {
+    pub fn links(&self, rows: LinkRows, observer: &dyn Observer) -> Result<Links> {
         let count = |source: Item, sum: &mut _| {
             for &(user, weight) in self.by_item.row(source.at()) {
                 add_history(
@@ -55,7 +54,7 @@ impl<'a> Walk<'a> {
                 );
             }
         };
-        strongest((self.by_item.len(), neighbours), observer, count, |source, target, count| {
+        strongest((self.by_item.len(), rows), observer, count, |source, target, count| {
             self.strength(source, target, count)
         })
     }
@@ -76,7 +75,7 @@ impl<'a> Walk<'a> {
 pub(super) fn cosine(
     interactions: &Interactions,
     shrink: f32,
-    neighbours: usize,
+    rows: LinkRows,
     observer: &dyn Observer,
 ) -> Result<Links> {
     let by_item = interactions.by_item();
@@ -92,7 +91,7 @@ pub(super) fn cosine(
     let strength = |source: Item, target: Item, count| {
         count / (lengths[source.at()] * lengths[target.at()] + shrink)
     };
-    strongest((interactions.items, neighbours), observer, count, strength)
+    strongest((interactions.items, rows), observer, count, strength)
 }
 
 #[inline]

@@ -134,6 +134,8 @@ pub(crate) struct Objective {
     pub loss: LossFunction,
     pub negatives: Negatives,
     pub samples: usize,
+    /// How many of the shared negatives get a gradient from each positive, unless all do.
+    pub resamples: Option<usize>,
     /// The logQ correction: whether a score loses the log chance of drawing its item.
     pub correct_draws: bool,
     pub activity: f32,

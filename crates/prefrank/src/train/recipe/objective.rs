@@ -63,7 +63,11 @@ impl Resolver<'_> {
             )));
         }
         let shared = negatives.samplers().iter().any(Sampler::is_shared);
+        if kind == Loss::Softmax && shared && self.used.model != Some(ModelKind::Knn) {
+            self.used.resamples = self.left.resamples.take().or(self.suggested.resamples);
+        }
         Ok(Objective {
+            resamples: self.used.resamples,
             samples: take!(
                 self.samples,
                 if shared { samples.min(self.shape.items.max(16)) } else { samples.min(8) }

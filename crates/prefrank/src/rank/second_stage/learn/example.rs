@@ -1,4 +1,4 @@
-//! A past list, and the softmax loss over it.
+//! A past list, and the loss over its softmax.
 
 use crate::math::metrics::{Hits, discount};
 use crate::math::simd::vectorized;
@@ -10,6 +10,9 @@ use crate::rank::second_stage::{INPUT_LIMIT, Segment};
 pub(super) const CUT: usize = 10;
 /// No list counts as more than this many hits.
 const MOST_HITS: f32 = 4.0;
+/// A hit weighs by its chance to this power, so that those which nothing foresaw do not drown the top of the list: generalized cross
+/// entropy (Zhang and Sabuncu 2018). From 0.25 to 0.35 gained about 0.5% on the earlier periods of public logs.
+const FOCUS: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 pub(super) struct CandidateLabel {
@@ -101,7 +104,7 @@ impl PastList {
         })
     }
 
-    /// Calls `each` with every candidate's place, its chance, the weight of a hit, and the number of hits:
+    /// Calls `each` with every candidate's place, its chance, the weight of a hit, and the sum of the hits' chances to the [`FOCUS`]:
     /// once among all candidates, and once among the unseen.
     fn softmax(&self, outputs: &[f32], mut each: impl FnMut(usize, f32, f32, f32)) {
         let best = outputs.iter().copied().fold(f32::MIN, f32::max);
@@ -116,7 +119,11 @@ impl PastList {
                 // What a hit is worth to NDCG.
                 let ideal: f64 = (0..self.wanted[mode].min(CUT)).map(discount).sum();
                 let weight = (ideal.recip() as f32).min(MOST_HITS / hits);
-                open().for_each(|at| each(at, odds[at] / total, weight, hits));
+                let focused = open()
+                    .filter(|&at| self.labels[at].is_hit)
+                    .map(|at| (odds[at] / total).powf(FOCUS))
+                    .sum();
+                open().for_each(|at| each(at, odds[at] / total, weight, focused));
             }
         }
     }
@@ -142,15 +149,16 @@ impl RankingExample for PastList {
         let mut loss = 0.0;
         self.softmax(outputs, |at, chance, weight, _| {
             if self.labels[at].is_hit {
-                loss -= weight * chance.ln();
+                loss += weight * (1.0 - chance.powf(FOCUS)) / FOCUS;
             }
         });
         (loss, 1.0)
     }
 
     fn add_grads(&self, outputs: &[f32], _: usize, grads: &mut [f32]) {
-        self.softmax(outputs, |at, chance, weight, hits| {
-            grads[at] += weight * (hits * chance - f32::from(u8::from(self.labels[at].is_hit)));
+        self.softmax(outputs, |at, chance, weight, focused| {
+            let own = if self.labels[at].is_hit { chance.powf(FOCUS) } else { 0.0 };
+            grads[at] += weight * (focused * chance - own);
         });
     }
 }
