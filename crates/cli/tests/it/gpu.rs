@@ -34,7 +34,7 @@ fn a_settings_file_can_name_the_device_and_the_model_does_not_hold_it() {
 fn auto_and_compare_say_what_runs_where() {
     let desk = Desk::with_log(&camps());
     let notices = run(&desk, &[], "fit log.csv -o m --validation none --device cuda").2;
-    let said = "fitting mf on the GPU (mock card); rp3beta, transitions, trending on the CPU";
+    let said = "fitting mf on the GPU (mock card); trending, rp3beta, transitions on the CPU";
     assert!(notices.contains(said), "{notices}");
     let compare = "compare log.csv --model mf,als --epochs 2 --validation none --device cuda";
     let notices = run(&desk, &[], compare).2;

@@ -20,6 +20,16 @@ impl SecondStage {
     pub(in crate::rank) fn contributions(&self, profile: &Profile, item: Item) -> Contributions {
         let sides =
             [profile.baseline(), profile.facts(&[item], &profile.first_stage_scores(&[item]))[0]];
+        if let Some(score) = sides[1].cold_score() {
+            return Contributions {
+                score,
+                trend: 0.0,
+                repeats: 0.0,
+                neighbours: 0.0,
+                sources: Vec::new(),
+                first_stage: score,
+            };
+        }
         let coalition = |sources: usize| {
             let side = |source: usize| &sides[sources >> source & 1];
             CandidateFacts {

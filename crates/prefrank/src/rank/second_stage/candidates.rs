@@ -116,7 +116,9 @@ impl SecondStage {
     }
 
     pub(in crate::rank) fn scores(&self, profile: &Profile, items: &[Item]) -> Vec<f32> {
-        self.log_odds(profile, profile.facts(items, &profile.first_stage_scores(items)))
+        let facts = profile.facts(items, &profile.first_stage_scores(items));
+        let scores = self.log_odds(profile, facts.clone());
+        facts.iter().zip(scores).map(|(facts, score)| facts.cold_score().unwrap_or(score)).collect()
     }
 
     /// The `k` best items. `first_stage` gives its best so many, if the profile has one.

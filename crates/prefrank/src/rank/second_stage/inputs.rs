@@ -22,6 +22,15 @@ pub(super) struct CandidateFacts {
     pub first_stage: f32,
 }
 
+impl CandidateFacts {
+    /// The score of an item that only its attributes speak for. The networks meet too few such items to order them, and the first
+    /// stage's weights for them were chosen on items that validation hid.
+    pub fn cold_score(&self) -> Option<f32> {
+        (self.trend.users == 0 && self.own.events == 0.0 && self.first_stage != 0.0)
+            .then_some(self.first_stage)
+    }
+}
+
 /// What is the same for all candidates.
 struct SubjectFacts {
     items: f32,
