@@ -159,7 +159,7 @@ pub fn figures(figures: &[Figure]) -> Frame<'_> {
         .double("high", figures.iter().map(|figure| figure.high))
 }
 
-/// One row a model: recall and NDCG with their intervals, AUC, coverage, and the fit's seconds.
+/// One row a model: recall and NDCG with their intervals, AUC, coverage, the figures of shown lists if there are any, and the fit's seconds.
 pub fn comparison(Comparison { contenders, .. }: &Comparison) -> Frame<'_> {
     let mut frame = Frame::new().text("model", contenders.iter().map(|model| &*model.name));
     let metrics = [
@@ -168,7 +168,15 @@ pub fn comparison(Comparison { contenders, .. }: &Comparison) -> Frame<'_> {
         ("auc", None),
         ("coverage", None),
     ];
-    for (metric, interval) in metrics {
+    let of_lists = [
+        ("list_weighted_dcg", Some(["list_weighted_dcg_low", "list_weighted_dcg_high"])),
+        ("list_ndcg", Some(["list_ndcg_low", "list_ndcg_high"])),
+        ("list_mrr", None),
+    ];
+    let of_lists = of_lists
+        .into_iter()
+        .filter(|(metric, _)| contenders.iter().any(|model| model.figure(metric).is_some()));
+    for (metric, interval) in metrics.into_iter().chain(of_lists) {
         let figures = contenders.iter().map(|model| model.figure(metric));
         let column =
             |of: fn(&Figure) -> f64| figures.clone().map(move |at| at.map_or(f64::NAN, of));

@@ -31,12 +31,11 @@ pub fn run(
 ) -> Result<()> {
     output.check(&test.paths_and(versus.iter().chain([&model])))?;
     let model = Model::open(model)?;
-    let test = test.read(test.reader().for_model(&model))?;
+    let other = versus.map(Model::open).transpose()?;
+    let test = test.read(test.reader().for_model(&model).also_for(other.as_ref()))?;
     options.request.time = time.value(&model)?;
-    let figures = match versus {
-        Some(other) => {
-            model.evaluate_versus(&Model::open(other)?, &test, &options, &Terminal::default())?
-        }
+    let figures = match other {
+        Some(other) => model.evaluate_versus(&other, &test, &options, &Terminal::default())?,
         None => model.evaluate_with(&test, &options, &Terminal::default())?,
     };
     output.write([Ok(results::figures(&figures))])?;

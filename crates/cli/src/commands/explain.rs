@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use crate::terminal::tell;
 use clap::ArgGroup;
 use prefrank::{Model, Request, Result};
-use prefrank_io::{Output, results};
+use prefrank_io::{Dialect, Output, results};
 
-use crate::flags::{ContextFlags, TimeFlag, id};
+use crate::flags::{ContextFlags, LogFlags, TimeFlag, id};
 use crate::terminal::say;
 
 #[derive(clap::Args)]
@@ -13,6 +13,12 @@ use crate::terminal::say;
 pub struct Flags {
     /// A model file
     model: PathBuf,
+    /// The log that `rank` is given, for --list
+    #[arg(value_name = "LOG", requires = "list")]
+    logs: Vec<PathBuf>,
+    /// Explain the score that `rank` gives in this list of LOG
+    #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom", requires = "logs", conflicts_with_all = ["user", "history", "context", "moment", "show"])]
+    list: Option<String>,
     /// The user's id
     #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]
     user: Option<String>,
@@ -34,13 +40,22 @@ pub struct Flags {
     show: Vec<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 pub fn run(
-    Flags { model, user, item, versus, history, context, time, show, output }: Flags,
+    Flags { model, logs, list, dialect, user, item, versus, history, context, time, show, output }: Flags,
 ) -> Result<()> {
-    output.check(&[&model])?;
+    let log = LogFlags { logs, roles: Default::default(), dialect };
+    output.check(&log.paths_and([&model]))?;
     let model = Model::open(model)?;
+    if let Some(list) = list {
+        let log = log.read(log.reader().for_model(&model).for_ranking())?;
+        let explanation = model.explain_ranking(&log, &list, &item, versus.as_deref())?;
+        return output.write([results::explanation(&explanation, &model, &[])]);
+    }
+    log.reader().check_idle()?;
     if let Some(notice) = results::unknown_users(&model, &user) {
         say(notice);
     }

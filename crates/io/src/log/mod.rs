@@ -95,6 +95,14 @@ impl<'a> LogReader<'a> {
         self.for_model(model)
     }
 
+    /// Also reads the context and features of an `other` model, if there is one.
+    pub fn also_for(mut self, other: Option<&Model>) -> Self {
+        if let Some(other) = other {
+            self.options.remembered = self.options.remembered.with_columns_of(other.roles());
+        }
+        self
+    }
+
     /// Reads lists that are yet to be ordered: an empty outcome cell means shown.
     pub fn for_ranking(mut self) -> Self {
         self.options.ranking = true;

@@ -8,7 +8,6 @@ use super::{Portable, changed, packed, unpacked};
 use crate::data::interactions::{ActionRows, Detail, Interactions};
 use crate::data::log::{Columns, Labels, Log, RowKey, counted_rows, keys_by_user};
 use crate::math::{Ids, hash};
-use crate::rank::shows_lists;
 use crate::store::{Fingerprint, Writer};
 use crate::{Error, Message, Result, message};
 
@@ -64,7 +63,7 @@ impl Events {
             message!((Message::setting(flag)), " cannot be distributed")
         } else if log.propensities.is_some() {
             message!("propensities cannot be distributed; give ", [propensity_col], " none")
-        } else if shows_lists(&log) {
+        } else if log.shows_lists() {
             message!(
                 "learning from shown lists cannot be distributed; to learn from the ",
                 "positives alone, give ",

@@ -1,3 +1,4 @@
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::data::log::{Labels, Log};
@@ -85,7 +86,7 @@ impl Split {
     }
 
     /// The method used, and whether each row is held out. Events of one time stay together, and
-    /// under `Random` so do all rows of one user and item.
+    /// under `Random` so do all rows of one user and item. A shown list stays whole instead.
     pub fn held_out(&self, log: &Log) -> Result<(Validation, Vec<bool>)> {
         if !(self.share > 0.0 && self.share < 1.0) {
             return Err(Error::usage(format!(
@@ -93,7 +94,10 @@ impl Split {
                 self.share
             )));
         }
-        Ok(match (self.by, &log.times) {
+        let lists = log.lists.as_ref().filter(|_| log.shows_lists());
+        let (by, mut rows) = match (self.by, &log.times) {
+            // Lists can be ordered for strangers too.
+            (None, Some(times)) if lists.is_some() => (Validation::Time, self.by_time(log, times)),
             (Some(Validation::None), _) => (Validation::None, vec![false; log.len()]),
             (Some(Validation::Random), _) | (None, None) => {
                 (Validation::Random, self.at_random(log))
@@ -108,7 +112,40 @@ impl Split {
             (Some(Validation::Time), Some(times)) => (Validation::Time, self.by_time(log, times)),
             (Some(Validation::Last), Some(times)) => (Validation::Last, last_events(log, times)),
             (None, Some(times)) => self.by_what_fits(log, times),
-        })
+        };
+        if let Some(lists) = lists {
+            self.keep_lists_whole(log, lists, by, &mut rows);
+        }
+        Ok((by, rows))
+    }
+
+    /// A list goes with its first row in time, or under `Last` with its last one, or else at random.
+    fn keep_lists_whole(&self, log: &Log, lists: &Labels, by: Validation, rows: &mut [bool]) {
+        let list = |row: usize| {
+            Some((log.users.codes()[row], lists.codes()[row]))
+                .filter(|list| list.1 != Labels::MISSING)
+        };
+        let mut sides = HashMap::<(u32, u32), bool>::default();
+        for (row, list) in (0..log.len()).filter_map(|row| Some((row, list(row)?))) {
+            let side = sides.entry(list).or_insert_with(|| match by {
+                Validation::Random => {
+                    self.draws([log.users.ids().text(list.0), lists.ids().text(list.1)].map(hash))
+                }
+                _ => rows[row],
+            });
+            match by {
+                Validation::Time => *side &= rows[row],
+                Validation::Last => *side |= rows[row],
+                _ => {}
+            }
+        }
+        rows.iter_mut()
+            .enumerate()
+            .for_each(|(row, side)| *side = list(row).map_or(*side, |list| sides[&list]));
+    }
+
+    fn draws(&self, hashes: [u64; 2]) -> bool {
+        random::word(self.seed, "split", &hashes) < (self.share * u64::MAX as f64) as u64
     }
 
     fn by_what_fits(&self, log: &Log, times: &[i64]) -> (Validation, Vec<bool>) {
@@ -146,13 +183,9 @@ impl Split {
     fn at_random(&self, log: &Log) -> Vec<bool> {
         let hashes = |labels: &Labels| labels.ids().iter().map(hash).collect::<Vec<_>>();
         let (users, items) = (hashes(&log.users), hashes(&log.items));
-        let limit = (self.share * u64::MAX as f64) as u64;
+
         let pairs = log.users.codes().par_iter().zip(log.items.codes());
-        pairs
-            .map(|(&u, &i)| {
-                random::word(self.seed, "split", &[users[u as usize], items[i as usize]]) < limit
-            })
-            .collect()
+        pairs.map(|(&u, &i)| self.draws([users[u as usize], items[i as usize]])).collect()
     }
 }
 

@@ -9,8 +9,8 @@ use crate::eval::{Figure, bootstrap};
 use crate::math::Item;
 use crate::model::{Model, Slate};
 use crate::rank::{
-    Exposure, FirstStage, PositionCurve, Scored, ShownList, best_first, filled, position,
-    score_lists, shows_lists,
+    Exposure, FirstStage, PositionClicks, Scored, ShownList, best_first, filled, position,
+    score_lists,
 };
 use crate::retrieve::ItemMask;
 
@@ -38,12 +38,16 @@ impl Model {
         mask: Option<&ItemMask>,
         slate: Option<&Slate>,
     ) -> Result<Vec<Figure>> {
-        if !shows_lists(test) {
+        if !test.shows_lists() {
             return Ok(Vec::new());
         }
-        let (first_stage, no_curve) =
-            (FirstStage::new(&self.entities, self.blend(), test), PositionCurve::default());
-        let exposure = Exposure::of(test, self.position_curve().unwrap_or(&no_curve));
+        let first_stage = FirstStage::new(&self.entities, self.blend(), test);
+        // From the test log alone, so that every model and baseline meets one yardstick.
+        let clicks = PositionClicks::of(test);
+        let curve = clicks.as_ref().map(PositionClicks::curve).unwrap_or_default();
+        let given = Exposure::given(test)
+            .filter(|_| !clicks.is_some_and(|clicks| clicks.contradict_propensities()));
+        let exposure = given.or_else(|| Exposure::by_curve(test, &curve));
         let passes = |&item: &Option<u32>| {
             mask.is_none_or(|mask| item.is_some_and(|item| mask.allows(Item(item))))
         };

@@ -26,12 +26,13 @@ use crate::{Error, Observer, Result, Silent};
 use bootstrap::Estimate;
 use catalogue::{Relevant, TestSet};
 use std::sync::Arc;
+pub(crate) use versus::list_yardstick;
 
 /// What the model's figures are called without the variety that was asked for.
 const PLAIN: &str = "without_variety";
 
 /// Where lists are cut by default, as in most published figures.
-const K: usize = 20;
+pub(crate) const K: usize = 20;
 
 /// How to evaluate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

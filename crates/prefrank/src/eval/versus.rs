@@ -39,11 +39,26 @@ impl Model {
 }
 
 impl Figure {
-    /// An error if some difference in NDCG, of recommendations or of shown lists, has its whole interval below 0.
-    pub fn check_no_worse(figures: &[Self]) -> Result<()> {
-        let is_worse = |figure: &&Self| {
-            figure.model == DIFFERENCE && figure.metric.contains("ndcg@") && figure.high < 0.0
-        };
-        figures.iter().find(is_worse).map_or(Ok(()), |Self { metric, value, low, high, .. }| Err(Error::input(format!("the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"))))
+    /// Whether it is above `other`, on the same users, by about a standard error or more.
+    pub(crate) fn leads(&self, other: &Self) -> bool {
+        bootstrap::difference(&self.groups, &other.groups)
+            .is_some_and(|lead| lead.value > (lead.high - lead.low) / 4.0)
     }
+
+    /// An error if the difference in NDCG of recommendations, or in the DCG of shown lists, has its whole interval below 0.
+    pub fn check_no_worse(figures: &[Self]) -> Result<()> {
+        let of_lists = figures
+            .iter()
+            .find(|figure| figure.model == DIFFERENCE && figure.metric.starts_with("ndcg@"));
+        of_lists.into_iter().chain(list_yardstick(figures, DIFFERENCE)).find(|figure| figure.high < 0.0).map_or(Ok(()), |Self { metric, value, low, high, .. }| Err(Error::input(format!("the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"))))
+    }
+}
+
+/// The figure that a `model`'s order of shown lists is judged by. Plain NDCG favours whatever copies the logged order, so it serves
+/// only where nothing is known of exposure.
+pub(crate) fn list_yardstick<'f>(figures: &'f [Figure], model: &str) -> Option<&'f Figure> {
+    let named = |metric: &str| {
+        figures.iter().find(|figure| figure.model == model && figure.metric.starts_with(metric))
+    };
+    named("list_weighted_dcg@").or_else(|| named("list_ndcg@"))
 }

@@ -6,6 +6,7 @@ mod compare;
 mod device;
 mod holdout;
 mod second_stage;
+mod tune;
 mod update;
 
 mod plan;
@@ -14,7 +15,6 @@ mod resume;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
 pub(crate) use plan::Plan;
@@ -24,12 +24,12 @@ use crate::data::attribute::AttributeTable;
 use crate::data::log::{Columns, Log, keys_by_user};
 use crate::data::{Dataset, TrainSet};
 use crate::device::Device;
-use crate::fit::auto::Budget;
+
 use crate::math::Csr;
 use crate::model::Model;
-use crate::rank::{Ranker, RankerTrainer};
+use crate::rank::{PositionClicks, Ranker, RankerTrainer, filled};
 use crate::score::{Blend, Member};
-use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, Validation, duration};
+use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, duration};
 use crate::store::Checkpoints;
 use crate::train::Trainer;
 use crate::train::placement::placed;
@@ -93,6 +93,15 @@ impl<'a> Fit<'a> {
             false => (Cow::Borrowed(self.log), None),
         };
         let log = log.within(log.span(), self.observer)?;
+        let is_misread = self.settings.position_bias != Some(PositionBias::Weights)
+            && filled(&log.propensities)
+            && PositionClicks::of(&log).is_some_and(|clicks| clicks.contradict_propensities());
+        let log = if is_misread {
+            self.observer.tell(message!("the propensities do not follow the clicks as chances of being seen would, so positions are used instead; ", [position_bias], " weights insists"));
+            without_propensities(&log)?
+        } else {
+            log
+        };
         work(Fit { log: &log, ..self }, keys)
     }
 
@@ -113,6 +122,8 @@ impl<'a> Fit<'a> {
         // Popularity that was asked for is a baseline; where it was chosen, lists are still learnt.
         if self.settings.model != Some(ModelKind::Popularity)
             || self.settings.position_bias.is_some()
+            || !self.settings.monotone.is_empty()
+            || self.settings.ranker_reg.is_some()
         {
             let refit = &|part: &Log| {
                 let part = self.weighed(part)?;
@@ -121,12 +132,19 @@ impl<'a> Fit<'a> {
                     self.fit_plan(&dataset.train_set(|_| true)?, &plan, "on a fold")?;
                 Ok((dataset.entities(), blend))
             };
-            let (log, observer, position_bias) =
-                (self.log, self.observer, self.settings.position_bias);
-            let tables = dataset.features.tables();
-            ranker =
-                RankerTrainer { log, tables, position_bias, seed: self.seed(), observer, refit }
-                    .fit()?;
+            let Self { items, settings, observer, .. } = self;
+            let (features, horizon, seed) = (&*dataset.features, plan.horizon, self.seed());
+            ranker = RankerTrainer {
+                log: self.log,
+                features,
+                items,
+                settings,
+                horizon,
+                seed,
+                observer: *observer,
+                refit,
+            }
+            .fit()?;
         }
         let last = |mut train_set: TrainSet| {
             if keys.is_some() {
@@ -147,27 +165,6 @@ impl<'a> Fit<'a> {
         let mut model = Model::new(dataset.entities(), self.log.roles.clone(), settings, blend);
         (model.ranker, model.second_stage) = (ranker, second_stage);
         Ok(model)
-    }
-
-    /// Searches for settings until `budget` is about spent, and returns the best. Unlike
-    /// [`Self::run`], its answer depends on the machine's speed.
-    pub fn tune(self, budget: Duration) -> Result<Settings> {
-        let budget = Budget::timed(budget);
-        let Settings { effort, validation, blend, .. } = &self.settings;
-        if effort.is_some() || *validation == Some(Validation::None) || !blend.is_empty() {
-            return Err(Error::Usage(message!(
-                "tuning takes neither ",
-                [effort],
-                ", ",
-                [validation],
-                " none nor a finished blend"
-            )));
-        }
-        self.on_settled_log(|fit, _| {
-            let weighed = fit.weighed(fit.log)?;
-            let dataset = fit.dataset(&weighed, None)?;
-            Ok(fit.plan(&dataset.train_set(|_| true)?, Some(budget))?.settings(&fit.settings))
-        })
     }
 
     /// Says which horizon was chosen, to a user whose lists it shapes.
@@ -196,7 +193,7 @@ impl<'a> Fit<'a> {
         if self.settings.position_bias != Some(PositionBias::None) || log.propensities.is_none() {
             return Ok(Cow::Borrowed(log));
         }
-        Log::new(Columns { propensities: None, ..log.clone().into_columns() }).map(Cow::Owned)
+        without_propensities(log)
     }
 
     fn seed(&self) -> u64 {
@@ -246,4 +243,8 @@ impl<'a> Fit<'a> {
         );
         Ok((followed, blend))
     }
+}
+
+fn without_propensities(log: &Log) -> Result<Cow<'static, Log>> {
+    Log::new(Columns { propensities: None, ..log.clone().into_columns() }).map(Cow::Owned)
 }

@@ -115,6 +115,8 @@ impl Plan {
             new_bias: self.new_bias,
             debias: whole.debias.filter(|_| personal),
             position_bias: whole.position_bias,
+            monotone: whole.monotone.clone(),
+            ranker_reg: whole.ranker_reg,
             users_are_items: whole.users_are_items,
             seed: whole.seed,
             ..scorers

@@ -48,6 +48,8 @@ impl Fit<'_> {
                     validation,
                     seed: None,
                     position_bias: None,
+                    monotone: Vec::new(),
+                    ranker_reg: None,
                     horizon: None,
                     users_are_items: None,
                     second_stage: whole.second_stage.filter(|&wanted| wanted),

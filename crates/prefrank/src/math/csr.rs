@@ -46,6 +46,10 @@ impl<T> Csr<T> {
         &self.values
     }
 
+    pub fn into_values(self) -> Vec<T> {
+        self.values
+    }
+
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
     }

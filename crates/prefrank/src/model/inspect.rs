@@ -6,7 +6,8 @@ use crate::settings::duration;
 
 impl Model {
     /// Its checksum, format, counts, span of time, horizon and scorers; and of a second stage, its figures
-    /// on validation and its weightiest inputs. `spell_time` is given microseconds since 1970.
+    /// on validation and its weightiest inputs; and each input's share in the order of shown lists.
+    /// `spell_time` is given microseconds since 1970.
     pub fn inspect(&self, spell_time: impl Fn(i64) -> String) -> Vec<(String, String)> {
         let (interactions, settings) = (&self.blend().interactions, self.settings());
         let mut rows = Vec::new();
@@ -47,6 +48,9 @@ impl Model {
             for (input, rise) in &ensemble.weightiest {
                 add(&format!("input.{task}.{input}"), &format_args!("{rise:.4}"));
             }
+        }
+        for (input, share) in self.ranker.iter().flat_map(|ranker| ranker.importance()) {
+            add(&format!("input.rank.{input}"), &format_args!("{share:.4}"));
         }
         rows
     }

@@ -101,7 +101,7 @@ impl Model {
         self.ranker.is_some()
     }
 
-    /// How position bias was divided with, if the model was fitted on shown lists.
+    /// How position bias was dealt with, if the model was fitted on shown lists.
     pub fn position_bias(&self) -> Option<PositionBias> {
         self.ranker.as_ref().map(Ranker::bias)
     }
@@ -129,7 +129,7 @@ impl Model {
 }
 
 /// Without this, a log of bare pages would read as if every item had been clicked.
-fn with_grades(log: &Log) -> Result<Cow<'_, Log>> {
+pub(super) fn with_grades(log: &Log) -> Result<Cow<'_, Log>> {
     if log.grades.is_some() {
         return Ok(Cow::Borrowed(log));
     }

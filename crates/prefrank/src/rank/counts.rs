@@ -1,7 +1,7 @@
-//! What the ranker remembers of its logs besides weights.
+//! How far each item got, over a whole log. It stands in for the timelines where lists have no times.
 
-use super::hashed::{HashedValues, key};
-use super::inputs::{ItemCounts, PastGrade, PastGrades};
+use super::hashed::HashedValues;
+use super::inputs::ItemCounts;
 use super::lists::UserLog;
 use crate::data::log::Log;
 use crate::data::session::reached;
@@ -51,18 +51,4 @@ impl<const FOLDS: usize> FoldCounts<FOLDS> {
             .map(|(id, item)| (hash(id), self.without(FOLDS, item)))
             .collect()
     }
-}
-
-/// What each user made of each item that they acted on.
-pub(super) fn past_grades(log: &Log, user_logs: &[UserLog]) -> PastGrades {
-    let past_grades =
-        log.users.ids().iter().map(hash).zip(user_logs).flat_map(|(user, user_log)| {
-            let acted = reached(log, user_log.rows).into_iter().filter(|item| item.grade != 0.0);
-            acted.map(move |acted| {
-                let (item, time) =
-                    (hash(log.items.ids().text(acted.item)), log.time(acted.row as usize));
-                (key(user, item), PastGrade { user, item, time, grade: acted.grade.into() })
-            })
-        });
-    past_grades.collect()
 }

@@ -2,7 +2,7 @@
 
 use super::lists::ShownList;
 use crate::data::Entities;
-use crate::data::feature::{AttributeTables, ContextReader};
+use crate::data::feature::{ContextReader, Features};
 use crate::data::interactions::Interaction;
 use crate::data::log::Log;
 use crate::math::Item;
@@ -21,16 +21,30 @@ pub(crate) struct FirstStage<'a> {
     log: &'a Log,
     context: ContextReader<'a>,
     items: Vec<Option<u32>>,
+    /// For the ranker's own inputs.
+    tables: &'a Features,
 }
 
 impl<'a> FirstStage<'a> {
     pub fn new(entities: &'a Entities, blend: &'a Blend, log: &'a Log) -> Self {
         let context = entities.features.context_of(log);
-        Self { entities, blend, log, context, items: log.items.ids().codes_in(&entities.items) }
+        Self {
+            entities,
+            blend,
+            log,
+            context,
+            tables: &entities.features,
+            items: log.items.ids().codes_in(&entities.items),
+        }
     }
 
-    pub fn tables(&self) -> AttributeTables<'a> {
-        self.entities.features.tables()
+    /// With newer attribute tables than the blend's.
+    pub fn with_tables(self, tables: &'a Features) -> Self {
+        Self { tables, ..self }
+    }
+
+    pub fn features(&self) -> &'a Features {
+        self.tables
     }
 
     pub fn scratch(&self) -> SparseSum {

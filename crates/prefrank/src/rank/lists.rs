@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::data::log::{Labels, Log};
 use crate::data::session::{
-    ItemGrade, Sessions, Timelines, code, reached, {self},
+    ItemGrade, Timelines, code, reached, {self},
 };
 
 /// One result page. In a log with no list column, each session is one.
@@ -67,13 +67,6 @@ pub(super) fn user_logs<'a>(
         UserLog { rows, sessions, lists }
     };
     (0..timelines.len()).into_par_iter().map(user_log).collect()
-}
-
-/// Whether a log has lists or sessions, and rows that were shown and passed over.
-pub(crate) fn shows_lists(log: &Log) -> bool {
-    Sessions::are_marked(log)
-        && !log.rated
-        && log.grades.iter().flatten().any(|&grade| grade == 0.0)
 }
 
 /// A row's position; NaN if it has none.

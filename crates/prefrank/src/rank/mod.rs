@@ -3,35 +3,43 @@
 //! A shown item's score is a sparse linear score (its id, its features, their crosses with the request,
 //! and in training a position term) plus the mean of a few small networks over dense [`inputs`].
 
+mod attribution;
 mod calibration;
 mod counts;
+mod explain;
 mod first_stage;
+mod gains;
 mod hashed;
 mod inputs;
 mod learn;
 mod lists;
+mod memory;
 mod network;
 mod pairs;
 mod position;
 mod recommender;
 mod scoring;
 pub(crate) mod second_stage;
-mod update;
+mod weights;
 
 use serde::{Deserialize, Serialize};
 
 use calibration::Calibration;
+pub(crate) use explain::PartOf;
 pub(crate) use first_stage::FirstStage;
 use first_stage::Scores;
+use gains::Gains;
 use hashed::HashedValues;
-use inputs::{EncodedLog, Fitted, Inputs, ItemCounts, PastGrades, Schema};
+use inputs::{DenseInputs, EncodedLog, Fitted, Inputs, ItemCounts, Schema};
 pub(crate) use learn::RankerTrainer;
-pub(crate) use lists::{ShownList, position, shows_lists};
+pub(crate) use lists::{ShownList, position};
+use memory::Memory;
 use network::{Activations, Network, NetworkRecipe, Scaling};
 pub use position::PositionCurve;
-pub(crate) use position::{Exposure, filled};
+pub(crate) use position::{Exposure, PositionClicks, filled};
 pub(crate) use recommender::Recommender;
 pub(crate) use scoring::{Scored, best_first, score_lists};
+use weights::LinearWeights;
 
 use crate::Result;
 use crate::data::log::Log;
@@ -56,9 +64,10 @@ const INPUT_LIMIT: f32 = 6.0;
 #[derive(Clone, Debug)]
 pub(crate) struct Ranker {
     header: RankerHeader,
-    weights: HashedValues<f32>,
+    weights: LinearWeights,
+    /// Empty where the memory has timelines.
     tallies: HashedValues<ItemCounts>,
-    past_grades: PastGrades,
+    memory: Memory,
     networks: Vec<Network>,
 }
 
@@ -70,33 +79,72 @@ struct RankerHeader {
     curve: PositionCurve,
     scaling: Scaling,
     calibration: Calibration,
+    /// Each input's share in ordering lists, the greatest first.
+    #[serde(default)]
+    importance: Vec<(String, f32)>,
+    /// Absent from a model of format 1, whose weights an update leaves as they are.
+    learning: Option<Learning>,
+}
+
+/// What an update goes on learning with.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Learning {
+    gains: Gains,
+
+    seed: u64,
+}
+
+/// The scores of a list's items, in their two parts.
+struct ListScores {
+    linear: Vec<f32>,
+    networks: Vec<f32>,
+    /// As the networks read them.
+    dense: DenseInputs,
+}
+
+impl ListScores {
+    fn totals(&self) -> Vec<f32> {
+        self.linear.iter().zip(&self.networks).map(|(linear, networks)| linear + networks).collect()
+    }
 }
 
 impl Ranker {
-    fn scores(
+    fn encode<'a>(&'a self, log: &'a Log, first_stage: &FirstStage) -> Result<EncodedLog<'a>> {
+        EncodedLog::new(log, &self.header.schema, first_stage.features(), &self.memory)
+    }
+
+    /// It adds the fitted inputs to `inputs`.
+    fn score(
         &self,
         encoded: &EncodedLog,
         list: &ShownList,
-        Inputs { mut dense, terms }: Inputs,
+        inputs: &mut Inputs,
         first_stage: Option<Scores>,
         activations: &mut Activations,
-    ) -> Vec<f32> {
-        let linear =
-            terms.score(list.items.len(), |cross| self.weights.get(cross.key).unwrap_or(0.0));
+    ) -> ListScores {
+        let linear = inputs.terms.score(list.items.len(), |cross| self.weights.weight(cross.key));
         let keys = list.items.iter().map(|item| encoded.item_keys[item.item as usize]);
         let tallies = keys.map(|key| self.tallies.get(key).unwrap_or_default()).collect();
-        let fitted = Fitted { linear, tallies, first_stage };
-        fitted.describe(&mut dense);
-        let (dense, mut scores) = (self.header.scaling.apply(&dense, INPUT_LIMIT), fitted.base());
-        for network in &self.networks {
-            let outputs = scores.iter_mut().zip(network.forward(&dense.values, activations));
-            outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
+        let fitted = Fitted {
+            linear,
+            tallies,
+            first_stage: first_stage.filter(|_| encoded.schema.reads_first_stage()),
+        };
+        fitted.describe(&mut inputs.dense);
+        let dense = self.header.scaling.apply(&inputs.dense.dense, INPUT_LIMIT);
+        ListScores {
+            linear: fitted.base(),
+            networks: Network::mean(&self.networks, &dense.values, dense.items, activations),
+            dense,
         }
-        scores
     }
 
     pub fn curve(&self) -> &PositionCurve {
         &self.header.curve
+    }
+
+    pub fn importance(&self) -> &[(String, f32)] {
+        &self.header.importance
     }
 
     pub fn bias(&self) -> PositionBias {
@@ -110,9 +158,9 @@ impl Ranker {
 
     pub fn write<'a>(&'a self, out: &mut Writer<'a>) {
         out.value("ranker", &self.header);
-        self.weights.write(out, "ranker.weights");
+        self.weights.write(out);
         self.tallies.write(out, "ranker.tallies");
-        self.past_grades.write(out, "ranker.memory");
+        self.memory.write(out);
         for (at, network) in self.networks.iter().enumerate() {
             out.array(&format!("ranker.network{at}"), &network.parameters);
         }
@@ -126,9 +174,9 @@ impl Ranker {
             |at| Network::read(file, &format!("ranker.network{at}"), inputs, NETWORK.widths);
         Ok(Some(Self {
             networks: (0..NETWORKS).map(network).collect::<Result<_>>()?,
-            weights: HashedValues::read(file, "ranker.weights")?,
+            weights: LinearWeights::read(file)?,
             tallies: HashedValues::read(file, "ranker.tallies")?,
-            past_grades: HashedValues::read(file, "ranker.memory")?,
+            memory: Memory::read(file)?,
             header,
         }))
     }

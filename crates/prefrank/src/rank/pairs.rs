@@ -1,5 +1,6 @@
 //! The pairwise loss of one list: every higher grade beats every lower one.
 
+use super::gains::Gains;
 use super::lists::ShownList;
 use crate::math::LANES;
 use crate::math::simd::*;
@@ -10,43 +11,58 @@ const MAX_OPPONENTS: usize = 32;
 
 /// The pairs of a list, kept as an order rather than one by one.
 pub(super) struct Pairs {
-    /// Places in the list, the highest grade first.
-    order: Vec<u32>,
+    /// Places in the list with their gains, the highest grade first.
+    order: Vec<(u32, f32)>,
     /// For each of `order` that beats some item: where those start in `order`, and its weight.
     winners: Vec<(u32, f32)>,
+    /// The weight of all pairs together.
+    weight: f32,
 }
 
 impl Pairs {
-    /// `weight` says how much the item at a place counts when it wins.
-    pub fn of(list: &ShownList, weight: impl Fn(usize) -> f32) -> Self {
-        let grade = |place: u32| list.items[place as usize].grade;
-        let mut order: Vec<u32> = (0..list.items.len() as u32).collect();
-        order.sort_by(|&a, &b| grade(b).total_cmp(&grade(a)));
-        let winner = |&place: &u32| {
-            let losers = order.partition_point(|&other| grade(other) >= grade(place));
-            // A win over the whole list weighs 1, however long the list.
-            let share = (order.len() - losers) as f32 / (order.len() - 1) as f32;
-            (losers < order.len()).then(|| (losers as u32, share * weight(place as usize)))
-        };
-        Self { winners: order.iter().map_while(winner).collect(), order }
+    /// `weight` says how much the item at a place counts when it wins. A pair also counts by the difference of its gains, so the
+    /// best order is that of the gain to be expected.
+    pub fn of(list: &ShownList, gains: Gains, weight: impl Fn(usize) -> f32) -> Self {
+        let grade = |&(place, _): &(u32, f32)| list.items[place as usize].grade;
+        let mut order: Vec<(u32, f32)> =
+            (0..).zip(list.items.iter().map(|item| gains.of_grade(item.grade))).collect();
+        order.sort_by(|a, b| grade(b).total_cmp(&grade(a)));
+        let (mut winners, mut total, mut below) =
+            (Vec::new(), 0.0, order.iter().map(|entry| f64::from(entry.1)).sum::<f64>());
+        for level in order
+            .chunk_by(|a, b| grade(a) == grade(b))
+            .take_while(|level| Some(grade(&level[0])) != order.last().map(grade))
+        {
+            let (losers, gain) = (winners.len() + level.len(), level[0].1);
+            below -= f64::from(gain) * level.len() as f64;
+            let beaten = (order.len() - losers) as f32;
+            for &(place, _) in level {
+                // A win over the whole list weighs its gain, however long the list.
+                let weight = weight(place as usize) * beaten / (order.len() - 1) as f32;
+                total += weight * (gain - below as f32 / beaten).max(0.0);
+                winners.push((losers as u32, weight));
+            }
+        }
+        Self { order, winners, weight: total }
     }
 
-    /// The weight of all pairs together.
     pub fn weight(&self) -> f32 {
-        self.winners.iter().map(|&(_, weight)| weight).sum()
+        self.weight
     }
 
     /// Calls `visit` with each winner's place, a loser's place and the pair's weight. In a long
     /// list, `round` picks the losers.
     #[inline(always)]
     pub fn each(&self, round: usize, mut visit: impl FnMut(usize, usize, f32)) {
-        for (at, (&winner, &(losers, weight))) in self.order.iter().zip(&self.winners).enumerate() {
+        for (at, (&(winner, gain), &(losers, weight))) in
+            self.order.iter().zip(&self.winners).enumerate()
+        {
             let losers = &self.order[losers as usize..];
             let stride = losers.len().div_ceil(MAX_OPPONENTS);
             let opponents = losers[(round + at) % stride..].iter().step_by(stride);
             let weight = weight / opponents.len() as f32;
-            for &loser in opponents {
-                visit(winner as usize, loser as usize, weight);
+            for &(loser, its_gain) in opponents {
+                visit(winner as usize, loser as usize, weight * (gain - its_gain));
             }
         }
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Ranker;
 use super::first_stage::FirstStage;
-use super::inputs::{EncodedLog, walk};
+use super::inputs::InputSource;
 use super::lists::{ShownList, UserLog, user_logs};
 use super::network::Activations;
 use crate::Result;
@@ -26,39 +26,41 @@ pub(crate) fn score_lists<T: Send>(
     first_stage: &FirstStage,
     finish: impl Fn(Scored) -> T + Sync,
 ) -> Result<(Vec<T>, Vec<String>)> {
-    let ranker = match ranker {
-        Some(ranker) => {
-            Some((ranker, EncodedLog::new(log, &ranker.header.schema, first_stage.tables())?))
-        }
-        None => None,
-    };
-    let as_shown =
-        ranker.as_ref().is_some_and(|(_, encoded)| encoded.schema.position_column.is_some());
+    let encoded = ranker.map(|ranker| ranker.encode(log, first_stage)).transpose()?;
     let timelines = Timelines::of(log);
+    let user_logs = user_logs(
+        log,
+        &timelines,
+        encoded.as_ref().is_some_and(|encoded| encoded.schema.position_column.is_some()),
+    );
+    let ranker = ranker
+        .zip(encoded.as_ref())
+        .map(|(ranker, encoded)| (ranker, InputSource::new(encoded, &ranker.memory, &user_logs)));
     let score = |(scratch, activations): &mut (SparseSum, Activations),
                  user_log: &UserLog|
      -> Vec<T> {
         // A ranker reads the session by inputs of its own.
         let positives = first_stage.positives(if ranker.is_some() { &[] } else { user_log.rows });
         let retrieved = first_stage.personal(&Vec::from_iter(&user_log.lists), &positives, scratch);
-        let Some((ranker, encoded)) = &ranker else {
+        let Some((ranker, source)) = &ranker else {
             let scored = |(list, retrieved): (&ShownList, Option<_>)| {
                 let scores = retrieved.map_or_else(|| first_stage.popularity(list), unknown_last);
                 finish(Scored { list, scores, probabilities: None })
             };
             return user_log.lists.iter().zip(retrieved).map(scored).collect();
         };
-        let scored = |((list, inputs), retrieved)| {
-            let scores = ranker.scores(encoded, list, inputs, retrieved, activations);
+        let scored = |((list, mut inputs), retrieved)| {
+            let scores =
+                ranker.score(source.encoded, list, &mut inputs, retrieved, activations).totals();
             let probabilities = Some(ranker.header.calibration.probabilities(&scores));
             finish(Scored { list, scores, probabilities })
         };
-        walk(encoded, &ranker.past_grades, user_log).zip(retrieved).map(scored).collect()
+        source.walk(user_log, false).zip(retrieved).map(scored).collect()
     };
-    let user_logs = user_logs(log, &timelines, as_shown);
+
     let room = || (first_stage.scratch(), Activations::default());
     let lists = user_logs.par_iter().map_init(room, score).flatten_iter().collect();
-    Ok((lists, ranker.map(|(_, encoded)| encoded.notices).unwrap_or_default()))
+    Ok((lists, encoded.map(|encoded| encoded.notices).unwrap_or_default()))
 }
 
 /// The places of a list by falling score. Ties go by the items' hashes.

@@ -14,6 +14,7 @@ impl Settings {
             ("horizon", self.horizon.map(|seconds| seconds as f32), 1.0, 1e9),
             ("trial_epochs", self.trial_epochs.map(|epochs| epochs as f32), 1.0, 1e6),
             ("debias", self.debias, 0.0, 10.0),
+            ("ranker_reg", self.ranker_reg, 0.0, 100.0),
             ("samples", count(self.samples), 1.0, 8192.0),
             ("resamples", count(self.resamples), 1.0, 8192.0),
             ("factors", count(self.factors), 1.0, 4096.0),
@@ -57,6 +58,9 @@ impl Settings {
                 )));
             }
         }
+        self.monotone
+            .iter()
+            .try_for_each(|constraint| super::monotone::parse(constraint).map(drop))?;
         self.blend.iter().try_for_each(Self::check)
     }
 }

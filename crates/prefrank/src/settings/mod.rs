@@ -6,6 +6,7 @@
 mod choices;
 pub(crate) mod duration;
 mod limits;
+pub(crate) mod monotone;
 mod negatives;
 mod request;
 
@@ -50,10 +51,17 @@ pub struct Settings {
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub debias: Option<f32>,
-    /// How the advantage of a high position is kept out of what is learnt [default: weights if the
-    /// log has propensities, else term]
+    /// How the advantage of a high position is kept out of what is learnt [default: term, or weights where
+    /// only propensities tell it]
     #[cfg_attr(feature = "clap", arg(long))]
     pub position_bias: Option<crate::settings::PositionBias>,
+    /// All else equal, a higher number in this column never lowers (up) or raises (down) the score of `rank`
+    #[serde(deserialize_with = "monotone::deserialize")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=up|down", value_delimiter = ','))]
+    pub monotone: Vec<String>,
+    /// The weight decay of the list ranker's networks [default: 0.03]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", hide_short_help = true))]
+    pub ranker_reg: Option<f32>,
     /// Starts the random draws [default: 1]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub seed: Option<u64>,
@@ -185,6 +193,8 @@ impl Settings {
             users_are_items: scorer.users_are_items.take(),
             debias: scorer.debias.take(),
             position_bias: scorer.position_bias.take(),
+            monotone: std::mem::take(&mut scorer.monotone),
+            ranker_reg: scorer.ranker_reg.take(),
             seed: scorer.seed.take(),
             popularity: scorer.popularity.take(),
             new_bias: scorer.new_bias.take(),

@@ -107,7 +107,10 @@ fn a_longer_list_begins_with_the_shorter_and_ends_with_the_catalogue() {
 
 #[test]
 fn filters_slates_audiences_and_explanations_agree_with_the_list() {
-    let plain = list(&GROCERY, "7", with_seen(50));
+    // So weak a first stage that the second makes the lists of new items too.
+    let weak = json!({"blend": [{"model": "cosine", "neighbours": 1}], "second_stage": true, "validation": "time", "horizon": "7d"});
+    let model = fitted(&grocery().0, settings(weak));
+    let plain = list(&model, "7", with_seen(50));
     let own: BTreeSet<String> =
         grocery().0.into_iter().filter(|event| event.user == "7").map(|event| event.item).collect();
     let part = |seen: bool| {
@@ -131,22 +134,19 @@ fn filters_slates_audiences_and_explanations_agree_with_the_list() {
             "{found:?} {expected:?}"
         );
     };
-    assert_alike(list(&GROCERY, "7", Request::default()), &part(false));
-    assert_alike(
-        list(&GROCERY, "7", Request { only_seen: true, ..Request::default() }),
-        &part(true),
-    );
-    let only_seen = list(&GROCERY, "7", Request { only_seen: true, ..with_seen(999) });
+    assert_alike(list(&model, "7", Request::default()), &part(false));
+    assert_alike(list(&model, "7", Request { only_seen: true, ..Request::default() }), &part(true));
+    let only_seen = list(&model, "7", Request { only_seen: true, ..with_seen(999) });
     assert_eq!(BTreeSet::from_iter(ids(&only_seen).into_iter().map(String::from)), own);
     let first = plain.entries[0];
     assert_alike(
-        list(&GROCERY, "7", Request { exclude: vec![first.id.into()], ..with_seen(3) }),
+        list(&model, "7", Request { exclude: vec![first.id.into()], ..with_seen(3) }),
         &plain.entries[1..4],
     );
     let variety = Variety { diversity: 0.3, ..Variety::default() };
-    assert_eq!(list(&GROCERY, "7", Request { variety, ..with_seen(5) }).entries[0].id, first.id);
+    assert_eq!(list(&model, "7", Request { variety, ..with_seen(5) }).entries[0].id, first.id);
 
-    let ask = GROCERY.ask(&with_seen(300)).unwrap();
+    let ask = model.ask(&with_seen(300)).unwrap();
     let audience = ask.audience(&[first.id]).unwrap().remove(0).unwrap();
     assert!(audience.iter().any(|user| user.id == "7" && is_alike(user.score, first.score)));
     for entry in [first, part(false)[0]] {

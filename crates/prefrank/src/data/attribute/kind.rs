@@ -6,11 +6,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::segment::{is_unspaced, segments};
+use super::vector::usual_length;
 use crate::data::log::{Attribute, Labels};
 use crate::math::hash;
 
 /// Numbers are cut into at most this many bins of about equal row counts.
 const BINS: u64 = 16;
+/// A column of a log with fewer different cells than about this holds categories, spaces or not.
+const LEAST_TEXTS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ColumnKind {
@@ -34,11 +37,11 @@ pub(super) enum Tokenizer {
 }
 
 impl ColumnKind {
-    pub(super) fn of(
-        Attribute { name, values }: &Attribute,
-        min_rows: u64,
-        reads_text: bool,
-    ) -> Self {
+    pub(super) fn of(Attribute { name, values }: &Attribute, min_rows: u64, in_log: bool) -> Self {
+        // Vectors are read apart, and make no tokens.
+        if usual_length(values).is_some() {
+            return Self::Words { split: Tokenizer::Whole, frequent: Vec::new(), rare: Vec::new() };
+        }
         let mut counts = vec![0; values.ids().len()];
         for &code in values.codes().iter().filter(|&&code| code != Labels::MISSING) {
             counts[code as usize] += 1;
@@ -50,10 +53,15 @@ impl ColumnKind {
         match numbers.collect::<Option<Vec<_>>>() {
             Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
             _ => {
-                // Free text is mostly unique, as no category is, and mostly has spaces and no bars.
+                // Free text mostly has spaces and no bars. In a table it is mostly unique, as no category is; a log repeats it.
                 let has_words = |cell: &str| cell.contains(' ') || is_unspaced(cell);
                 let prose = cells().filter(|(cell, _)| has_words(cell) && !cell.contains('|'));
-                let is_text = reads_text && 2 * prose.count() as u64 > counts.iter().sum();
+                let is_text = match in_log {
+                    true => {
+                        names_a_query(name) || 2 * prose.count() > counts.len().max(LEAST_TEXTS)
+                    }
+                    false => 2 * prose.count() as u64 > counts.iter().sum(),
+                };
                 let split = match cells().any(|(cell, _)| cell.contains('|')) {
                     _ if is_text && cells().any(|(cell, _)| is_unspaced(cell)) => {
                         Tokenizer::Segments
@@ -121,6 +129,15 @@ pub(super) fn words(cell: &str, split: Tokenizer) -> impl Iterator<Item = Cow<'_
     })
 }
 
+/// The distinct words of any text, in order, so that two cells can be matched.
+pub(crate) fn word_hashes(text: &str) -> Vec<u64> {
+    let split = if is_unspaced(text) { Tokenizer::Segments } else { Tokenizer::Text };
+    let mut hashes: Vec<u64> = words(text, split).map(|word| hash(&word)).collect();
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
+}
+
 pub(super) fn number(cell: &str) -> Option<f32> {
     cell.parse().ok().filter(|number: &f32| number.is_finite())
 }
@@ -147,4 +164,20 @@ fn names_an_id(name: &str) -> bool {
     marks.iter().any(|mark| last_word.eq_ignore_ascii_case(mark))
         || ["Id", "Code"].iter().any(|mark| name.ends_with(mark))
         || name.strip_suffix("ID").is_some_and(|rest| rest.ends_with(char::is_lowercase))
+}
+
+/// Searches are words even where most are one word long.
+fn names_a_query(name: &str) -> bool {
+    let name = name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    name.ends_with("query")
+        || matches!(
+            &*name,
+            "q" | "search"
+                | "searchterm"
+                | "searchterms"
+                | "searchtext"
+                | "querytext"
+                | "keyword"
+                | "keywords"
+        )
 }

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::kind::{ColumnKind, number, spells_missing, words};
+use super::kind::{ColumnKind, Tokenizer, number, spells_missing, words};
 use crate::data::log::{Attribute, Labels, Log};
 use crate::math::hash;
 
@@ -41,25 +41,23 @@ impl Encoded {
 }
 
 impl Vocabulary {
-    /// A category or tag in fewer than `min_rows` rows gets no token.
-    pub fn learn<'a>(columns: impl IntoIterator<Item = &'a Attribute>, min_rows: u64) -> Self {
-        Self::of(columns, min_rows, false)
-    }
-
-    /// Like [`Self::learn`], but a column of free text falls into its words.
-    pub fn with_text<'a>(columns: impl IntoIterator<Item = &'a Attribute>, min_rows: u64) -> Self {
-        Self::of(columns, min_rows, true)
-    }
-
-    fn of<'a>(
-        columns: impl IntoIterator<Item = &'a Attribute>,
+    /// Of columns of a log, and then of a table. A category, tag or word in fewer than `min_rows` rows gets no token.
+    pub fn learn<'a>(
+        in_log: &'a [Attribute],
+        in_table: impl IntoIterator<Item = &'a Attribute>,
         min_rows: u64,
-        reads_text: bool,
     ) -> Self {
-        let learn = |column: &Attribute| {
-            (column.name.clone(), ColumnKind::of(column, min_rows, reads_text))
-        };
-        Self { columns: columns.into_iter().map(learn).collect() }
+        let columns = in_log
+            .iter()
+            .map(|column| (column, true))
+            .chain(in_table.into_iter().map(|column| (column, false)));
+        Self {
+            columns: columns
+                .map(|(column, in_log)| {
+                    (column.name.clone(), ColumnKind::of(column, min_rows, in_log))
+                })
+                .collect(),
+        }
     }
 
     /// The number of tokens.
@@ -78,6 +76,14 @@ impl Vocabulary {
 
     pub fn is_numeric(&self, column: usize) -> bool {
         matches!(self.columns[column].1, ColumnKind::Numbers { .. })
+    }
+
+    /// Whether a column is free text, which falls into words.
+    pub fn is_text(&self, column: usize) -> bool {
+        matches!(
+            self.columns[column].1,
+            ColumnKind::Words { split: Tokenizer::Text | Tokenizer::Segments, .. }
+        )
     }
 
     /// A column's tokens. The first is that of its empty cell.
@@ -121,8 +127,15 @@ impl Vocabulary {
 
     /// Reads every distinct text of `values` as a cell of `column`.
     pub fn encode(&self, column: usize, values: &Labels) -> Encoded {
-        let cells = values.ids().iter().map(|text| self.cell(column, text)).collect();
-        Encoded { cells, empty: self.cell(column, "") }
+        self.encode_texts(column, values.ids().iter())
+    }
+
+    /// The same, given the text for each code.
+    pub fn encode_texts<'a>(&self, column: usize, texts: impl Iterator<Item = &'a str>) -> Encoded {
+        Encoded {
+            cells: texts.map(|text| self.cell(column, text)).collect(),
+            empty: self.cell(column, ""),
+        }
     }
 }
 
@@ -180,6 +193,7 @@ mod tests {
 
     fn learn(name: &str, cells: &[&str], min_rows: u64) -> Vocabulary {
         Vocabulary::learn(
+            &[],
             [&Attribute { name: name.into(), values: cells.iter().collect() }],
             min_rows,
         )

@@ -13,28 +13,20 @@ use crate::data::attribute::AttributeTable;
 use crate::data::log::Log;
 use crate::{Observer, Result};
 
-use crate::data::attribute::Vocabulary;
+use crate::data::attribute::{Projection, Vocabulary};
 use crate::math::{Csr, Ids};
 
 use crate::store::{Reader, Writer};
 pub(crate) use context::ContextReader;
-pub(crate) use naming::NamedTerms;
+pub(crate) use naming::{NamedTerms, shortened};
 pub(crate) use term::{Term, sum_rows};
 use term::{cell_terms, table_terms};
-use vectors::Projection;
 
 /// A value in one row says no more than that row's id does.
 const MIN_ROWS: u64 = 2;
 
 /// A long text is learnt by this many of its rarest words, since each is a row to sum.
 const MAX_TERMS: usize = 48;
-
-/// The attribute tables that go with a log.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct AttributeTables<'a> {
-    pub items: Option<&'a AttributeTable>,
-    pub users: Option<&'a AttributeTable>,
-}
 
 /// The attribute tables of a model, and how their values and the context are numbered. Items' terms
 /// count from 0; users' terms count from 0 too, and the context's follow them.
@@ -61,14 +53,13 @@ pub(crate) struct Features {
 
 impl Features {
     pub fn new(log: &Log, items: AttributeTable, users: AttributeTable) -> Result<Self> {
-        let projections =
-            items.learnt().filter_map(|column| Projection::learn(&items, column).transpose());
+        let projections = items.learnt().filter_map(|column| Projection::learn(column).transpose());
         let mut features =
             Self { projections: projections.collect::<Result<_>>()?, ..Self::default() };
         features.items = features.without_vectors(&items);
-        features.item_words = Vocabulary::with_text(features.items.learnt(), MIN_ROWS);
-        features.user_words = Vocabulary::with_text(users.learnt(), MIN_ROWS).without_rare();
-        features.context_words = Vocabulary::with_text(&log.context, MIN_ROWS).of_people(log);
+        features.item_words = Vocabulary::learn(&[], features.items.learnt(), MIN_ROWS);
+        features.user_words = Vocabulary::learn(&[], users.learnt(), MIN_ROWS).without_rare();
+        features.context_words = Vocabulary::learn(&log.context, [], MIN_ROWS).of_people(log);
         Self { users, ..features }.with_vectors_of(&items)
     }
 
@@ -117,12 +108,9 @@ impl Features {
         Ok(Self { vectors: (items.ids().clone(), terms), ..self })
     }
 
-    pub fn tables(&self) -> AttributeTables<'_> {
-        let filled = |table: &&AttributeTable| !table.ids().is_empty();
-        AttributeTables {
-            items: Some(&self.items).filter(filled),
-            users: Some(&self.users).filter(filled),
-        }
+    /// For the item table's columns of vectors.
+    pub fn projections(&self) -> &[Projection] {
+        &self.projections
     }
 
     /// The rows that describe items.

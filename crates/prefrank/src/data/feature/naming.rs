@@ -30,13 +30,17 @@ pub(super) fn named(table: &AttributeTable, words: &Vocabulary, id: &str) -> Nam
     let cell = |(at, column)| {
         let text = table.cell(id, column)?;
         let terms: Vec<Term> = cell_terms(words, at, &words.cell(at, text)).collect();
-        let name = match text.char_indices().nth(NAME_CHARACTERS) {
-            Some((end, _)) => format!("{column}={}…", &text[..end]),
-            None => format!("{column}={text}"),
-        };
+        let name = format!("{column}={}", shortened(text));
         (!terms.is_empty()).then_some((name, terms))
     };
     words.names().enumerate().filter_map(cell).collect()
+}
+
+/// A cell as a name shows it.
+pub(crate) fn shortened(cell: &str) -> String {
+    cell.char_indices()
+        .nth(NAME_CHARACTERS)
+        .map_or(cell.into(), |(end, _)| format!("{}…", &cell[..end]))
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ pub(crate) use history::{History, MAX_RECENT, OwnedHistory, recent};
 pub(crate) use horizon::SECOND;
 pub(crate) use popularity::Popularity;
 pub(crate) use timeline::{Occurrence, Timeline};
-pub(crate) use trends::{ItemTrend, Trends};
+pub(crate) use trends::{HALF_LIVES, ItemTrend, Trends};
 pub(crate) use weight_sum::{Scale, WeightSum};
 
 use crate::Result;

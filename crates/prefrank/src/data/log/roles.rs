@@ -84,6 +84,18 @@ pub struct Roles {
 }
 
 impl Roles {
+    /// These roles, also reading the context and features that only `other` has, so that one log serves two models.
+    pub fn with_columns_of(mut self, other: &Self) -> Self {
+        for (own, theirs) in
+            [(&mut self.context, &other.context), (&mut self.features, &other.features)]
+        {
+            let more: Vec<String> =
+                theirs.iter().filter(|name| !own.contains(name)).cloned().collect();
+            own.extend(more);
+        }
+        self
+    }
+
     /// These roles, with `fallback` filling whatever they leave open.
     pub fn or(self, fallback: &Self) -> Self {
         let Self { event_col, grade_col, grades, grade_cols, rating_middle, .. } = &self;

@@ -87,6 +87,15 @@ impl Session<'_> {
     }
 }
 
+impl Log {
+    /// Whether it has lists or sessions, and rows that were shown and passed over.
+    pub(crate) fn shows_lists(&self) -> bool {
+        Sessions::are_marked(self)
+            && !self.rated
+            && self.grades.iter().flatten().any(|&grade| grade == 0.0)
+    }
+}
+
 /// The code of the first of `rows` whose cell is not empty, or [`Labels::MISSING`].
 pub(crate) fn first_filled(column: &Labels, rows: impl Iterator<Item = u32>) -> u32 {
     let mut codes = rows.map(|row| column.codes()[row as usize]);

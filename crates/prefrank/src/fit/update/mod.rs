@@ -14,6 +14,7 @@ use crate::data::log::Log;
 use crate::fit::Plan;
 use crate::math::hash;
 use crate::model::{Model, first_few};
+use crate::rank::FirstStage;
 use crate::score::{Blend, Member, Scorer};
 use crate::store::Reader;
 
@@ -130,8 +131,13 @@ impl Model {
             self.blend().members.iter().zip(&plan.members).map(member).collect::<Result<_>>()?;
         let mut ranker = self.ranker.clone();
         if let Some(ranker) = &mut ranker {
+            ranker.describe_items(&features, &update.items)?;
             if let Some(log) = log {
-                ranker.absorb(log);
+                ranker.absorb(
+                    log,
+                    &FirstStage::new(&self.entities, self.blend(), log).with_tables(&features),
+                    observer,
+                )?;
             }
             ranker.forget(remove_users, remove_items);
         }

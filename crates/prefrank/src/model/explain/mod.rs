@@ -1,6 +1,7 @@
 //! A score as a sum of parts, each read off the model's own numbers.
 
 mod factors;
+mod ranking;
 
 use std::collections::BTreeMap;
 
@@ -39,6 +40,10 @@ pub enum Cause {
     Repeat,
     /// How popular the item is at the moment.
     Trend,
+    /// One of the inputs that the list ranker's networks read.
+    Input,
+    /// What the list ranker's networks give a typical item of the list.
+    Page,
 }
 impl Cause {
     /// The name in results.
@@ -52,6 +57,8 @@ impl Cause {
             Self::Popularity => "popularity",
             Self::Repeat => "repeat",
             Self::Trend => "trend",
+            Self::Input => "input",
+            Self::Page => "page",
         }
     }
 }
@@ -63,7 +70,7 @@ impl Cause {
 pub struct Reason {
     /// Where it comes from.
     pub kind: Cause,
-    /// The past item's id, `column=value`, or for a repeat "9 times, last 12 days ago"; otherwise empty.
+    /// The past item's id, `column=value`, an input's name, or for a repeat "9 times, last 12 days ago"; otherwise empty.
     pub name: String,
     /// What it adds.
     pub value: f32,
@@ -84,6 +91,27 @@ pub struct Explanation {
     pub probability: Option<f32>,
     /// The highest first. They sum to the margin if there is one, and otherwise to the score.
     pub reasons: Vec<Reason>,
+}
+
+impl Explanation {
+    fn new(
+        source: Source,
+        (score, other): (f32, Option<f32>),
+        log_odds: Option<f32>,
+        parts: BTreeMap<(Cause, String), f32>,
+    ) -> Self {
+        let parts = parts.into_iter().filter(|&(_, value)| value != 0.0);
+        let mut reasons: Vec<_> =
+            parts.map(|((kind, name), value)| Reason { kind, name, value }).collect();
+        reasons.sort_by(|a, b| b.value.total_cmp(&a.value));
+        Self {
+            source,
+            score,
+            margin: other.map(|other| score - other),
+            probability: log_odds.map(|log_odds| 1.0 / (1.0 + (-log_odds).exp())),
+            reasons,
+        }
+    }
 }
 
 /// Sums the parts of items' scores for one subject.
@@ -114,17 +142,7 @@ impl<'a> Attribution<'a> {
         let other = versus.map(|other| self.enter(other, -1.0));
         let log_rate = |score| self.log_rate(source, score);
         let log_odds = other.map(|other| log_rate(score) - log_rate(other));
-        let parts = self.parts.into_iter().filter(|&(_, value)| value != 0.0);
-        let mut reasons: Vec<_> =
-            parts.map(|((kind, name), value)| Reason { kind, name, value }).collect();
-        reasons.sort_by(|a, b| b.value.total_cmp(&a.value));
-        Explanation {
-            source,
-            score,
-            margin: other.map(|other| score - other),
-            probability: log_odds.map(|log_odds| 1.0 / (1.0 + (-log_odds).exp())),
-            reasons,
-        }
+        Explanation::new(source, (score, other), log_odds, self.parts)
     }
 
     /// The logarithm of how often an item with this score is liked, up to a constant.

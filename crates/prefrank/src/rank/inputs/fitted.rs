@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{COMPONENTS, Component, DenseInputs, damped, flag, mean};
+use super::{COMPONENTS, Component, NamedInputs, damped, flag, mean};
 use crate::rank::first_stage::Scores;
 
 /// In how many sessions an item was shown, was liked, and reached the top grade.
@@ -31,22 +31,32 @@ impl Fitted {
     }
 
     /// Scores are given relative to the list, so that they mean the same after the final fit.
-    pub fn describe(&self, dense: &mut DenseInputs) {
-        for part in [Component::Item, Component::General, Component::Context, Component::Personal] {
+    pub fn describe(&self, dense: &mut NamedInputs) {
+        let items = self.linear.len();
+        for (name, part) in [
+            ("item", Component::Item),
+            ("attribute", Component::General),
+            ("context", Component::Context),
+            ("personal", Component::Personal),
+        ] {
             let score = |place: usize| self.linear[place][part as usize];
-            let middle = mean((0..dense.items).map(score));
-            dense.each(|place| score(place) - middle);
+            let middle = mean((0..items).map(score));
+            dense.each(format_args!("linear_{name}_score"), |place| score(place) - middle);
         }
-        for count in 0..3 {
-            dense.each(|place| damped(self.tallies[place].0[count] as f32));
+        for (count, name) in ["shown", "liked", "at_top_grade"].into_iter().enumerate() {
+            dense.each(format_args!("item_sessions_{name}"), |place| {
+                damped(self.tallies[place].0[count] as f32)
+            });
         }
-        let (retrieved, items) = (|place: usize| self.first_stage.as_ref()?[place], dense.items);
+        let retrieved = |place: usize| self.first_stage.as_ref()?[place];
         let known = || (0..items).filter_map(retrieved);
         let middle = mean(known());
         let spread = mean(known().map(|score| (score - middle).powi(2))).sqrt();
         // The floor keeps rounding noise among equal scores from being blown up.
         let spread = spread.max(1e-3 * middle.abs()).max(1e-12);
-        dense.each(|place| retrieved(place).map_or(0.0, |score| (score - middle) / spread));
-        dense.each(|place| flag(retrieved(place).is_some()));
+        dense.each("recommend_score", |place| {
+            retrieved(place).map_or(0.0, |score| (score - middle) / spread)
+        });
+        dense.each("recommend_knows_item", |place| flag(retrieved(place).is_some()));
     }
 }

@@ -1,65 +1,37 @@
-//! The ranker's inputs. Training and ranking both get them from [`walk`], which shows a list only
+//! The ranker's inputs. Training and ranking both get them from [`InputSource::walk`], which shows a list only
 //! what happened strictly before it.
 
 mod activity;
+mod dense;
+mod encoded;
 mod fitted;
+mod lately;
 mod movement;
+mod past;
 mod schema;
+mod search;
 mod session;
 mod sparse;
 mod standing;
+mod vectors;
 
-use foldhash::HashMap;
-
+pub(super) use dense::{DenseInputs, InputName, NamedInputs};
+pub(super) use encoded::EncodedLog;
 pub(super) use fitted::{Fitted, ItemCounts};
-pub(super) use schema::{EncodedLog, Schema};
+use past::UserPast;
+pub(super) use schema::{Schema, Traffic};
 use session::{ItemActivity, SessionState};
 pub(super) use sparse::{
-    COMPONENTS, Component, Cross, FeatureValue, SparseFeatures, personal_keys, position_terms,
+    COMPONENTS, Component, Cross, Family, FeatureValue, SparseFeatures, personal_keys,
+    position_band, position_terms,
 };
 
-use super::hashed::{HashedValues, key};
 use super::lists::{ShownList, UserLog};
-
-/// The highest grade that a user gave an item in training, and when.
-#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(super) struct PastGrade {
-    pub user: u64,
-    pub item: u64,
-    pub time: i64,
-    pub grade: f64,
-}
-
-/// Past grades under the key of a user and an item.
-pub(super) type PastGrades = HashedValues<PastGrade>;
-
-/// Numbers about a list's items, one column after another.
-#[derive(Clone)]
-pub(super) struct DenseInputs {
-    pub items: usize,
-    pub values: Vec<f32>,
-}
-
-impl DenseInputs {
-    pub fn width(&self) -> usize {
-        self.values.len() / self.items
-    }
-
-    /// Adds a column, given its value at each place in the list.
-    fn each(&mut self, value: impl FnMut(usize) -> f32) {
-        self.values.extend((0..self.items).map(value));
-    }
-
-    /// Adds a column that describes the whole list.
-    fn all(&mut self, value: f32) {
-        self.each(|_| value);
-    }
-}
+use super::memory::{Lately, Memory};
 
 /// What is derived from the log for one list.
 pub(super) struct Inputs {
-    pub dense: DenseInputs,
+    pub dense: NamedInputs,
     pub terms: SparseFeatures,
 }
 
@@ -78,60 +50,96 @@ impl ListState<'_> {
     fn place_of(&self, item: u32) -> Option<usize> {
         self.list.items.iter().position(|shown| shown.item == item)
     }
+
+    /// The items lately liked that the session was shown, the latest first. Each has its row in this list, or else in the last that showed it.
+    fn liked(&self) -> impl Iterator<Item = (u32, u32)> {
+        let recent = self
+            .session
+            .recent
+            .iter()
+            .zip(&self.recent_places)
+            .filter(|(action, _)| action.grade > 0.0);
+        recent.filter_map(|(action, place)| {
+            let earlier = || {
+                Some(self.session.seen(action.item))
+                    .filter(|seen| seen.shown > 0)
+                    .map(|seen| seen.last_row)
+            };
+            Some((
+                action.item,
+                place.map(|place| self.list.items[place].first_row).or_else(earlier)?,
+            ))
+        })
+    }
 }
 
-/// The inputs of each of a user's lists in turn.
-pub(super) fn walk<'a>(
-    encoded: &EncodedLog,
-    past_grades: &PastGrades,
-    user_log: &'a UserLog,
-) -> impl Iterator<Item = (&'a ShownList, Inputs)> {
-    let log = encoded.log;
-    let sessions = user_log.sessions.iter().max().map_or(0, |&last| last as usize + 1);
-    let mut sessions: Vec<SessionState> = (0..sessions).map(|_| SessionState::default()).collect();
-    let mut ever = HashMap::<u32, f32>::default();
-    let mut latest = None;
-    let mut rows = user_log.rows.iter().zip(&user_log.sessions).peekable();
-    user_log.lists.iter().map(move |list| {
-        while let Some((&row, &session)) =
-            rows.next_if(|(row, _)| log.time(**row as usize) < list.time)
-        {
-            sessions[session as usize].follow(log, row);
-            if log.is_action(row as usize) {
-                let grade = log.grade(row as usize);
-                let best = ever.entry(log.items.codes()[row as usize]).or_insert(grade);
-                *best = best.max(grade);
-                latest = Some(row as usize);
-            }
-        }
-        let session = &sessions[list.session as usize];
-        let seen = list.items.iter().map(|item| session.seen(item.item)).collect();
-        let mut state = ListState { encoded, list, session, seen, recent_places: Vec::new() };
-        state.recent_places =
-            session.recent.iter().map(|action| state.place_of(action.item)).collect();
+/// A log, and what a ranker remembers from before it.
+pub(super) struct InputSource<'a> {
+    pub encoded: &'a EncodedLog<'a>,
+    memory: &'a Memory,
+    lately: Option<Lately>,
+}
 
-        let mut dense = DenseInputs { items: list.items.len(), values: Vec::new() };
-        let user = encoded.user_key(list);
-        dense.each(|place| {
-            let item = list.items[place].item;
-            let trained = past_grades.get(key(user, encoded.item_keys[item as usize]));
-            let trained = trained
-                .filter(|past| past.time < list.time || log.times.is_none())
-                .map(|past| past.grade as f32);
-            let best = trained.into_iter().chain(ever.get(&item).copied()).reduce(f32::max);
-            best.unwrap_or(0.0) / encoded.schema.top_grade
-        });
-        // The user's latest action, in whichever session.
-        let item = latest.map(|row| log.items.codes()[row]);
-        dense.each(|place| flag(Some(list.items[place].item) == item));
-        dense.all(latest.map_or(0.0, |row| damped(session::seconds(log.time(row), list.time))));
-        activity::describe(&state, &mut dense);
-        standing::describe(&state, &mut dense);
-        if encoded.schema.position_column.is_some() {
-            movement::describe(&state, &mut dense);
-        }
-        (list, Inputs { dense, terms: SparseFeatures::of(encoded, list) })
-    })
+impl<'a> InputSource<'a> {
+    /// `user_logs` are all of the log's.
+    pub fn new(encoded: &'a EncodedLog, memory: &'a Memory, user_logs: &[UserLog]) -> Self {
+        let lately = encoded
+            .schema
+            .traffic
+            .map(|traffic| memory.items.lately(encoded, traffic.pace, user_logs));
+        Self { encoded, memory, lately }
+    }
+
+    /// The inputs of each of a user's lists in turn, `named` or not.
+    pub fn walk<'u>(
+        &self,
+        user_log: &'u UserLog,
+        named: bool,
+    ) -> impl Iterator<Item = (&'u ShownList, Inputs)> {
+        let (encoded, log) = (self.encoded, self.encoded.log);
+        let sessions = user_log.sessions.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut sessions: Vec<SessionState> =
+            (0..sessions).map(|_| SessionState::default()).collect();
+        let mut past = UserPast::default();
+        let mut rows = user_log.rows.iter().zip(&user_log.sessions).peekable();
+        let mut earlier_lists = user_log.lists.iter().filter(|_| self.lately.is_some()).peekable();
+        user_log.lists.iter().map(move |list| {
+            while let Some((&row, &session)) =
+                rows.next_if(|(row, _)| log.time(**row as usize) < list.time)
+            {
+                sessions[session as usize].follow(log, row);
+                past.follow(log, row as usize);
+            }
+            while let Some(earlier) = earlier_lists.next_if(|earlier| earlier.time < list.time) {
+                past.show(earlier);
+            }
+            let session = &sessions[list.session as usize];
+            let seen = list.items.iter().map(|item| session.seen(item.item)).collect();
+            let mut state = ListState { encoded, list, session, seen, recent_places: Vec::new() };
+            state.recent_places =
+                session.recent.iter().map(|action| state.place_of(action.item)).collect();
+
+            let items = list.items.len();
+            let mut dense = NamedInputs {
+                dense: DenseInputs { items, values: Vec::with_capacity(96 * items) },
+                names: named.then(Vec::new),
+            };
+            let mut terms = SparseFeatures::of(encoded, list);
+            past.describe_actions(&state, self.memory, &mut dense);
+            activity::describe(&state, &mut dense);
+            standing::describe(&state, &mut dense);
+            if encoded.schema.position_column.is_some() {
+                movement::describe(&state, &mut dense);
+            }
+            if let Some((lately, traffic)) = self.lately.as_ref().zip(encoded.schema.traffic) {
+                past.describe_impressions(&state, self.memory, &mut dense);
+                lately::describe(list, lately, traffic, &mut dense);
+            }
+            search::describe(&state, &mut dense, &mut terms);
+            vectors::describe(&state, &mut dense, &mut terms);
+            (list, Inputs { dense, terms })
+        })
+    }
 }
 
 fn flag(on: bool) -> f32 {

@@ -1,24 +1,42 @@
-//! The columns that a ranker was trained on, and a log's cells in them.
+//! The columns that a ranker was trained on.
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::attribute::{AttributeTable, Cell, Encoded, Vocabulary};
-use crate::data::feature::AttributeTables;
-use crate::data::log::{Attribute, Labels, Log};
-use crate::data::session::ItemGrade;
-use crate::math::{Ids, hash};
-use crate::rank::lists::ShownList;
+use crate::data::attribute::{AttributeTable, Projection, Vocabulary};
+use crate::data::feature::Features;
+use crate::data::interactions::SECOND;
+use crate::data::log::{Attribute, Log};
+use crate::rank::lists::UserLog;
 use crate::rank::position::position_feature;
-use crate::{Error, Result};
+use crate::settings::monotone;
+use crate::{Error, Result, message};
 
 /// A value seen once says nothing about another row.
 const MIN_ROWS: u64 = 2;
+/// So that the shortest half-life is a list at least.
+const LEAST_PACE: f32 = 32.0;
+/// An item with fewer showings is rare. On hotel searches, where the usual one has 4, recent counts were noise that cost 0.4% of MRR.
+const RARE: usize = 20;
 
 /// Columns of the log, then the learnt columns of an attribute table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::rank) struct ColumnGroup {
     pub vocabulary: Vocabulary,
-    in_log: usize,
+    pub in_log: usize,
+    /// For those of the columns that hold vectors, and then for the item table's, which only the ranker's memory keeps.
+    #[serde(default)]
+    pub projections: Vec<Projection>,
+}
+
+/// How busy the training log was.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(in crate::rank) struct Traffic {
+    /// Lists a horizon.
+    pub pace: f32,
+    /// Likings a shown item.
+    pub like_rate: f32,
+    /// Whether most showings are of items too rare for more than their totals to tell anything.
+    pub is_sparse: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,123 +50,131 @@ pub(in crate::rank) struct Schema {
     /// The top position, as the log counts.
     pub first_position: f32,
     pub top_grade: f32,
+    /// Absent where lists came at too few different times to have a past.
+    pub traffic: Option<Traffic>,
+    /// Item columns that the score follows in one direction: 1 for up, or -1.
+    #[serde(default)]
+    pub monotone: Vec<(usize, f32)>,
 }
 
 impl Schema {
-    pub fn learn(log: &Log, tables: AttributeTables) -> Self {
-        let side = |columns: &[Attribute], table: Option<&AttributeTable>| {
-            let all = columns.iter().chain(table.into_iter().flat_map(AttributeTable::learnt));
-            ColumnGroup { vocabulary: Vocabulary::learn(all, MIN_ROWS), in_log: columns.len() }
-        };
+    /// Its traffic is yet to be filled in.
+    pub fn learn(log: &Log, features: &Features, constraints: &[String]) -> Result<Self> {
         let positions = log.positions.iter().flatten().copied().filter(|at| at.is_finite());
         let grades = log.grades.iter().flatten().copied();
-        let request = side(&log.context, tables.users);
-        Self {
-            item: side(&log.features, tables.items),
+        let (mut item, request) = (
+            ColumnGroup::learn(&log.features, &features.items)?,
+            ColumnGroup::learn(&log.context, &features.users)?,
+        );
+        item.projections.extend_from_slice(features.projections());
+        let mut schema = Self {
+            item,
             request: ColumnGroup { vocabulary: request.vocabulary.of_people(log), ..request },
             position_column: position_feature(log),
             first_position: positions.reduce(f32::min).unwrap_or(1.0),
             top_grade: grades.fold(f32::MIN_POSITIVE, f32::max),
+            traffic: None,
+            monotone: Vec::new(),
+        };
+        constraints.iter().try_for_each(|constraint| schema.constrain(constraint))?;
+        Ok(schema)
+    }
+
+    fn constrain(&mut self, constraint: &str) -> Result<()> {
+        let (name, direction) = monotone::parse(constraint)?;
+        let vocabulary = &self.item.vocabulary;
+        let numeric = || {
+            (0..vocabulary.names().len())
+                .filter(|&at| vocabulary.is_numeric(at) && Some(at) != self.position_column)
+        };
+        let letters =
+            |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+        let named: Vec<usize> =
+            numeric().filter(|&at| letters(self.item.name(at)) == letters(name)).collect();
+        if named.is_empty() {
+            let known = numeric().map(|at| self.item.name(at)).collect::<Vec<_>>().join(", ");
+            let known = if known.is_empty() { "none" } else { &known };
+            return Err(Error::Usage(message!(
+                [monotone],
+                " takes a column of numbers from ",
+                [features],
+                " or ",
+                [items],
+                ", and {name:?} is none; they are: {known}"
+            )));
         }
-    }
-}
-
-enum CellSource<'a> {
-    /// A cell a row.
-    Log(&'a Labels),
-    /// A cell for each of the log's items or users.
-    Table(Labels),
-}
-
-/// One column of a log, read as the ranker reads it.
-pub(in crate::rank) struct EncodedColumn<'a> {
-    source: CellSource<'a>,
-    cells: Encoded,
-}
-
-impl EncodedColumn<'_> {
-    /// The cell of an item as `row` showed it.
-    pub fn at(&self, item: u32, row: u32) -> &Cell {
-        self.cells.get(match &self.source {
-            CellSource::Log(labels) => labels.codes()[row as usize],
-            CellSource::Table(labels) => labels.codes()[item as usize],
-        })
+        if self.direction(named[0]) != 0.0 {
+            return Err(Error::Usage(message!([monotone], " names {name:?} twice")));
+        }
+        self.monotone.extend(named.into_iter().map(|column| (column, direction)));
+        Ok(())
     }
 
-    pub fn of_item(&self, item: &ItemGrade) -> &Cell {
-        self.at(item.item, item.first_row)
+    /// 1 or -1 for an item column that is constrained, and otherwise 0.
+    pub fn direction(&self, column: usize) -> f32 {
+        self.monotone
+            .iter()
+            .find(|constraint| constraint.0 == column)
+            .map_or(0.0, |constraint| constraint.1)
     }
 
-    pub fn of_request(&self, list: &ShownList) -> &Cell {
-        self.cells.get(match &self.source {
-            CellSource::Log(labels) => list.context(labels),
-            CellSource::Table(labels) => labels.codes()[list.user as usize],
-        })
-    }
-}
-
-/// A log under a [`Schema`].
-pub(in crate::rank) struct EncodedLog<'a> {
-    pub log: &'a Log,
-    pub schema: &'a Schema,
-    pub item_columns: Vec<EncodedColumn<'a>>,
-    pub request_columns: Vec<EncodedColumn<'a>>,
-    /// The hash of each of the log's items.
-    pub item_keys: Vec<u64>,
-    /// One for each column with values that training never saw.
-    pub notices: Vec<String>,
-}
-
-impl<'a> EncodedLog<'a> {
-    pub fn new(log: &'a Log, schema: &'a Schema, tables: AttributeTables) -> Result<Self> {
-        let (items, users, mut notices) = (log.items.ids(), log.users.ids(), Vec::new());
-        let item_columns =
-            schema.item.read("feature", &log.features, tables.items, items, &mut notices)?;
-        let request_columns =
-            schema.request.read("context", &log.context, tables.users, users, &mut notices)?;
-        let item_keys = items.iter().map(hash).collect();
-        Ok(Self { log, schema, item_columns, request_columns, item_keys, notices })
+    /// Whether the score of `recommend` is an input. It learns from the item table without constraints.
+    pub fn reads_first_stage(&self) -> bool {
+        self.monotone.iter().all(|&(column, _)| column < self.item.in_log)
     }
 
-    pub fn user_key(&self, list: &ShownList) -> u64 {
-        hash(self.log.users.ids().text(list.user))
+    /// The request columns that are free text.
+    pub fn queries(&self) -> impl Iterator<Item = usize> {
+        (0..self.request.in_log).filter(|&at| self.request.vocabulary.is_text(at))
     }
 }
 
 impl ColumnGroup {
-    fn read<'a>(
-        &self,
-        role: &str,
-        in_log: &'a [Attribute],
-        table: Option<&AttributeTable>,
-        ids: &Ids,
-        notices: &mut Vec<String>,
-    ) -> Result<Vec<EncodedColumn<'a>>> {
-        let read = |(at, name): (usize, &str)| {
-            if at >= self.in_log {
-                let cell = |id| table.and_then(|table| table.cell(id, name)).unwrap_or_default();
-                let labels: Labels = ids.iter().map(cell).collect();
-                let cells = self.vocabulary.encode(at, &labels);
-                return Ok(EncodedColumn { cells, source: CellSource::Table(labels) });
-            }
-            let Some(Attribute { values, .. }) = in_log.iter().find(|column| column.name == name)
-            else {
-                return Err(Error::input(format!(
-                    "the model was fitted with the {role} column {name:?}, which this log lacks; \
-                     add it, with empty cells where it is not known"
-                )));
-            };
-            let cells = self.vocabulary.encode(at, values);
-            let mut unseen = (0..values.ids().len() as u32).filter(|&code| cells.get(code).unseen);
-            if let Some(first) = unseen.next() {
-                let (first, others) = (values.ids().text(first), unseen.count());
-                let more = if others > 0 { format!(" and {others} more") } else { String::new() };
-                notices.push(format!(
-                    "{name}: the model never saw {first:?}{more}; lists are ranked without that value"
-                ));
-            }
-            Ok(EncodedColumn { cells, source: CellSource::Log(values) })
-        };
-        self.vocabulary.names().enumerate().map(read).collect()
+    fn learn(in_log: &[Attribute], table: &AttributeTable) -> Result<Self> {
+        let projections = in_log
+            .iter()
+            .chain(table.learnt())
+            .filter_map(|column| Projection::learn(column).transpose());
+        Ok(Self {
+            vocabulary: Vocabulary::learn(in_log, table.learnt(), MIN_ROWS),
+            in_log: in_log.len(),
+            projections: projections.collect::<Result<_>>()?,
+        })
+    }
+
+    /// The name of a column. Those of the projections are numbered after the vocabulary's.
+    pub fn name(&self, column: usize) -> &str {
+        self.vocabulary
+            .names()
+            .chain(self.projections.iter().map(|projection| &*projection.column))
+            .nth(column)
+            .unwrap_or_default()
+    }
+}
+
+impl Traffic {
+    /// `horizon` is in seconds, and `times` are those of all lists, in order.
+    pub fn of(log: &Log, user_logs: &[UserLog], times: &[i64], horizon: u64) -> Self {
+        let mut showings = vec![0; log.items.ids().len()];
+        user_logs
+            .iter()
+            .flat_map(|user_log| &user_log.lists)
+            .flat_map(|list| &list.items)
+            .for_each(|item| showings[item.item as usize] += 1);
+        let (shown, rare) = (
+            showings.iter().sum::<usize>(),
+            showings.iter().filter(|&&count| count < RARE).sum::<usize>(),
+        );
+        let liked = (0..log.len()).filter(|&row| log.is_positive(row)).count();
+        // The middle nine tenths, which no straggler stretches.
+        let span = times[times.len() - 1 - times.len() / 20]
+            .abs_diff(times[times.len() / 20])
+            .max(1) as f32
+            / SECOND as f32;
+        Self {
+            pace: (0.9 * times.len() as f32 * horizon as f32 / span).max(LEAST_PACE),
+            like_rate: liked as f32 / shown as f32,
+            is_sparse: 2 * rare > shown,
+        }
     }
 }

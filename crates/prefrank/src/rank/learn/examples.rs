@@ -2,12 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::RankerTrainer;
-use crate::Result;
-use crate::rank::inputs::{EncodedLog, Inputs, PastGrades, walk};
+use super::folds::Folds;
+use crate::data::log::Log;
+use crate::rank::gains::Gains;
+use crate::rank::inputs::{InputSource, Inputs};
 use crate::rank::lists::{ShownList, UserLog};
 use crate::rank::pairs::Pairs;
-use crate::rank::position::Exposure;
+use crate::rank::position::{Exposure, PositionCurve};
+use crate::{Observer, Result};
 
 /// The ranker learns from the latest lists that hold this many items, which bounds its memory.
 const MAX_ITEMS: usize = 5_000_000;
@@ -17,56 +19,65 @@ pub(super) struct ListExample<'a> {
     pub fold: usize,
     pub inputs: Inputs,
     pub pairs: Pairs,
+    /// What is added to each item's linear score, if anything is.
+    pub offsets: Vec<f32>,
 }
 
 fn age(list: &ShownList) -> (i64, u32) {
     (list.time, list.user)
 }
 
-impl RankerTrainer<'_> {
-    pub(super) fn examples<'a>(
-        &self,
-        encoded: &EncodedLog,
-        user_logs: &'a [UserLog],
-    ) -> Result<Vec<ListExample<'a>>> {
-        let oldest = self.oldest(user_logs);
-        // Earlier sessions are in the log itself, so nothing needs remembering yet.
-        let past_grades = PastGrades::default();
-        let of_visitor = |user_log: &'a UserLog| {
-            let example = |(list, inputs): (&'a ShownList, _)| {
-                let fold = self.fold(list.user as usize, list.session);
-                ListExample { list, fold, inputs, pairs: self.pairs(list, None) }
-            };
-            let lists =
-                walk(encoded, &past_grades, user_log).take_while(|_| !self.observer.interrupted());
-            lists.filter(|(list, _)| Some(age(list)) >= oldest).map(example).collect::<Vec<_>>()
+pub(super) fn examples<'a>(
+    source: &InputSource,
+    user_logs: &'a [UserLog],
+    (folds, gains): (&Folds, Gains),
+    observer: &dyn Observer,
+) -> Result<Vec<ListExample<'a>>> {
+    let oldest = oldest(user_logs, observer);
+    let of_user = |user_log: &'a UserLog| {
+        let example = |(list, inputs): (&'a ShownList, _)| {
+            let (fold, pairs) = (
+                folds.of(list.user as usize, list.session),
+                pairs(source.encoded.log, list, gains, None),
+            );
+            ListExample { list, fold, inputs, pairs, offsets: Vec::new() }
         };
-        let examples = user_logs.par_iter().flat_map_iter(of_visitor).collect();
-        self.observer.check().map(|()| examples)
-    }
+        let lists = source.walk(user_log, false).take_while(|_| !observer.interrupted());
+        lists.filter(|(list, _)| Some(age(list)) >= oldest).map(example).collect::<Vec<_>>()
+    };
+    let examples = user_logs.par_iter().flat_map_iter(of_user).collect();
+    observer.check().map(|()| examples)
+}
 
-    /// The age of the oldest list to learn from, unless all are.
-    fn oldest(&self, user_logs: &[UserLog]) -> Option<(i64, u32)> {
-        let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
-        let mut latest: Vec<_> = lists.map(|list| (age(list), list.items.len())).collect();
-        latest.par_sort_unstable_by(|a, b| b.cmp(a));
-        let mut items = 0;
-        let (oldest, _) = latest.into_iter().find(|(_, size)| {
-            items += size;
-            items > MAX_ITEMS
-        })?;
-        self.observer
-            .notice(&format!("the list ranker learns from the latest {MAX_ITEMS} shown items"));
-        Some(oldest)
-    }
+/// The age of the oldest list to learn from, unless all are.
+fn oldest(user_logs: &[UserLog], observer: &dyn Observer) -> Option<(i64, u32)> {
+    let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
+    let mut latest: Vec<_> = lists.map(|list| (age(list), list.items.len())).collect();
+    latest.par_sort_unstable_by(|a, b| b.cmp(a));
+    let mut items = 0;
+    let (oldest, _) = latest.into_iter().find(|(_, size)| {
+        items += size;
+        items > MAX_ITEMS
+    })?;
+    observer.notice(&format!("the list ranker learns from the latest {MAX_ITEMS} shown items"));
+    Some(oldest)
+}
 
-    pub(super) fn pairs(&self, list: &ShownList, exposure: Option<&Exposure>) -> Pairs {
-        Pairs::of(list, |place| {
-            let item = &list.items[place];
-            // Only a click had to overcome its position; being passed over did not.
-            let exposure = exposure.filter(|_| item.grade > 0.0);
-            let weight = self.log.weight(item.row as usize).max(0.0);
-            weight * exposure.map_or(1.0, |exposure| exposure.weight(item.first_row))
-        })
-    }
+/// Weighs each click by its inverse propensity: as given, or else by `curve`.
+pub(super) fn weigh(examples: &mut [ListExample], log: &Log, gains: Gains, curve: &PositionCurve) {
+    let exposure = Exposure::given(log).or_else(|| Exposure::by_curve(log, curve));
+    examples
+        .par_iter_mut()
+        .for_each(|example| example.pairs = pairs(log, example.list, gains, exposure.as_ref()));
+}
+
+fn pairs(log: &Log, list: &ShownList, gains: Gains, exposure: Option<&Exposure>) -> Pairs {
+    Pairs::of(list, gains, |place| match &list.items[place] {
+        // Only a click had to overcome its position; being passed over did not.
+        item if item.grade > 0.0 => {
+            gains.of_weight(log.weight(item.row as usize))
+                * exposure.map_or(1.0, |exposure| exposure.weight(item.first_row))
+        }
+        _ => 1.0,
+    })
 }

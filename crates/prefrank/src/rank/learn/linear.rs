@@ -4,16 +4,15 @@ use rayon::prelude::*;
 
 use super::RankerTrainer;
 use super::crosses::Crosses;
-use super::examples::ListExample;
+use super::examples::{self, ListExample};
+use super::folds::Folds;
 use crate::Result;
-use crate::rank::hashed::HashedValues;
+use crate::rank::gains::Gains;
 use crate::rank::inputs::{EncodedLog, position_terms};
 use crate::rank::lists::position;
-use crate::rank::position::{Exposure, PositionCurve, filled};
+use crate::rank::position::{PositionCurve, filled};
+use crate::rank::weights::LinearWeights;
 use crate::settings::PositionBias;
-
-/// The curve is given for at most this many positions.
-const CURVE_POSITIONS: usize = 1000;
 
 impl RankerTrainer<'_> {
     /// Leaves `examples` with the position term or with the weights, never both.
@@ -21,6 +20,7 @@ impl RankerTrainer<'_> {
         &self,
         encoded: &EncodedLog,
         bias: PositionBias,
+        (folds, gains): (&Folds, Gains),
         examples: &mut [ListExample],
     ) -> Result<(Crosses, PositionCurve)> {
         let mut curve = PositionCurve::default();
@@ -28,7 +28,7 @@ impl RankerTrainer<'_> {
             examples
                 .par_iter_mut()
                 .for_each(|example| example.inputs.terms.add_positions(encoded, example.list));
-            let crosses = Crosses::fit(examples, self.seed, self.observer)?;
+            let crosses = Crosses::fit(examples, folds, self.observer)?;
             curve = self.curve(encoded.schema.first_position, examples, &crosses.finished());
             if bias == PositionBias::Term {
                 return Ok((crosses, curve));
@@ -36,12 +36,9 @@ impl RankerTrainer<'_> {
             examples.iter_mut().for_each(|example| example.inputs.terms.drop_positions());
         }
         if bias == PositionBias::Weights {
-            let exposure = Exposure::of(self.log, &curve);
-            examples
-                .par_iter_mut()
-                .for_each(|example| example.pairs = self.pairs(example.list, exposure.as_ref()));
+            examples::weigh(examples, self.log, gains, &curve);
         }
-        Ok((Crosses::fit(examples, self.seed, self.observer)?, curve))
+        Ok((Crosses::fit(examples, folds, self.observer)?, curve))
     }
 
     /// The position term is in log odds; the click rate at the top turns it into chances.
@@ -49,7 +46,7 @@ impl RankerTrainer<'_> {
         &self,
         first: f32,
         examples: &[ListExample],
-        weights: &HashedValues<f32>,
+        weights: &LinearWeights,
     ) -> PositionCurve {
         let (mut deepest, mut at_top, mut clicked) = (0, 2u64, 1u64);
         for item in examples.iter().flat_map(|example| &example.list.items) {
@@ -61,7 +58,7 @@ impl RankerTrainer<'_> {
         let rate = clicked as f32 / at_top as f32;
         let term = |depth: usize| -> f32 {
             let terms = position_terms(depth as f32).into_iter();
-            terms.map(|(key, value)| weights.get(key).unwrap_or(0.0) * value).sum()
+            terms.map(|(key, value)| weights.weight(key) * value).sum()
         };
         let chance = |depth| {
             let odds = (term(depth) - term(0)).exp();
@@ -69,7 +66,7 @@ impl RankerTrainer<'_> {
         };
         PositionCurve {
             first,
-            chances: (0..=deepest.min(CURVE_POSITIONS - 1)).map(chance).collect(),
+            chances: (0..=deepest.min(PositionCurve::MOST_POSITIONS - 1)).map(chance).collect(),
         }
     }
 }

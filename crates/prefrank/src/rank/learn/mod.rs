@@ -3,49 +3,47 @@
 
 mod crosses;
 mod examples;
+mod folds;
+mod importance;
 mod linear;
-
+mod retrieval;
 mod training_list;
+mod update;
 
 use rayon::prelude::*;
 
 use super::calibration::Calibration;
-use super::counts::{
-    FoldCounts, {self},
-};
-use super::first_stage::{FirstStage, Scores};
-use super::inputs::{EncodedLog, Schema};
-use super::lists::{ShownList, UserLog, shows_lists, user_logs};
-use super::network::{Activations, Network, NetworkTrainer, Scaling};
-use super::position::filled;
-
-use super::{INPUT_LIMIT, NETWORK, NETWORKS, Ranker, RankerHeader};
+use super::counts::FoldCounts;
+use super::gains::Gains;
+use super::inputs::{EncodedLog, Fitted, InputName, InputSource, Schema, Traffic};
+use super::lists::{UserLog, user_logs};
+use super::memory::Memory;
+use super::network::{Activations, Constraints, Network, NetworkTrainer, Scaling};
+use super::position::{choose_position_bias, filled};
+use super::{INPUT_LIMIT, Learning, NETWORK, NETWORKS, Ranker, RankerHeader};
 use crate::data::Entities;
-use crate::data::feature::AttributeTables;
+use crate::data::attribute::AttributeTable;
+use crate::data::feature::Features;
 use crate::data::log::Log;
-use crate::score::Blend;
-use crate::settings::PositionBias;
-use crate::{Error, message};
-
 use crate::data::session::{Timelines, check_gap};
-use crate::math::{LANES, random};
-use crate::{Observer, Result};
-use examples::ListExample;
-
+use crate::score::Blend;
+use crate::settings::{PositionBias, Settings};
+use crate::{Error, Message, Observer, Result, message};
+use folds::Folds;
 use training_list::TrainingList;
 
-/// Sessions are divided into this many folds.
-const FOLDS: usize = LANES - 1;
-/// The retrieval scorers are fitted again this many times, each without a share of the folds.
-const REFITS: usize = 3;
 /// More lists would not move the calibration's few numbers.
 const CALIBRATION_LISTS: usize = 20_000;
 
 /// What a ranker is fitted from.
 pub(crate) struct RankerTrainer<'a> {
     pub log: &'a Log,
-    pub tables: AttributeTables<'a>,
-    pub position_bias: Option<PositionBias>,
+    pub features: &'a Features,
+    /// The item table as it was given, with its vectors.
+    pub items: &'a AttributeTable,
+    pub settings: &'a Settings,
+    /// In seconds.
+    pub horizon: Option<u64>,
     pub seed: u64,
     pub observer: &'a dyn Observer,
     /// Fits the retrieval scorers, and no ranker, on a part of the log that has a positive.
@@ -55,13 +53,26 @@ pub(crate) struct RankerTrainer<'a> {
 impl RankerTrainer<'_> {
     /// `None` unless the log shows items that were passed over for others.
     pub fn fit(&self) -> Result<Option<Ranker>> {
-        let ranker = if shows_lists(self.log) { self.fit_lists()? } else { None };
+        let ranker = if self.log.shows_lists() { self.fit_lists()? } else { None };
         if ranker.is_none() {
             let need = "shown lists, which take a list or session column and, within one, \
                         both shown and chosen items";
-            let weighed = filled(&self.log.propensities);
-            if self.position_bias.is_some_and(|bias| bias == PositionBias::Term || !weighed) {
-                return Err(Error::Usage(message!([position_bias], " applies to {need}")));
+            let Settings { position_bias, monotone, ranker_reg, .. } = self.settings;
+            let given = [
+                (
+                    "position_bias",
+                    position_bias.is_some_and(|bias| {
+                        bias == PositionBias::Term || !filled(&self.log.propensities)
+                    }),
+                ),
+                ("monotone", !monotone.is_empty()),
+                ("ranker_reg", ranker_reg.is_some()),
+            ];
+            if let Some((setting, _)) = given.into_iter().find(|setting| setting.1) {
+                return Err(Error::Usage(message!(
+                    (Message::setting(setting)),
+                    " applies to {need}"
+                )));
             }
             if !self.log.features.is_empty() || self.log.positions.is_some() {
                 self.observer
@@ -72,112 +83,130 @@ impl RankerTrainer<'_> {
     }
 
     fn fit_lists(&self) -> Result<Option<Ranker>> {
-        let Self { log, tables, .. } = *self;
+        let Self { log, features, settings, observer, .. } = *self;
         check_gap(log)?;
-        let bias = super::position::choose_position_bias(self.position_bias, log)?;
-        let (schema, timelines) = (Schema::learn(log, tables), Timelines::of(log));
-        let encoded = EncodedLog::new(log, &schema, tables)?;
+        let bias = choose_position_bias(settings.position_bias, log)?;
+        let (mut schema, timelines) =
+            (Schema::learn(log, features, &settings.monotone)?, Timelines::of(log));
         let user_logs = user_logs(log, &timelines, schema.position_column.is_some());
-        let mut examples = self.examples(&encoded, &user_logs)?;
+        let mut times: Vec<i64> =
+            user_logs.iter().flat_map(|user_log| &user_log.lists).map(|list| list.time).collect();
+        times.par_sort_unstable();
+        let (folds, gains) =
+            (Folds::new(log, &user_logs, &times, self.seed), Gains::of(log, &user_logs));
+        schema.traffic = self
+            .horizon
+            .filter(|_| folds.are_in_order())
+            .map(|horizon| Traffic::of(log, &user_logs, &times, horizon));
+
+        // The past is in the log itself, so only the vectors need remembering yet.
+        let mut memory = Memory::default();
+        memory.vectors.absorb(features.projections(), self.items)?;
+        let encoded = EncodedLog::new(log, &schema, features, &memory)?;
+        let source = InputSource::new(&encoded, &memory, &user_logs);
+        let mut examples = examples::examples(&source, &user_logs, (&folds, gains), observer)?;
         if examples.iter().all(|example| example.pairs.weight() == 0.0) {
             return Ok(None);
         }
-        let (crosses, curve) = self.linear(&encoded, bias, &mut examples)?;
-        let counts = FoldCounts::of(log, schema.top_grade, &user_logs, |user, session| {
-            self.fold(user, session)
-        });
-        let retrieved = self.retrieve(
-            curve.propensities_for(log, bias)?.as_ref().unwrap_or(log),
-            &user_logs,
-            &examples,
-        )?;
+        let names = input_names(&source, &user_logs);
+        drop(source);
 
-        let training_list =
-            |(example, retrieved)| TrainingList::new(example, &crosses, &counts, retrieved);
-        let mut training_lists: Vec<TrainingList> =
-            examples.into_par_iter().zip(retrieved).map(training_list).collect();
-        let scaling =
-            Scaling::learn(training_lists.iter().map(|training_list| &training_list.dense), 0.5);
-        training_lists.par_iter_mut().for_each(|training_list| {
-            training_list.dense = scaling.apply(&training_list.dense, INPUT_LIMIT)
+        let (crosses, curve) = self.linear(&encoded, bias, (&folds, gains), &mut examples)?;
+        let counts = schema.traffic.is_none().then(|| {
+            FoldCounts::of(log, schema.top_grade, &user_logs, |user, session| {
+                folds.of(user, session)
+            })
         });
-        let networks = self.networks(&training_lists, scaling.width())?;
+        let retrieved = match schema.reads_first_stage() {
+            true => self.retrieve(
+                curve.propensities_for(log, bias)?.as_ref().unwrap_or(log),
+                &user_logs,
+                &folds,
+                &examples,
+            )?,
+            false => vec![None; examples.len()],
+        };
+
+        let mut training_lists: Vec<TrainingList> = examples
+            .into_par_iter()
+            .zip(retrieved)
+            .map(|(example, retrieved)| {
+                let held_out_by =
+                    folds.at_random(example.list.user as usize, example.list.session) % NETWORKS;
+                TrainingList::new(example, &crosses, counts.as_ref(), retrieved, held_out_by)
+            })
+            .collect();
+        let scaling = Scaling::learn(training_lists.iter().map(|list| &list.dense), 0.5);
+        training_lists
+            .par_iter_mut()
+            .for_each(|list| list.dense = scaling.apply(&list.dense, INPUT_LIMIT));
+        let names: Vec<InputName> =
+            scaling.kept().iter().map(|&(column, ..)| names[column].clone()).collect();
+        let networks = self.networks(&training_lists, &names)?;
 
         let sample =
             training_lists.par_iter().step_by(training_lists.len().div_ceil(CALIBRATION_LISTS));
-        let held_out = sample.map_init(Activations::default, |activations, training_list| {
-            training_list.as_ranked(&networks[training_list.fold % NETWORKS], activations)
+        let held_out = sample.map_init(Activations::default, |activations, list| {
+            list.as_ranked(&networks[list.held_out_by], activations)
         });
         let calibration = Calibration::learn(&held_out.collect::<Vec<_>>());
+        let importance =
+            importance::measure(&schema, &training_lists, &crosses, (&networks, &names));
+        memory.absorb(log, &schema, &user_logs);
         Ok(Some(Ranker {
             weights: crosses.finished(),
-            tallies: counts.finished(log),
-            past_grades: counts::past_grades(log, &user_logs),
+            tallies: counts.map(|counts| counts.finished(log)).unwrap_or_default(),
+            memory,
             networks,
-            header: RankerHeader { schema, bias, curve, scaling, calibration },
+            header: RankerHeader {
+                schema,
+                bias,
+                curve,
+                scaling,
+                calibration,
+                importance,
+                learning: Some(Learning { gains, seed: self.seed }),
+            },
         }))
     }
 
-    /// A user's sessions go to different folds, so each is scored from all the others.
-    fn fold(&self, user: usize, session: u32) -> usize {
-        let first = random::word(self.seed, "fold", &[user as u64]) % FOLDS as u64;
-        (first as usize + session as usize) % FOLDS
-    }
-
-    /// Each example's retrieval scores, by scorers that were fitted without its session.
-    fn retrieve(
+    fn networks(
         &self,
-        log: &Log,
-        user_logs: &[UserLog],
-        examples: &[ListExample],
-    ) -> Result<Vec<Option<Scores>>> {
-        let mut scores = vec![None; examples.len()];
-        for left_out in 0..REFITS {
-            let mut rows = Vec::new();
-            for (user, user_log) in user_logs.iter().enumerate() {
-                let own = user_log.rows.iter().zip(&user_log.sessions);
-                let kept =
-                    own.filter(|&(_, &session)| self.fold(user, session) % REFITS != left_out);
-                rows.extend(kept.map(|(&row, _)| row));
-            }
-            if !rows.iter().any(|&row| self.log.is_positive(row as usize)) {
-                continue;
-            }
-            let (entities, blend) = (self.refit)(&log.select(&rows))?;
-            let first_stage = FirstStage::new(&entities, &blend, log);
-            let held_out = scores
-                .iter_mut()
-                .zip(examples)
-                .filter(|(_, example)| example.fold % REFITS == left_out);
-            let mut held_out: Vec<_> =
-                held_out.map(|(scores, example)| (scores, example.list)).collect();
-            held_out.par_chunk_by_mut(|a, b| a.1.user == b.1.user).for_each_init(
-                || first_stage.scratch(),
-                |scratch, own| {
-                    let lists: Vec<&ShownList> = own.iter().map(|&(_, list)| list).collect();
-                    for ((scores, _), retrieved) in
-                        own.iter_mut().zip(first_stage.personal(&lists, &[], scratch))
-                    {
-                        **scores = retrieved;
-                    }
-                },
-            );
-        }
-        Ok(scores)
-    }
-
-    fn networks(&self, training_lists: &[TrainingList], inputs: usize) -> Result<Vec<Network>> {
+        training_lists: &[TrainingList],
+        inputs: &[InputName],
+    ) -> Result<Vec<Network>> {
+        let directions: Vec<f32> = inputs.iter().map(|input| input.direction).collect();
+        let constraints = Constraints {
+            decay: self.settings.ranker_reg.unwrap_or(Constraints::USUAL.decay),
+            directions: &directions,
+        };
         let train = |number| {
-            let paired =
-                training_lists.iter().filter(|training_list| training_list.pairs.weight() > 0.0);
-            let (held_out, training) =
-                paired.partition(|training_list| training_list.fold % NETWORKS == number);
-            NetworkTrainer { recipe: &NETWORK, number, training, held_out }.train(
-                inputs,
+            let paired = training_lists.iter().filter(|list| list.pairs.weight() > 0.0);
+            let (held_out, training) = paired.partition(|list| list.held_out_by == number);
+            NetworkTrainer { recipe: &NETWORK, number, training, held_out }.train_within(
+                &constraints,
+                inputs.len(),
                 self.seed,
                 self.observer,
             )
         };
         (0..NETWORKS).into_par_iter().with_max_len(1).map(train).collect()
     }
+}
+
+/// They are the same for every list.
+fn input_names(source: &InputSource, user_logs: &[UserLog]) -> Vec<InputName> {
+    let (list, inputs) = user_logs
+        .iter()
+        .flat_map(|user_log| source.walk(user_log, true))
+        .next()
+        .expect("there is a list");
+    let (items, mut dense) = (list.items.len(), inputs.dense);
+    Fitted {
+        linear: vec![Default::default(); items],
+        tallies: vec![Default::default(); items],
+        first_stage: None,
+    }
+    .describe(&mut dense);
+    dense.names.unwrap_or_default()
 }

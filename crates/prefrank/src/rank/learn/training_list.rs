@@ -1,17 +1,20 @@
-use super::FOLDS;
 use super::crosses::Crosses;
 use super::examples::ListExample;
+use super::folds::FOLDS;
 use crate::rank::counts::FoldCounts;
 use crate::rank::first_stage::Scores;
-use crate::rank::inputs::{Component, DenseInputs, Fitted, Inputs};
+use crate::rank::inputs::{Component, DenseInputs, Fitted, Inputs, SparseFeatures};
 use crate::rank::lists::ShownList;
 use crate::rank::network::{Activations, Network, RankingExample};
 use crate::rank::pairs::Pairs;
 
 /// A list as the networks learn it: every fitted input comes from outside its fold.
 pub(super) struct TrainingList<'a> {
-    list: &'a ShownList,
+    pub list: &'a ShownList,
     pub fold: usize,
+    /// Which network holds it out.
+    pub held_out_by: usize,
+    pub terms: SparseFeatures,
     pub dense: DenseInputs,
     pub pairs: Pairs,
     /// The linear score, with its position term.
@@ -24,16 +27,30 @@ impl<'a> TrainingList<'a> {
     pub fn new(
         example: ListExample<'a>,
         crosses: &Crosses,
-        counts: &FoldCounts<FOLDS>,
+        counts: Option<&FoldCounts<FOLDS>>,
         first_stage: Option<Scores>,
+        held_out_by: usize,
     ) -> Self {
-        let ListExample { list, fold, inputs: Inputs { mut dense, terms }, pairs } = example;
-        let linear = crosses.held_out(&terms, list.items.len(), fold);
+        let ListExample { list, fold, inputs: Inputs { mut dense, terms }, pairs, .. } = example;
+        let linear = terms.score(list.items.len(), |cross| crosses.held_out(cross, fold));
         let bias = linear.iter().map(|parts| parts[Component::Position as usize]).collect();
-        let tallies = list.items.iter().map(|item| counts.without(fold, item.item)).collect();
+        let tallies = list
+            .items
+            .iter()
+            .map(|item| counts.map(|counts| counts.without(fold, item.item)).unwrap_or_default())
+            .collect();
         let fitted = Fitted { linear, tallies, first_stage };
         fitted.describe(&mut dense);
-        Self { list, fold, dense, pairs, base: fitted.base(), bias }
+        Self {
+            list,
+            fold,
+            held_out_by,
+            terms,
+            dense: dense.dense,
+            pairs,
+            base: fitted.base(),
+            bias,
+        }
     }
 
     /// The scores that the loss sees, given a network's outputs.

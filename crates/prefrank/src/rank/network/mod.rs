@@ -1,11 +1,12 @@
 //! A small multilayer perceptron with a linear shortcut, and its gradient by hand.
 
 mod adam;
+mod monotone;
 mod scaling;
 mod trainer;
 
 pub(super) use scaling::Scaling;
-pub(super) use trainer::{NetworkRecipe, NetworkTrainer, RankingExample};
+pub(super) use trainer::{Constraints, NetworkRecipe, NetworkTrainer, RankingExample};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
@@ -104,6 +105,21 @@ impl Network {
             below = output;
         }
         below
+    }
+
+    /// The mean score of each row of `batch` under `networks`.
+    pub fn mean(
+        networks: &[Self],
+        batch: &[f32],
+        rows: usize,
+        activations: &mut Activations,
+    ) -> Vec<f32> {
+        let mut scores = vec![0.0; rows];
+        for network in networks {
+            let outputs = scores.iter_mut().zip(network.forward(batch, activations));
+            outputs.for_each(|(score, output)| *score += output / networks.len() as f32);
+        }
+        scores
     }
 
     /// Writes the gradient of a loss whose gradient in each score of the latest [`Self::forward`] is

@@ -36,6 +36,18 @@ pub(in crate::rank) struct NetworkRecipe {
     pub patience: u32,
 }
 
+/// What holds a network's weights back.
+pub(in crate::rank) struct Constraints<'a> {
+    pub decay: f32,
+    /// For each input, 1 if the output must not fall with it, -1 if it must not rise, or else 0.
+    pub directions: &'a [f32],
+}
+
+impl Constraints<'_> {
+    /// Ten times the decay did no better on public logs.
+    pub const USUAL: Self = Self { decay: 0.03, directions: &[] };
+}
+
 pub(in crate::rank) struct NetworkTrainer<'a, E> {
     pub recipe: &'a NetworkRecipe,
     pub number: usize,
@@ -44,8 +56,18 @@ pub(in crate::rank) struct NetworkTrainer<'a, E> {
 }
 
 impl<E: RankingExample> NetworkTrainer<'_, E> {
-    /// The best network on the held-out lists. If none beats the untrained one, it scores everything 0.
     pub fn train(self, inputs: usize, seed: u64, observer: &dyn Observer) -> Result<Network> {
+        self.train_within(&Constraints::USUAL, inputs, seed, observer)
+    }
+
+    /// The best network on the held-out lists. If none beats the untrained one, it scores everything 0.
+    pub fn train_within(
+        self,
+        constraints: &Constraints,
+        inputs: usize,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<Network> {
         let Self { recipe, number, mut training, mut held_out } = self;
         let random = &mut random::stream(seed, recipe.stream, &[number as u64]);
         let items: usize = training.iter().map(|example| example.items()).sum();
@@ -54,7 +76,8 @@ impl<E: RankingExample> NetworkTrainer<'_, E> {
         held_out.truncate(a_round);
 
         let mut network = Network::new(inputs, recipe.widths, random);
-        let (mut adam, mut step) = (AveragedAdam::new(&network), Minibatch::default());
+        let (mut adam, mut step) =
+            (AveragedAdam::new(&mut network, constraints), Minibatch::default());
         let (mut least, mut best, mut best_round) =
             (step.loss(&network, &held_out), network.clone(), 0);
         for round in 1..=recipe.max_rounds {

@@ -1,9 +1,14 @@
 //! Ranking shown lists.
 
+mod constraints;
 mod inputs;
 mod oracle;
+mod pages;
 mod promises;
 mod recovery;
+mod search;
+mod time;
+mod yardstick;
 
 use prefrank::log::{Attribute, Columns};
 use prefrank::settings::{ModelKind, Validation};

@@ -131,7 +131,7 @@ fn each_way_of_removing_position_bias_beats_leaving_it_in() {
     println!("true appeal by rank and by recommend: left in {biased:.3?}, {ways:.3?}");
     assert_eq!(
         ways.map(|way| way.0),
-        [PositionBias::Term, PositionBias::Weights, PositionBias::Weights]
+        [PositionBias::Term, PositionBias::Weights, PositionBias::Term]
     );
     assert!(
         ways.iter()
