@@ -3,7 +3,8 @@
 // A query has a sorted list of special items, each with an addition to its score; a seen item's is
 // minus infinity. `start_lists` scores those, and `scan_items` all the others.
 
-constexpr u32 TILE = 128, SLICE = 32;
+// Two blocks' slices fit the 64 KB of shared memory that a Turing multiprocessor has.
+constexpr u32 TILE = 128, SLICE = 16;
 
 struct __align__(8) Entry {
   u32 item;
@@ -44,10 +45,11 @@ KERNEL void turn_rows(const float* rows, u32 stride, const u32* order, u32 count
         row && factor < stride ? row[factor] : 0;
 }
 
-// A warp a query. An item that is named several times gains each addition in turn.
+// A warp a query. An item that is named several times gains each addition in turn. The query has a
+// list for each of the `parts` of the items; all but the first start with only its last score.
 KERNEL void start_lists(const float* queries, u32 count, const float* items, const float* bias,
                         u32 stride, const u64* bounds, const u32* specials, const float* additions,
-                        Entry* lists, u32 k, float* lengths) {
+                        Entry* lists, u32 k, u32 parts, float* lengths) {
   u64 query = warp_number();
   if (query >= count) return;
   const float* vector = queries + query * stride;
@@ -73,32 +75,38 @@ KERNEL void start_lists(const float* queries, u32 count, const float* items, con
     __syncwarp();
     enter(offers, entry, lists, query, k);
   }
+  __syncwarp();
+  Entry bar = {NONE, lists[query * k + k - 1].score};
+  for (u64 part = 1; part < parts; part++)
+    for (u32 at = lane_number(); at < k; at += WARP) lists[(part * count + query) * k + at] = bar;
 }
 
 // Which of a tile's 128 places is a thread's `at`-th of eight.
 INLINE u32 place_of(u32 thread, u32 at) { return at / 4 * (TILE / 2) + thread * 4 + at % 4; }
 
-// A block takes a tile of queries past every tile of items, and a thread holds 8 × 8 scores. Each
+// A block takes a tile of queries past one of the `parts` of the tiles `from` up to `to`: every so
+// many, so that each part meets promising items first. A thread holds 8 × 8 scores, and each
 // query belongs to one warp. `reaches` has each tile's highest bias and longest vector, so that a
 // tile which can enter no list is passed over. `order` and `bias` go by place in the tiles.
 KERNEL void __launch_bounds__(THREADS, 2)
 scan_items(const float4* __restrict__ queries, const float* __restrict__ lengths, u32 count,
            const float4* __restrict__ items, const float* __restrict__ bias,
-           const u32* __restrict__ order, const float2* __restrict__ reaches, u32 tiles, u32 depth,
-           const u64* bounds, const u32* specials, Entry* lists, u32 k) {
+           const u32* __restrict__ order, const float2* __restrict__ reaches, u32 from, u32 to,
+           u32 parts, u32 depth, const u64* bounds, const u32* specials, Entry* lists, u32 k) {
   __shared__ float4 left[SLICE * TILE / 4], right[SLICE * TILE / 4];
   // What a score must reach to matter.
   __shared__ float bars[TILE];
-  u32 y = threadIdx.x / 16, x = threadIdx.x % 16, first = blockIdx.x * TILE;
+  u32 y = threadIdx.x / 16, x = threadIdx.x % 16, first = blockIdx.x / parts * TILE;
+  lists += (u64)(blockIdx.x % parts) * count * k;
   // Eight lanes of each sixteen look after a query each.
   u32 own = place_of(y, x % 8);
   bool keeps = x < 8 && first + own < count;
   auto bar_of = [&] { return fmaxf(lists[(u64)(first + own) * k + k - 1].score, -3e38f); };
   float length = keeps ? lengths[first + own] : 0;
   if (x < 8) bars[own] = keeps ? bar_of() : -MASKED;
-  queries += (u64)blockIdx.x * depth * (TILE / 4);
+  queries += (u64)first * depth / 4;
 
-  for (u32 tile = 0; tile < tiles; tile++) {
+  for (u32 tile = from + blockIdx.x % parts; tile < to; tile += parts) {
     float2 reach = reaches[tile];
     if (!__syncthreads_or(keeps && reach.x + length * reach.y >= bars[own])) continue;
     float scores[8][8];

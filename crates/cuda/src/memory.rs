@@ -38,9 +38,12 @@ impl Cuda {
     pub(crate) fn upload<T: Pod>(&self, values: &[T]) -> Result<Array<T>> {
         let mut array = self.zeros(values.len())?;
         if !values.is_empty() {
-            // The driver has read pageable memory by the time that this returns.
+            // The copy is asynchronous, and may read `values` until the stream has caught up.
             let bytes: &[u8] = bytemuck::cast_slice(values);
-            self.stream.memcpy_htod(bytes, &mut array.bytes).map_err(failed)?;
+            self.stream
+                .memcpy_htod(bytes, &mut array.bytes)
+                .and_then(|()| self.stream.synchronize())
+                .map_err(failed)?;
         }
         Ok(array)
     }

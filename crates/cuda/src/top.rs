@@ -10,7 +10,12 @@ use crate::memory::Array;
 /// The items or queries of a tile.
 const TILE: usize = 128;
 /// A tile's factors are padded to a multiple of this.
-const SLICE: usize = 32;
+const SLICE: usize = 16;
+/// Few queries fill a card by dividing the items into at most this many parts, of at least so many tiles.
+const MOST_PARTS: usize = 16;
+const PART_TILES: usize = 4;
+/// The multiply-adds of one launch: about 50 ms of the slowest Turing card, where a display's watchdog allows 2 s.
+const LAUNCH_WORK: usize = 1 << 36;
 /// Among this many items of like promise, those of like length share a tile, which keeps its bound tight.
 const BAND: usize = 8 * TILE;
 /// A tile's bound is raised by this share, which is more than rounding can add to a score.
@@ -82,20 +87,38 @@ impl DeviceCatalogue for Tiles<'_> {
         let (specials, additions) =
             (gpu.upload_sets(queries.specials)?, gpu.upload(queries.additions)?);
         let (turned, lengths) = (gpu.zeros::<f32>(tiles * TILE * depth)?, gpu.zeros::<f32>(count)?);
-        let lists = gpu.zeros::<[u32; 2]>(count * k)?;
+        let parts = (gpu.resident_blocks("scan_items")? / tiles)
+            .min(reaches.len() / PART_TILES)
+            .clamp(1, MOST_PARTS);
+        let lists = gpu.zeros::<[u32; 2]>(parts * count * k)?;
         launch! { gpu, turn_rows[tiles](vectors, stride, None::<u64>, count, depth, turned) }?;
         launch! { gpu, start_lists[warps(count)](
             vectors, count, self.vectors, self.bias, stride,
-            specials.bounds, specials.values, additions, lists, k, lengths,
+            specials.bounds, specials.values, additions, lists, k, parts, lengths,
         ) }?;
-        launch! { gpu, scan_items[tiles](
-            turned, lengths, count, self.turned, self.placed_bias, self.order,
-            reaches, reaches.len(), depth, specials.bounds, specials.values, lists, k,
-        ) }?;
-        let list = |entries: &[[u32; 2]]| {
-            let filled = &entries[..entries.partition_point(|&[item, _]| item != NONE)];
-            filled.iter().map(|&[item, score]| (item, f32::from_bits(score))).collect()
+        let run = (LAUNCH_WORK / (tiles * TILE * TILE * depth)).max(1).next_multiple_of(parts);
+        for from in (0..reaches.len()).step_by(run) {
+            launch! { gpu, scan_items[tiles * parts](
+                turned, lengths, count, self.turned, self.placed_bias, self.order,
+                reaches, from, reaches.len().min(from + run), parts, depth,
+                specials.bounds, specials.values, lists, k,
+            ) }?;
+        }
+        let lists = lists.read()?;
+        let merged = |query: usize| {
+            let entries = lists
+                .chunks(k)
+                .skip(query)
+                .step_by(count)
+                .flatten()
+                .filter(|&&[item, _]| item != NONE);
+            let mut list: Vec<(u32, f32)> =
+                entries.map(|&[item, score]| (item, f32::from_bits(score))).collect();
+            // Adding zero makes -0 and 0 one score.
+            list.sort_by(|a, b| (b.1 + 0.0).total_cmp(&(a.1 + 0.0)).then(a.0.cmp(&b.0)));
+            list.truncate(k);
+            list
         };
-        Ok(lists.read()?.chunks(k).map(list).collect())
+        Ok((0..count).map(merged).collect())
     }
 }

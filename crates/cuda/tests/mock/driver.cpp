@@ -83,7 +83,12 @@ int cuDevicePrimaryCtxRetain(void** context, int) { return *context = &arrays, S
 int cuDevicePrimaryCtxRelease_v2(int) { return SUCCESS; }
 int cuCtxGetCurrent(void** context) { return *context = current, SUCCESS; }
 int cuCtxSetCurrent(void* context) { return current = context, SUCCESS; }
-int cuStreamSynchronize(void*) { return in_context(), SUCCESS; }
+// A copy to the card reads its source as late as the driver may: at the next wait.
+static thread_local struct { char* to; const char* from; size_t size; } upload;
+int cuStreamSynchronize(void*) {
+  if (upload.size) memcpy(upload.to, upload.from, upload.size);
+  return upload.size = 0, in_context(), SUCCESS;
+}
 int cuModuleUnload(void*) { return in_context(), SUCCESS; }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
@@ -149,7 +154,7 @@ int cuMemsetD8Async(char* to, unsigned char value, size_t size, void*) {
   return in_context(), check(to, size), memset(to, value, size), SUCCESS;
 }
 int cuMemcpyHtoDAsync_v2(char* to, const char* from, size_t size, void*) {
-  return in_context(), check(to, size), memcpy(to, from, size), SUCCESS;
+  return in_context(), check(to, size), upload = {to, from, size}, SUCCESS;
 }
 int cuMemcpyDtoHAsync_v2(char* to, const char* from, size_t size, void*) {
   return in_context(), check(from, size), memcpy(to, from, size), SUCCESS;
