@@ -1,0 +1,5 @@
+//! One contract, which both databases pass.
+
+mod contract;
+mod postgres;
+mod secrets;
