@@ -69,9 +69,10 @@ def with_time(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_conditions(options: dict[str, Any]) -> dict[str, Any]:
-    """`where={"city": "Paris"}` stands for `where="city=Paris"`, and likewise for `cap`."""
+    """`where={"city": "Paris"}` stands for `where="city=Paris"`, and likewise for `cap`;
+    `pin={"h7": 1}` for `pin="h7:1"`, and likewise for `boost`."""
     return options | {
-        option: [f"{name}={spelling(value)}" for name, value in options[option].items()]
-        for option in ("where", "cap")
+        option: [f"{name}{sign}{spelling(value)}" for name, value in options[option].items()]
+        for option, sign in {"where": "=", "cap": "=", "boost": ":", "pin": ":"}.items()
         if isinstance(options.get(option), Mapping)
     }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use prefrank::Error;
+use prefrank_store::without_passwords;
 use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
@@ -15,9 +16,11 @@ pub fn made<'py>(py: Python<'py>, maker: &str, arguments: impl PyCallArgs<'py>) 
 }
 
 pub fn raised(py: Python, error: Error) -> PyErr {
+    // An address that was given in the wrong place may be quoted.
+    let text = without_passwords(&error.to_string());
     let class = match &error {
         Error::File { cause, .. } => {
-            return std::io::Error::new(cause.kind(), error.to_string()).into();
+            return std::io::Error::new(cause.kind(), text).into();
         }
         Error::Interrupted => return PyKeyboardInterrupt::new_err(()),
         Error::Usage(_) => "UsageError",
@@ -26,7 +29,7 @@ pub fn raised(py: Python, error: Error) -> PyErr {
         Error::Device(_) => "DeviceError",
         _ => "InputError",
     };
-    made(py, class, (error.to_string(),))
+    made(py, class, (text,))
 }
 
 pub fn of_panic(py: Python, panic: Box<dyn Any + Send>) -> PyErr {

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prefrank::log::Ids;
-use prefrank::{Ask, Error, Figure, IndexUse, Observer, Request, Result, Update, Variety, message};
+use prefrank::{
+    Ask, Error, Figure, IndexUse, ModelView, Observer, Request, Result, Rules, Update, Variety,
+    message,
+};
 use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
 use prefrank_io::live::{self, Event, Text};
@@ -16,7 +19,7 @@ use crate::buffer::{
     VectorBytes, {self},
 };
 use crate::cells::is_plain_integer;
-use crate::input::{IdTypes, ReadOptions, Source, Tables};
+use crate::input::{IdTypes, ReadOptions, Source, Tables, id_types};
 use crate::options::Options;
 use crate::table::Table;
 use crate::worker::{
@@ -298,14 +301,21 @@ impl Model {
 
     fn rank(&self, caller: &Caller, log: Source, options: &str) -> PyResult<(Table, IdTypes)> {
         let mut options = Options::parse(caller.py(), options)?;
-        let (variety, read_options): (Variety, _) =
-            (options.take()?, ReadOptions::finishing(options)?);
+        let (variety, rules): (Variety, Rules) = (options.take()?, options.take()?);
+        let read_options = ReadOptions::finishing(options)?;
         self.run(caller, move |model, watch| {
             let reader = read_options.reader(watch).for_model(model).for_ranking();
             let (log, types) = log.log(&reader, watch)?;
-            let ranked = model.rank_with(&log, &variety)?;
+            let ranked = ModelView::from(model).rank(&log, &variety, &rules)?;
             watch.notices(&ranked.notices);
-            Ok((Table::of(results::rankings(&ranked.lists, model.is_calibrated()))?, types))
+            Ok((
+                Table::of(results::rankings_after(
+                    rules.offset,
+                    &ranked.lists,
+                    model.is_calibrated(),
+                ))?,
+                types,
+            ))
         })
     }
 
@@ -329,12 +339,14 @@ impl Model {
             if log.is_none() {
                 reader.check_idle()?;
             }
-            let (log, types) = log.map(|log| log.log(&reader, watch)).transpose()?.unzip();
+            let reading = log.map(|log| log.read(&reader)).transpose()?;
+            let (log, report) = reading.map(|it| (it.log, it.report)).unzip();
+            report.iter().for_each(|report| report.tell(watch));
             let update =
                 Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };
-            let mut updated = model.update(&update, watch)?;
+            let mut updated = prefrank_io::update(model, update, report.as_ref(), watch)?;
             updated.restrict(privacy);
-            Ok((updated.into(), types.unwrap_or_default()))
+            Ok((updated.into(), report.as_ref().map(id_types).unwrap_or_default()))
         })
     }
 }

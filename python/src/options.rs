@@ -76,7 +76,7 @@ pub fn read_settings(py: Python, path: PathBuf) -> PyResult<String> {
 fn widen(name: &str, given: &mut Value, default: &Value) {
     *given = match &*given {
         // A condition's value may hold a comma.
-        Value::String(text) if name == "where" => json!([text]),
+        Value::String(text) if matches!(name, "where" | "boost" | "pin") => json!([text]),
         Value::String(text) if default.is_array() => text.split(',').map(str::trim).collect(),
         Value::Number(number) if name.ends_with("_col") => number.to_string().into(),
         _ => return,

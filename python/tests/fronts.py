@@ -41,9 +41,11 @@ def served(*arguments):
         try:
             address = next(line for line in process.stderr if "listening" in line).split()[-1]
 
-            def post(path, body):
+            def post(path, body, method="POST"):
+                asked = urllib.request.Request(address + path, json.dumps(body).encode())
+                asked.method = method
                 try:
-                    answer = _OPENER.open(address + path, json.dumps(body).encode(), timeout=60)
+                    answer = _OPENER.open(asked, timeout=60)
                 except urllib.error.HTTPError as refusal:
                     answer = refusal
                 with answer:

@@ -89,7 +89,13 @@ def test_the_commands_run(page, files, demo, cli):
                     assert printed.status == 0, (line, printed.notices)
                 case ["curl", address, "-d", body]:
                     status, answer = post(address[address.index("/") :], json.loads(body))
-                    assert status == 200 and answer["items"], (line, answer)
+                    assert status == 200 and (answer.get("items") or answer["accepted"]), line
+                case ["curl", "-X", method, address, *rest]:
+                    body = json.loads(rest[-1]) if rest else {}
+                    assert post(address[address.index("/") :], body, method) == (
+                        200,
+                        {"accepted": 1},
+                    )
                 case ["cd", folder]:
                     os.chdir(folder)
         for body in map(json.loads, blocks(page, "json")):

@@ -29,6 +29,7 @@ READING = """
     --min-grade 2 | --context other_user | --features amount | --intent party | --session-gap 1d
     --delimiter ; | --no-header | --encoding utf-16le | --time-format excel | --decimal comma
     --sheet other | --quantity-col amount | --event-id-col time | --order-col other_user
+    --table events | --query select | --since 1d | --until 1d
 """
 OTHERS = """
     --settings s.toml | --model cosine | --items other_items.csv | --item-features price
@@ -38,13 +39,14 @@ OTHERS = """
     --users users.csv | --all | --history h1 | --only some_items | --exclude some_items
     --item h2 | --versus h2 | --remove-users users.csv | --remove-items some_items
     --horizon 10m | --second-stage true | --users-are-items | --only-seen | --time 1700002000
-    --together | --no-worse
+    --together | --no-worse | --boost price>20:1000 | --pin h7:1 | --offset 2
 """
 # What a flag needs beside it to have anything to change.
 BESIDE = {"--decimal": "--propensity-col chance", "--correct-draws": "--negatives popular"}
 # They change how long the work takes or where it is done, and have tests of their own.
 ELSEWHERE = {"--help", "--threads", "--exact", "--budget", "--host", "--port", "--token-file"}
-ELSEWHERE |= {"--checkpoint", "--device"}
+ELSEWHERE |= {"--checkpoint", "--device", "--events", "--write-token-file", "--retain"}
+ELSEWHERE |= {"--max-events"}
 # These only steer the search of `tune`, which gets no time here, since a clock does not repeat.
 SEARCH = ["--validation", "--items", "--item-features", "--user-attributes"]
 

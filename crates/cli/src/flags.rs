@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use prefrank::log::Roles;
-use prefrank::{Ask, Error, Log, Model, Request, Result};
+use prefrank::{Ask, Error, Log, Model, Request, Result, Rules};
 use prefrank_io::{Dialect, IdReader, LogReader, Source, Tables, clean_id};
 
 use crate::terminal::{Terminal, tell};
 
 #[derive(clap::Args)]
 pub struct LogFlags {
-    /// CSV, TSV (also .gz, .zst), JSON Lines, Parquet or xlsx files, folders, or - for standard input
+    /// CSV, TSV (also .gz, .zst), JSON Lines, Parquet or xlsx files, folders, - for standard input, or a database: sqlite:FILE or postgres://..
     #[arg(required = true, value_name = "LOG")]
     pub logs: Vec<PathBuf>,
     #[command(flatten)]
@@ -71,6 +71,8 @@ impl From<TableFlags> for Tables {
 pub struct RequestFlags {
     #[command(flatten)]
     pub request: Request,
+    #[command(flatten)]
+    rules: Rules,
     /// Lists hold only the items in this file, one id a line, or in a table's item column
     #[arg(long = "only", value_name = "FILE", group = "id_files")]
     only_file: Option<PathBuf>,
@@ -91,7 +93,13 @@ impl RequestFlags {
         let read = |file: &Option<PathBuf>| file.as_ref().map(|file| reader.read(file)).transpose();
         let (only, exclude) =
             (read(&self.only_file)?, read(&self.exclude_file)?.unwrap_or_default());
-        let ask = model.ask(&Request { only, exclude, context, ..self.request.clone() })?;
+        let ask = model.ask(&Request {
+            only,
+            exclude,
+            context,
+            rules: self.rules.clone(),
+            ..self.request.clone()
+        })?;
         ask.notices().iter().for_each(tell);
         Ok(ask)
     }

@@ -8,10 +8,11 @@ mod terminal;
 mod training;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 
 use clap::Parser;
 use prefrank::{Error, Result, message};
+use prefrank_store::without_passwords;
 
 use commands::Command;
 
@@ -38,8 +39,13 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     let call = match Call::try_parse_from(arguments) {
         Ok(call) => call,
         Err(message) => {
+            let (text, shown) = (message.to_string(), without_passwords(&message.to_string()));
             // Help that is piped to a reader who has left is no failure.
-            let _ = message.print();
+            let _ = if shown == text {
+                message.print()
+            } else {
+                std::io::stderr().write_all(shown.as_bytes())
+            };
             return message.exit_code() as u8;
         }
     };

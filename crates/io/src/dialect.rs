@@ -1,6 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-/// How a file is spelt, where that cannot be told from the file. A model never stores it.
+#[cfg(feature = "clap")]
+const DATABASES: &str = "Databases (a log given as sqlite:FILE or postgres://..)";
+
+/// How a file is spelt, where that cannot be told from the file, and which rows of a database are the
+/// log. A model never stores it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
@@ -25,6 +29,18 @@ pub struct Dialect {
     /// The sheet of a workbook that holds the log
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
     pub sheet: Option<String>,
+    /// The table or view that holds the log, in place of the event store
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = DATABASES))]
+    pub table: Option<String>,
+    /// A query that gives the log, in place of the event store; it cannot write
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SQL", help_heading = DATABASES))]
+    pub query: Option<String>,
+    /// Read the store's events from this time on, or from this long ago, as in 1d
+    #[cfg_attr(feature = "clap", arg(long, value_name = "TIME", help_heading = DATABASES))]
+    pub since: Option<String>,
+    /// Read the store's events before this time, or before this long ago
+    #[cfg_attr(feature = "clap", arg(long, value_name = "TIME", help_heading = DATABASES))]
+    pub until: Option<String>,
 }
 
 /// The mark between a number's whole part and its fraction.

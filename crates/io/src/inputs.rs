@@ -6,8 +6,10 @@ use arrow_array::RecordBatchReader;
 use prefrank::device::Device;
 use prefrank::log::Roles;
 use prefrank::{
-    AttributeTable, Error, Fit, Log, Model, Observer, Privacy, Result, Settings, message,
+    AttributeTable, Error, Fit, Log, Model, Observer, Privacy, Result, Settings, Silent, Update,
+    message,
 };
+use prefrank_store::ItemCell;
 
 use crate::dialect::Dialect;
 use crate::keyed::AttributeReader;
@@ -153,10 +155,60 @@ impl FitInputs {
         let Reading { log, report } = log.read(&reader)?;
         report.tell(observer);
         warnings(&log).iter().for_each(|warning| observer.notice(warning));
-        let [item_table, user_table] = tables.read_beside(&log, &roles, &dialect, observer)?;
+        let mut tables = tables;
+        // The store's cells may be the only table of items.
+        let has_cells = report.store.as_ref().is_some_and(|store| !store.items.is_empty());
+        let features = if has_cells && tables.items.is_none() {
+            std::mem::take(&mut tables.item_features)
+        } else {
+            Vec::new()
+        };
+        let [mut item_table, mut user_table] =
+            tables.read_beside(&log, &roles, &dialect, observer)?;
+        if let Some(store) = &report.store {
+            item_table = with_cells(&item_table, &AttributeTable::default(), &store.items)?;
+            if !features.is_empty() {
+                item_table = item_table.learning_from(&features)?;
+            }
+            user_table = user_table.without_ids(|user| store.erasures.contains(user))?;
+        }
         let (users, items) = (log.users.ids().len(), log.items.ids().len());
         observer.inform(&format!("read {} rows: {users} users, {items} items", log.len()));
         let fit = Fit::new(&log).settings(settings).observer(observer).device(device.as_deref());
         Ok((run(fit.items(item_table).user_attributes(user_table))?, log.roles.clone(), report))
     }
+}
+
+/// The model after `update`, whose log was read with `report`. Of an event store, the erasures are taken
+/// in first, so that their users' later events begin a new history; and then its items' cells.
+pub fn update(
+    model: &Model,
+    mut update: Update,
+    report: Option<&Report>,
+    observer: &dyn Observer,
+) -> Result<Model> {
+    let Some(store) = report.and_then(|report| report.store.as_ref()) else {
+        return model.update(&update, observer);
+    };
+    update.items = with_cells(&update.items, model.item_attributes(), &store.items)?;
+    update.user_attributes =
+        update.user_attributes.without_ids(|user| store.erasures.contains(user))?;
+    let erased = model.known_users().filter(|user| store.erasures.contains(user));
+    let remove_users: Vec<String> = erased.map(String::from).collect();
+    if remove_users.is_empty() {
+        return model.update(&update, observer);
+    }
+    observer.inform(&format!("users erased: {}", remove_users.len()));
+    // A notice would name them.
+    model.update(&Update { remove_users, ..Update::default() }, &Silent)?.update(&update, observer)
+}
+
+/// `table` with the store's `cells`. An update replaces all of a row's cells, so those that neither has
+/// are the `held` ones.
+fn with_cells(
+    table: &AttributeTable,
+    held: &AttributeTable,
+    cells: &[ItemCell],
+) -> Result<AttributeTable> {
+    table.with_cells(held, cells.iter().map(|it| (&*it.item, &*it.column, &*it.value)))
 }

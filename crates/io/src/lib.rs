@@ -17,6 +17,7 @@
 
 mod cell;
 mod dialect;
+mod event;
 mod export;
 mod inputs;
 mod keyed;
@@ -30,6 +31,7 @@ mod page;
 pub mod results;
 mod source;
 mod split;
+
 mod summary;
 mod warnings;
 
@@ -37,8 +39,10 @@ pub use cell::id::clean_id;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
 #[doc(hidden)]
-pub use inputs::{FitInputs, Source, Tables};
+pub use inputs::{FitInputs, Source, Tables, update};
 pub use keyed::{AttributeReader, IdReader};
+#[doc(hidden)]
+pub use log::stored;
 pub use log::{Agreement, Findings, LogPart, LogReader, Reading, Report};
 pub use names::attribute_name;
 #[doc(hidden)]

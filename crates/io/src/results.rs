@@ -26,7 +26,7 @@ pub fn recommendations<'a>(
     let k = ask.longest().max(1);
     let chunks = users.chunks((FRAME_ROWS / k).max(LEAST_USERS).min(MOST_ROWS.div_ceil(k)));
     let chunks = chunks.chain(users.is_empty().then_some(users));
-    chunks.map(|users| Ok(lists(users, &ask.recommend(users))))
+    chunks.map(|users| Ok(lists(users, &ask.recommend(users), ask.offset())))
 }
 
 /// [`recommendations`], made on `device` if there is one.
@@ -37,7 +37,7 @@ pub fn recommendations_on<'a>(
 ) -> Result<Box<dyn Iterator<Item = Result<Frame<'a>>> + 'a>> {
     Ok(match device.map(|device| ask.on(device)).transpose()? {
         Some(ask) if !users.is_empty() => Box::new(
-            users.chunks(ask.batch()).map(move |users| Ok(lists(users, &ask.recommend(users)?))),
+            users.chunks(ask.batch()).map(move |users| Ok(lists(users, &ask.recommend(users)?, 0))),
         ),
         _ => Box::new(recommendations(ask, users)),
     })
@@ -56,14 +56,23 @@ pub fn unknown_users<'a>(
     })
 }
 
-fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>]) -> Frame<'a> {
+fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>], offset: usize) -> Frame<'a> {
     let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();
     let sources = lists.iter().flat_map(|list| repeat_n(list.source.name(), list.entries.len()));
-    ranked(["user", "item"], users, &entries).text("source", sources)
+    ranked(["user", "item"], users, &entries, offset).text("source", sources)
 }
 
 /// `list,rank,item,score`, and `probability` if `calibrated`; a frame at a time and at least one.
 pub fn rankings<'a>(
+    lists: &'a [Ranking<'a>],
+    calibrated: bool,
+) -> impl Iterator<Item = Result<Frame<'a>>> {
+    rankings_after(0, lists, calibrated)
+}
+
+/// The same for lists that begin after so many places.
+pub fn rankings_after<'a>(
+    offset: usize,
     lists: &'a [Ranking<'a>],
     calibrated: bool,
 ) -> impl Iterator<Item = Result<Frame<'a>>> {
@@ -72,7 +81,7 @@ pub fn rankings<'a>(
         let entries = || lists.iter().flat_map(|list| &list.entries);
         let frame = Frame::new()
             .text("list", lists.iter().flat_map(|list| repeat_n(list.list, list.entries.len())))
-            .integer("rank", lists.iter().flat_map(|list| 1..=list.entries.len() as i64))
+            .integer("rank", lists.iter().flat_map(|list| ranks(offset, list.entries.len())))
             .text("item", entries().map(|entry| entry.id))
             .single("score", entries().map(|entry| entry.score));
         let chances = entries().map(|entry| entry.probability.unwrap_or(f32::NAN));
@@ -85,7 +94,7 @@ pub fn similar<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["query", "item"], items, &ask.similar(items)?))
+    Ok(for_items(["query", "item"], items, &ask.similar(items)?, ask.offset()))
 }
 
 /// The same for the items that are [taken together](Ask::together).
@@ -93,7 +102,7 @@ pub fn together<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["query", "item"], items, &ask.together(items)?))
+    Ok(for_items(["query", "item"], items, &ask.together(items)?, ask.offset()))
 }
 
 /// `item,rank,user,score`, and a notice for each item that has no list.
@@ -101,7 +110,7 @@ pub fn audience<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["item", "user"], items, &ask.audience(items)?))
+    Ok(for_items(["item", "user"], items, &ask.audience(items)?, 0))
 }
 
 /// `frame` with the attributes of each row's item in further `columns`.
@@ -190,18 +199,20 @@ fn for_items<'a>(
     names: [&'a str; 2],
     items: &'a [impl AsRef<str>],
     lists: &[Option<Vec<Entry<'a>>>],
+    offset: usize,
 ) -> (Frame<'a>, Vec<String>) {
     let unknown = items.iter().zip(lists).filter(|(_, list)| list.is_none());
     let notices = unknown.map(|(item, _)| unknown_item(item.as_ref()));
     let entries: Vec<&[Entry]> =
         lists.iter().map(|list| list.as_deref().unwrap_or_default()).collect();
-    (ranked(names, items, &entries), notices.collect())
+    (ranked(names, items, &entries, offset), notices.collect())
 }
 
 fn ranked<'a>(
     [query, answer]: [&'a str; 2],
     queries: &'a [impl AsRef<str>],
     lists: &[&[Entry<'a>]],
+    offset: usize,
 ) -> Frame<'a> {
     // Sized up front: a flattened iterator does not know its length.
     fn column<T, I: Iterator<Item = T>>(lists: &[&[Entry]], cells: impl Fn(usize) -> I) -> Vec<T> {
@@ -211,7 +222,11 @@ fn ranked<'a>(
     }
     Frame::new()
         .text(query, column(lists, |at| repeat_n(queries[at].as_ref(), lists[at].len())))
-        .integer("rank", column(lists, |at| 1..lists[at].len() as i64 + 1))
+        .integer("rank", column(lists, |at| ranks(offset, lists[at].len())))
         .text(answer, column(lists, |at| lists[at].iter().map(|entry| entry.id)))
         .single("score", column(lists, |at| lists[at].iter().map(|entry| entry.score)))
+}
+
+fn ranks(offset: usize, length: usize) -> impl Iterator<Item = i64> {
+    (1..=length).map(move |place| (offset + place) as i64)
 }

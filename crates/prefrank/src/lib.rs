@@ -49,19 +49,19 @@ mod store;
 mod train;
 
 pub use data::attribute::AttributeTable;
-pub use data::log::Log;
+pub use data::log::{Bookmark, Log};
 pub use data::session::{Funnel, Stage};
 pub use data::{Split, attribute, log, simulate};
 pub use diagnostics::{Error, Message, Observer, Progress, Result, Silent};
 pub use eval::{Evaluate, Figure};
 pub use fit::{Compare, Comparison, Contender, Example, ExampleItem, Fit, Update};
 pub use model::{
-    Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, List, Model, Ranked, Ranking, Rankings,
-    Reason, Source, Vectors,
+    Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, List, Model, ModelView, Overlay, Ranked,
+    Ranking, Rankings, Reason, Source, Vectors,
 };
 pub use rank::PositionCurve;
 pub use retrieve::IndexReport;
-pub use settings::{PositionBias, Request, Settings, Variety};
+pub use settings::{PositionBias, Request, Rules, Settings, Variety};
 #[doc(hidden)]
 pub use store::{Privacy, write_atomically};
 #[doc(hidden)]

@@ -1,23 +1,31 @@
-//! A prefrank model over HTTP. The server keeps no state but the model, and logs no request.
+//! A prefrank model over HTTP. The server's state is the model and, if it has an event store, the stored
+//! events that the model lacks. It logs no request.
 
 mod access;
+mod app;
 mod calls;
 mod connections;
+mod health;
 mod limits;
+mod live;
 mod metrics;
 mod model_slot;
 mod openapi;
 mod refusal;
 mod routes;
+mod served;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use prefrank::{Error, Observer, Result};
+use prefrank_store::Address;
 
 use access::Access;
-use model_slot::ModelSlot;
+use app::App;
+use model_slot::{ModelSlot, Watch};
 
 /// What to serve, and to whom.
 #[derive(Clone)]
@@ -34,30 +42,69 @@ pub struct Server {
     pub exact: bool,
 }
 
+/// Where a server keeps events, and who may send them.
+#[derive(Clone)]
+pub struct Events {
+    /// The event store, which is created if need be.
+    pub address: Address,
+    /// The bearer token that writes must carry. Where reading needs a token, writing needs this one.
+    pub write_token: Option<String>,
+    /// Older events are deleted.
+    pub retain: Option<Duration>,
+    /// The most stored events that the model may lack. Each is held in memory, and more are refused.
+    pub max_events: u64,
+}
+
 impl Server {
     /// Serves until SIGTERM or Ctrl-C, and then finishes the requests in hand, unless a second
     /// one [interrupts](Error::Interrupted) that. It uses as many threads as rayon's current pool
     /// has, and gives notices to `say`.
     pub fn run(self, say: fn(&str)) -> Result<()> {
+        self.run_with(None, say)
+    }
+
+    /// Like [`Self::run`], and with `events` it takes writes and follows their store.
+    pub fn run_with(self, events: Option<Events>, say: fn(&str)) -> Result<()> {
         let observer: Arc<dyn Observer + Send> = Arc::new(Lines(say));
         let Self { model, host, port, token, exact } = self;
         let failed = |cause| Error::input(format!("cannot listen on {host} port {port}: {cause}"));
         let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs().map_err(failed)?;
         let addresses: Vec<SocketAddr> = addresses.collect();
-        let access = Access::new(&addresses, token)?;
+        let access =
+            Access::new(&addresses, token, events.as_ref().and_then(|it| it.write_token.clone()))?;
         let threads = rayon::current_num_threads();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = Arc::new(pool.map_err(|cause| Error::input(cause.to_string()))?);
-        let slot = ModelSlot::watch(model, exact, pool.clone(), observer.clone())?;
-        let app = routes::router(slot, access, pool);
+        let (retain, max_events) =
+            events.as_ref().map_or((None, 0), |it| (it.retain, it.max_events));
+        let events = events.map(|events| events.address);
+        let watch =
+            Watch { path: model, exact, events, pool: pool.clone(), observer: observer.clone() };
 
         let serve = async {
-            let (listener, mut signal) = (connections::listen(&addresses)?, stop_signals()?);
+            // Before the model is opened, since process 1 ignores a signal that has no handler.
+            let mut signal = stop_signals()?;
+            let slot = tokio::select! {
+                slot = in_background(move || ModelSlot::watch(watch, retain)) => slot,
+                () = signal() => return Ok(Ok(())),
+            };
+            let slot = match slot {
+                Ok(slot) => slot,
+                Err(error) => return Ok(Err(error)),
+            };
+            let listener = connections::listen(&addresses)?;
             observer.inform(&format!("listening on http://{}", listener.local_addr()?));
+            let app = routes::router(App::new(slot.clone(), access, pool, max_events));
             let open = connections::serve(listener, app, signal()).await;
+            let drained = async {
+                open.closed().await;
+                if let Some(writer) = &slot.writer {
+                    writer.stop().await;
+                }
+            };
             observer.inform("stopping, once the requests in hand are answered");
             tokio::select! {
-                _ = tokio::time::timeout(limits::DRAIN, open.closed()) => Ok(Ok(())),
+                _ = tokio::time::timeout(limits::DRAIN, drained) => Ok(Ok(())),
                 () = signal() => Ok(Err(Error::Interrupted)),
             }
         };
@@ -67,6 +114,15 @@ impl Server {
         runtime.shutdown_background();
         served?
     }
+}
+
+/// Runs `work` on a thread outside the runtime, where it may start one of its own.
+async fn in_background<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (reply, replied) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || reply.send(work()).ok());
+    replied.await.unwrap_or_else(|_| Err(Error::input("the server has a fault")))
 }
 
 #[cfg(unix)]

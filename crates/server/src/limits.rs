@@ -17,7 +17,16 @@ pub const BACKLOG: u32 = 4096;
 const CONDITION_BYTES: usize = 1000;
 /// The longest list and history of a request that is answered at once.
 pub const PLAIN: usize = 50;
-/// Requests that are being read or answered.
+/// The most events of such a request's user. A blend without a second stage reads them all.
+pub const PLAIN_PAST: usize = 1000;
+/// The longest body of a write that is read at once: about 150 events.
+pub const PLAIN_BATCH_BYTES: usize = 16 << 10;
+/// The events or items of one write.
+pub const BATCH: usize = 10_000;
+/// How long a write waits for the store, and how long a list does that is to be recorded.
+pub const WRITE_WAIT: Duration = Duration::from_secs(10);
+pub const RECORD_WAIT: Duration = Duration::from_secs(1);
+/// Requests that are being read or answered; and as many writes.
 pub const OPEN: usize = 512;
 /// Costly requests that are running or waiting to.
 pub const QUEUED: usize = 64;
@@ -27,8 +36,9 @@ pub const DRAIN: Duration = Duration::from_secs(20);
 /// The most that a field may be, or hold.
 pub fn of(field: &str) -> Option<usize> {
     match field {
-        "k" | "history" | "items" | "ids" | "search" => Some(1000),
-        "where" | "cap" | "show" => Some(32),
+        "k" | "history" | "items" | "ids" | "search" | "pin" => Some(1000),
+        "offset" => Some(10_000),
+        "where" | "cap" | "show" | "boost" => Some(32),
         _ => None,
     }
 }
@@ -43,12 +53,13 @@ pub fn check(fields: &Map<String, Value>) -> Answer<()> {
             _ => {}
         }
     }
-    let conditions = fields.get("where").and_then(Value::as_array).into_iter().flatten();
+    let conditions =
+        ["where", "boost"].into_iter().filter_map(|it| fields.get(it)?.as_array()).flatten();
     let longest = conditions.filter_map(Value::as_str).map(str::len).max();
     within("the length of a condition", longest.unwrap_or(0), CONDITION_BYTES)
 }
 
-fn within(what: &str, size: usize, limit: usize) -> Answer<()> {
+pub fn within(what: &str, size: usize, limit: usize) -> Answer<()> {
     if size > limit {
         return Err(Refusal::wrong(format!("{what} is {size}; the limit is {limit}")));
     }

@@ -5,22 +5,28 @@ use std::sync::{Arc, PoisonError, RwLock, Weak};
 use std::time::{Duration, SystemTime};
 
 use prefrank::{Error, IndexUse, Model, Observer, Request, Result};
+use prefrank_store::{Address, Store};
 use prometheus_client::metrics::counter::Counter;
 use rayon::ThreadPool;
+
+use crate::live::{LiveState, StoreStatus, Writer};
+use crate::served::Served;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub struct ModelSlot {
-    model: RwLock<Arc<Model>>,
+    served: RwLock<Arc<Served>>,
+    pub writer: Option<Writer>,
     pub swaps: Counter,
     pub refusals: Counter,
 }
 
-struct Watch {
-    path: PathBuf,
-    exact: bool,
-    pool: Arc<ThreadPool>,
-    observer: Arc<dyn Observer + Send>,
+pub struct Watch {
+    pub path: PathBuf,
+    pub exact: bool,
+    pub events: Option<Address>,
+    pub pool: Arc<ThreadPool>,
+    pub observer: Arc<dyn Observer + Send>,
 }
 
 /// What tells one state of a file from another.
@@ -33,25 +39,37 @@ struct Stamp {
 }
 
 impl ModelSlot {
-    /// Opens the model, and replaces it whenever its file changes.
-    pub fn watch(
-        path: PathBuf,
-        exact: bool,
-        pool: Arc<ThreadPool>,
-        observer: Arc<dyn Observer + Send>,
-    ) -> Result<Arc<Self>> {
-        let watch = Watch { path, exact, pool, observer };
-        let (stamp, model) = (Stamp::of(&watch.path)?, watch.open()?);
+    /// Opens the model and the store, and replaces the model whenever its file changes. Events older
+    /// than `retain` are deleted.
+    pub fn watch(watch: Watch, retain: Option<Duration>) -> Result<Arc<Self>> {
+        let stamp = Stamp::of(&watch.path)?;
+        let (served, store) = watch.load(watch.open()?, stamp)?;
+        let start = |(store, live)| Writer::start(store, live, retain, watch.observer.clone());
+        let writer = store.zip(served.live.clone()).map(start).transpose()?;
         let (swaps, refusals) = Default::default();
-        let slot = Arc::new(Self { model: RwLock::new(Arc::new(model)), swaps, refusals });
+        let slot =
+            Arc::new(Self { served: RwLock::new(Arc::new(served)), writer, swaps, refusals });
         let watched = Arc::downgrade(&slot);
         std::thread::spawn(move || watch.run(watched, stamp));
         Ok(slot)
     }
 
     /// A request keeps this model to its end, whatever takes its place.
-    pub fn model(&self) -> Arc<Model> {
-        self.model.read().unwrap_or_else(PoisonError::into_inner).clone()
+    pub fn served(&self) -> Arc<Served> {
+        self.served.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn replace(self: &Arc<Self>, new: Served) -> Result<()> {
+        // Freeing the old model takes a while, so this thread does it, and no request waits.
+        let (_old, slot, live) = (self.served(), self.clone(), new.live.clone());
+        let publish =
+            move || *slot.served.write().unwrap_or_else(PoisonError::into_inner) = new.into();
+        match self.writer.as_ref().zip(live) {
+            Some((writer, live)) => writer.switch(live, publish)?,
+            None => publish(),
+        }
+        self.swaps.inc();
+        Ok(())
     }
 }
 
@@ -59,38 +77,46 @@ impl Watch {
     /// A file is opened once it has stood still between two looks. If a copy is under way even so,
     /// the checksum refuses it, and it is opened again when the copy ends.
     fn run(self, slot: Weak<ModelSlot>, mut tried: Stamp) {
-        let mut seen = tried;
+        let (mut seen, mut opened) = (tried, None);
         loop {
             std::thread::sleep(LOOK_EVERY);
             let Some(slot) = slot.upgrade() else { return };
             let Ok(now) = Stamp::of(&self.path) else { continue };
-            if std::mem::replace(&mut seen, now) != now || std::mem::replace(&mut tried, now) == now
+            if std::mem::replace(&mut seen, now) == now && std::mem::replace(&mut tried, now) != now
             {
-                continue;
-            }
-            match self.open() {
-                Ok(model) => {
-                    let (checksum, mut model) = (model.checksum(), Arc::new(model));
-                    let mut current = slot.model.write().unwrap_or_else(PoisonError::into_inner);
-                    std::mem::swap(&mut *current, &mut model);
-                    // Freeing the old model takes a while, so no request waits for it.
-                    drop(current);
-                    slot.swaps.inc();
-                    self.observer.inform(&format!("serving a new model, {checksum}"));
-                }
-                Err(error) => {
+                let refuse = |error| {
                     slot.refusals.inc();
                     self.observer.notice(&format!("keeping the old model: {error}"));
+                };
+                opened = self.open().map_err(refuse).ok().map(|model| (model, false));
+            }
+            // Without the store's erasures, a model could answer for users who have gone.
+            let is_down = slot.writer.as_ref().is_some_and(|it| it.status().0 == StoreStatus::Down);
+            let Some((model, has_waited)) = opened.as_mut().filter(|_| !is_down) else { continue };
+            match self.load(model.clone(), tried).and_then(|(served, _)| slot.replace(served)) {
+                Ok(()) => {
+                    self.observer.inform(&format!("serving a new model, {}", model.checksum()));
+                    opened = None;
                 }
+                Err(_) if std::mem::replace(has_waited, true) => {}
+                Err(error) => self.observer.notice(&format!("the new model has to wait: {error}")),
             }
         }
     }
 
-    fn open(&self) -> Result<Model> {
+    /// The model with the stored events that it lacks, and the connection that read them.
+    fn load(&self, model: Arc<Model>, stamp: Stamp) -> Result<(Served, Option<Store>)> {
+        let mut store = self.events.as_ref().map(Store::create).transpose()?;
+        let live = store.as_mut().map(|store| LiveState::load(model.clone(), store).map(Arc::new));
+        let (checksum, live) = (model.checksum(), live.transpose()?);
+        Ok((Served { model, checksum, written: stamp.modified, live }, store))
+    }
+
+    fn open(&self) -> Result<Arc<Model>> {
         let index = if self.exact { IndexUse::None } else { IndexUse::SavedOrBuilt };
         self.pool.install(|| {
             let model = Model::open_with_index(&self.path, index, &*self.observer)?;
-            warm(&model).map(|()| model)
+            warm(&model).map(|()| model.into())
         })
     }
 }

@@ -5,13 +5,20 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::calls::{Call, Explain, Ids, Items, Rank, Recommend, Similar};
+use crate::calls::{
+    Accepted, Batch, Call, ERASURE_PATH, Events, Explain, Ids, ItemChanges, Items, Rank, Recommend,
+    Similar, Viewer,
+};
 use crate::limits;
 
 pub fn document() -> Value {
     let object = json!({"application/json": {"schema": {"type": "object"}}});
-    let mut health = get("Whether the server is up, and its model's checksum", &object);
+    let mut health = get("The model's checksum and age, and the event store's state", &object);
     health["get"]["security"] = json!([]);
+    let mut items = post::<Items>();
+    items["put"] = batch::<ItemChanges>();
+    let id = json!({"name": "id", "in": "path", "required": true, "schema": {"type": "string"}});
+    let summary = "Erases a user from the store and from every answer";
     json!({
         "openapi": "3.1.0",
         "info": {"title": "prefrank", "version": env!("CARGO_PKG_VERSION")},
@@ -22,7 +29,9 @@ pub fn document() -> Value {
             Rank::PATH: post::<Rank>(),
             Similar::PATH: post::<Similar>(),
             Explain::PATH: post::<Explain>(),
-            Items::PATH: post::<Items>(),
+            Items::PATH: items,
+            Events::PATH: {"post": batch::<Events>()},
+            ERASURE_PATH: {"delete": {"summary": summary, "parameters": [id], "responses": accepted()}},
             "/model": get("The model's size and columns, and a few of its users", &object),
             "/health": health,
             "/metrics": get("Metrics for Prometheus", &json!({"application/openmetrics-text": {}})),
@@ -39,7 +48,9 @@ fn post<C: Call>() -> Value {
     let own = schema::<C>(reading());
     let mut fields = Map::new();
     // The later of two with one name is the one that `parse` reads.
-    for mut shared in [schema::<Request>(reading()), schema::<Ids>(reading())] {
+    for mut shared in
+        [schema::<Request>(reading()), schema::<Ids>(reading()), schema::<Viewer>(reading())]
+    {
         let properties = shared["properties"].as_object_mut().map(std::mem::take);
         fields.extend(properties.into_iter().flatten().filter(|(name, _)| C::takes(name)));
     }
@@ -65,6 +76,21 @@ fn post<C: Call>() -> Value {
     }})
 }
 
+fn batch<B: Batch>() -> Value {
+    let mut body = schema::<B>(SchemaSettings::draft2020_12().for_deserialize());
+    body["properties"][B::FIELD]["maxItems"] = limits::BATCH.into();
+    json!({
+        "summary": body["description"],
+        "requestBody": {"required": true, "content": {"application/json": {"schema": body}}},
+        "responses": accepted(),
+    })
+}
+
+fn accepted() -> Value {
+    let answer = schema::<Accepted>(SchemaSettings::draft2020_12().for_serialize());
+    responses(&json!({"application/json": {"schema": answer}}))
+}
+
 /// OpenAPI 3.1 takes JSON Schema 2020-12 as it is.
 fn schema<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
     (settings.inline_subschemas, settings.meta_schema) = (true, None);
@@ -78,6 +104,6 @@ fn responses(content: &Value) -> Value {
     json!({
         "200": {"description": "The answer", "content": content},
         "4XX": refusal("The request is wrong, past a limit or not allowed"),
-        "503": refusal("The server has too much in hand"),
+        "503": refusal("The server has too much in hand, or its event store is down or full"),
     })
 }

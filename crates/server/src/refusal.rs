@@ -13,6 +13,10 @@ impl Refusal {
         Self(StatusCode::BAD_REQUEST, cause.into())
     }
 
+    pub fn fault() -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, "the server has a fault".into())
+    }
+
     pub fn busy() -> Self {
         Self(StatusCode::SERVICE_UNAVAILABLE, "the server has too much in hand; try again".into())
     }

@@ -12,7 +12,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 MARKUP = '<img src=x onerror="document.title=1">'
 PLACES = ["Seaside", "Hilltop", "Harbour", "Old Town"]
-TOKEN = "sesame"
+TOKEN, WRITE_TOKEN = "sesame", "simsim"
 
 
 def write(path: Path, header: str, rows: list[list[object]]) -> None:
@@ -80,6 +80,8 @@ def main(binary: str, folder: Path, shots: Path) -> None:
     fit(binary, folder)
     (folder / "token").write_text(TOKEN)
     call = [binary, "serve", "m", "--port", "0", "--token-file", "token"]
+    (folder / "write-token").write_text(WRITE_TOKEN)
+    call += ["--events", "sqlite:events.db", "--write-token-file", "write-token"]
     with subprocess.Popen(call, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = next(iter(server.stderr or ())).split()[-1]
@@ -92,7 +94,7 @@ def main(binary: str, folder: Path, shots: Path) -> None:
             checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
             flags = f"--checks {checks} --max-examples 40 --seed 1 --phases coverage,fuzzing"
             tool = [str(Path(sys.executable).with_name("schemathesis")), "run", *flags.split()]
-            header = ["--header", f"Authorization: Bearer {TOKEN}"]
+            header = ["--header", f"Authorization: Bearer {WRITE_TOKEN}"]
             subprocess.run([*tool, *header, f"{address}/openapi.json"], cwd=folder, check=True)
         finally:
             server.terminate()

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use prefrank::{Model, Result, Variety};
+use prefrank::{Model, ModelView, Result, Rules, Variety};
 use prefrank_io::{Output, results};
 
 use crate::flags::LogFlags;
@@ -17,16 +17,18 @@ pub struct Flags {
     #[command(flatten)]
     variety: Variety,
     #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
     log: LogFlags,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Flags { model, variety, log, output }: Flags) -> Result<()> {
+pub fn run(Flags { model, variety, rules, log, output }: Flags) -> Result<()> {
     output.check(&log.paths_and([&model]))?;
     let model = Model::open(model)?;
     let log = log.read(log.reader().for_model(&model).for_ranking())?;
-    let ranked = model.rank_with(&log, &variety)?;
+    let ranked = ModelView::from(&model).rank(&log, &variety, &rules)?;
     ranked.notices.iter().for_each(say);
-    output.write(results::rankings(&ranked.lists, model.is_calibrated()))
+    output.write(results::rankings_after(rules.offset, &ranked.lists, model.is_calibrated()))
 }

@@ -1,7 +1,10 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
-use prefrank::Result;
-use prefrank_server::Server;
+use prefrank::log::parse_duration;
+use prefrank::{Error, Result};
+use prefrank_server::{Events, Server};
+use prefrank_store::Address;
 
 use crate::terminal::say;
 
@@ -21,12 +24,52 @@ pub struct Flags {
     /// Build and use no index, however large the catalogue
     #[arg(long)]
     exact: bool,
+    #[command(flatten)]
+    events: EventFlags,
 }
 
-pub fn run(Flags { model, host, port, token_file, exact }: Flags) -> Result<()> {
-    let token = match token_file {
-        Some(file) => Some(prefrank_io::read_text(&file)?),
-        None => std::env::var_os("PREFRANK_TOKEN").map(|token| token.to_string_lossy().into()),
-    };
-    Server { model, host, port, token, exact }.run(|line| say(line))
+#[derive(clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "Live events")]
+struct EventFlags {
+    /// Take events, items and erasures, and keep them here: sqlite:FILE or postgres://USER@HOST/DATABASE
+    #[arg(long, value_name = "STORE")]
+    events: Option<String>,
+    /// A file with a second token, which those calls must carry [default: $PREFRANK_WRITE_TOKEN]
+    #[arg(long, value_name = "FILE", requires = "events")]
+    write_token_file: Option<PathBuf>,
+    /// Delete events that are older than this, as in 90d [default: keep all]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, requires = "events")]
+    retain: Option<Duration>,
+    /// Refuse events once the model lacks this many; each is held in memory
+    #[arg(long, value_name = "N", default_value_t = 10_000_000, requires = "events")]
+    max_events: u64,
+}
+
+pub fn run(Flags { model, host, port, token_file, exact, events }: Flags) -> Result<()> {
+    let token = token(token_file, "PREFRANK_TOKEN")?;
+    Server { model, host, port, token, exact }.run_with(events.resolved()?, |line| say(line))
+}
+
+impl EventFlags {
+    fn resolved(self) -> Result<Option<Events>> {
+        let Self { events: Some(store), write_token_file, retain, max_events } = self else {
+            return Ok(None);
+        };
+        let wrong = || Error::usage("--events is sqlite:FILE or postgres://USER@HOST/DATABASE");
+        let address = Address::parse(store)?.ok_or_else(wrong)?;
+        if retain.is_some_and(|age| age.is_zero()) {
+            return Err(Error::usage(
+                "--retain 0 would delete every event; leave it out to keep all",
+            ));
+        }
+        let write_token = token(write_token_file, "PREFRANK_WRITE_TOKEN")?;
+        Ok(Some(Events { address, write_token, retain, max_events }))
+    }
+}
+
+fn token(file: Option<PathBuf>, variable: &str) -> Result<Option<String>> {
+    match file {
+        Some(file) => prefrank_io::read_text(&file).map(Some),
+        None => Ok(std::env::var_os(variable).map(|token| token.to_string_lossy().into())),
+    }
 }

@@ -51,12 +51,14 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
     let remove_users = ids(IdReader::users(&old, encoding), remove_users)?;
     let remove_items = ids(IdReader::items(&old, encoding), remove_items)?;
     let [items, user_attributes] = tables.read_for(&old, &log.dialect, &Terminal::default())?;
-    let events =
-        (!log.logs.is_empty()).then(|| log.read(log.reader().for_update(&old))).transpose()?;
+    let reading =
+        (!log.logs.is_empty()).then(|| log.reader().for_update(&old).read_files(&log.logs));
+    let (events, report) = reading.transpose()?.map(|it| (it.log, it.report)).unzip();
+    report.iter().for_each(|report| report.tell(&Terminal::default()));
 
     let update =
         Update { log: events.as_ref(), items, user_attributes, remove_users, remove_items };
-    let new = old.update(&update, &Terminal::default())?;
+    let new = prefrank_io::update(&old, update, report.as_ref(), &Terminal::default())?;
     new.save(&output)?;
     let [users, items] = [Model::users, Model::items]
         .map(|ids| format!("{} (from {})", ids(&new).len(), ids(&old).len()));

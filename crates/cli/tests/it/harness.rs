@@ -96,6 +96,16 @@ impl Printed {
         lines.map(|mut cells| cells.nth(at).unwrap()).collect()
     }
 
+    /// A value of `inspect`.
+    pub fn fact(&self, name: &str) -> &str {
+        let starts = [format!("{name},"), format!("\"{name}\",")];
+        let value = |line| starts.iter().find_map(|start| str::strip_prefix(line, start.as_str()));
+        self.results
+            .lines()
+            .find_map(value)
+            .unwrap_or_else(|| panic!("no {name}: {}", self.results))
+    }
+
     pub fn sorted(&self, name: &str) -> Vec<&str> {
         let mut cells = self.column(name);
         cells.sort_unstable();

@@ -5,6 +5,8 @@ mod client;
 mod comparing;
 #[cfg(unix)]
 mod connections;
+#[cfg(unix)]
+mod durability;
 mod evaluating;
 mod files;
 mod fitting;
@@ -12,6 +14,10 @@ mod funnel;
 mod fuzz;
 mod gpu;
 mod harness;
+mod live;
+#[cfg(unix)]
+#[path = "../../../store/tests/it/postgres.rs"]
+mod postgres;
 mod reading;
 #[cfg(unix)]
 mod safety;

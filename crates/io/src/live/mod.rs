@@ -1,20 +1,17 @@
 //! A live session's events, as JSON has them, read by the log's own reader.
 
-mod text;
+mod after_stored;
 
-pub use text::Text;
-
-use std::collections::BTreeMap;
+pub use crate::event::{Cells, Text};
+use crate::event::{TIMES, flags, keys, own_columns};
+pub use after_stored::{StoredPast, page_after};
 
 use crate::log::LogReader;
 use crate::output::Frame;
 use prefrank::log::{Columns, Roles};
-use prefrank::{Ask, Error, Log, Model, Request, Result, message};
+use prefrank::{Ask, Error, Log, Model, ModelView, Request, Result, message};
 use serde::Deserialize;
 
-/// The roles that an event may be keyed by, besides the model's own columns.
-const ROLES: [&str; 9] =
-    ["user", "item", "time", "event", "grade", "rating", "session", "list", "position"];
 const OUTCOMES: [&str; 3] = ["event", "grade", "rating"];
 /// Stands for a user or session that the request does not name; no real id has a control character.
 const UNNAMED: &str = "unnamed\u{1}";
@@ -23,9 +20,6 @@ const SECOND: i64 = 1_000_000;
 
 /// The list that is asked about, apart from any that the history names.
 pub const ASKED_LIST: &str = "asked\u{1}";
-
-/// Cells by their role or column.
-pub type Cells = BTreeMap<String, Text>;
 
 /// An item's id, or an object keyed by the log's roles.
 #[derive(Clone, Debug, serde::Serialize, Deserialize)]
@@ -39,7 +33,8 @@ pub enum Event {
 }
 
 impl Event {
-    fn into_cells(self) -> Cells {
+    /// Its cells that are not empty.
+    pub fn into_cells(self) -> Cells {
         match self {
             Self::Id(id) => [("item".into(), id)].into(),
             Self::Cells(cells) => cells.into_iter().filter(|cell| !cell.1.0.is_empty()).collect(),
@@ -59,27 +54,24 @@ pub fn history(model: &Model, events: Vec<Event>) -> Result<Log> {
 pub fn time(model: &Model, text: &str) -> Result<i64> {
     let row = [("item", UNNAMED), ("time", text)]
         .map(|(role, cell)| (role.to_owned(), Text(cell.into())));
-    let wrong = |_| {
-        Error::Usage(message!(
-            [time],
-            " {text:?} is not a time such as 2026-03-01, 2026-03-01T18:30:00Z or seconds since 1970"
-        ))
-    };
+    let wrong = |_| Error::Usage(message!([time], " {text:?} is not a time such as {TIMES}"));
     read(model, vec![row.into()], 0, Cells::new()).map(|log| log.time(0)).map_err(wrong)
 }
 
 /// Prepares `request` for the moment `at`, after a `history` of ids or events.
 pub fn ask<'m>(
-    model: &'m Model,
+    view: impl Into<ModelView<'m>>,
     mut request: Request,
     events: Vec<Event>,
     at: Option<&str>,
 ) -> Result<Ask<'m>> {
+    let view = view.into();
+    let model = view.model();
     request.time = at.map(|at| time(model, at)).transpose()?;
     let id = |event: &Event| if let Event::Id(id) = event { Some(id.0.clone()) } else { None };
     match events.iter().map(id).collect() {
-        Some(history) => model.ask(&Request { history, ..request }),
-        None => model.ask_after(&request, &history(model, events)?),
+        Some(history) => view.ask(&Request { history, ..request }, None),
+        None => view.ask(&request, Some(&history(model, events)?)),
     }
 }
 
@@ -168,14 +160,9 @@ fn read(model: &Model, rows: Vec<Cells>, shown: usize, mut common: Cells) -> Res
     Log::new(Columns { grades, times, ..log.into_columns() })
 }
 
-/// The keys that an event may have, unless one of `rows` has another.
+/// The [keys] that an event may have, unless one of `rows` has another.
 fn names<'a>(roles: &'a Roles, rows: &[Cells]) -> Result<Vec<&'a str>> {
-    let mut names = ROLES.to_vec();
-    for name in own_columns(roles).chain(flags(roles)) {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
+    let names = keys(roles);
     if rows.iter().any(|row| !row.contains_key("item")) {
         return Err(Error::usage("every event needs an item"));
     }
@@ -186,12 +173,4 @@ fn names<'a>(roles: &'a Roles, rows: &[Cells]) -> Result<Vec<&'a str>> {
         ))),
         None => Ok(names),
     }
-}
-
-fn own_columns(roles: &Roles) -> impl Iterator<Item = &str> {
-    roles.context.iter().chain(&roles.features).chain(&roles.intent).map(String::as_str)
-}
-
-fn flags(roles: &Roles) -> impl Iterator<Item = &str> {
-    roles.grade_cols.iter().flat_map(|flags| flags.iter()).map(|flag| flag.0)
 }

@@ -105,6 +105,7 @@ impl LogReader<'_> {
             features,
             intent,
             roles,
+            bookmark: None,
         };
         settle_event_ids(event_ids, &mut columns, &mut report);
         options.check_header(&head, &plan, &columns)?;
@@ -172,8 +173,7 @@ fn cut(grades: &mut [f32], scale: Option<&Tally>, roles: &mut Roles, report: &mu
     let ratings = scale.is_some();
     let rated = ratings || (roles.min_grade.is_some() && !grades.contains(&0.0));
     if let Some(least) = roles.min_grade {
-        let lift = if least > 0.0 { 0.0 } else { 1.0 - least };
-        let fallen = grades::cut(grades, ratings, lift, |grade| grade >= least);
+        let fallen = grades::cut(grades, ratings, grades::lift(least), |grade| grade >= least);
         report.count(message!("grades below {least} are no liking ("), fallen, ")");
     } else if let Some(middle) = scale.and_then(|scale| roles.rating_middle.or(scale.middle())) {
         roles.rating_middle = Some(middle);

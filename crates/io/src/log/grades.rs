@@ -124,3 +124,8 @@ pub(super) fn cut(
     }
     fallen
 }
+
+/// What is added to grades so that `least`, the lowest liking, is above 0.
+pub(super) fn lift(least: f32) -> f32 {
+    if least > 0.0 { 0.0 } else { 1.0 - least }
+}

@@ -1,25 +1,28 @@
 //! From tables to a [`Log`].
 
 mod checks;
+mod database;
 mod event_ids;
+mod event_store;
 mod fields;
 mod finish;
 mod grades;
 mod outcomes;
 mod parts;
+mod paths;
 mod plan;
 mod ratings;
 mod report;
 mod rows;
+pub mod stored;
 mod times;
 mod unnamed;
 
-use std::path::Path;
-
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
+pub(crate) use event_store::StoreChanges;
 pub use parts::{Agreement, Findings, LogPart};
 use prefrank::log::{Ids, Roles};
-use prefrank::{Error, Log, Model, Observer, Result, Silent, message};
+use prefrank::{Bookmark, Error, Log, Model, Observer, Result, Silent, message};
 pub use report::Report;
 pub(crate) use rows::Span;
 
@@ -49,6 +52,8 @@ pub struct LogReader<'a> {
     observer: &'a dyn Observer,
     /// A model's users and items.
     known: [Option<&'a Ids>; 2],
+    /// What the model to update holds of an event store.
+    held: Option<Bookmark>,
 }
 
 impl Default for LogReader<'_> {
@@ -58,6 +63,7 @@ impl Default for LogReader<'_> {
             dialect: Dialect::default(),
             observer: &Silent,
             known: [None; 2],
+            held: None,
         }
     }
 }
@@ -89,9 +95,10 @@ impl<'a> LogReader<'a> {
         }
     }
 
-    /// Like [`Self::for_model`], and refuses a table that has lost a column which the fit read.
+    /// Like [`Self::for_model`], and refuses a table that has lost a column which the fit read. Of an
+    /// event store, it reads what the model lacks.
     pub fn for_update(mut self, model: &'a Model) -> Self {
-        self.options.updating = true;
+        (self.options.updating, self.held) = (true, model.bookmark());
         self.for_model(model)
     }
 
@@ -122,12 +129,7 @@ impl<'a> LogReader<'a> {
             let flags = message!("roles, ", [delimiter], ", ", [no_header], " and ", [sheet]);
             return Err(Error::Usage(message!(flags, " describe a log, and none is given")));
         }
-        Ok(())
-    }
-
-    /// Reads files, folders or `-` (standard input) as one log.
-    pub fn read_files(&self, paths: &[impl AsRef<Path>]) -> Result<Reading> {
-        Ok(self.read_inputs(&files::inputs(paths)?)?.0)
+        self.dialect.check_databases(false, false)
     }
 
     /// Reads Arrow record batches, without copying their text.
@@ -139,6 +141,7 @@ impl<'a> LogReader<'a> {
         &self,
         batches: impl RecordBatchReader + Send,
     ) -> Result<(Reading, Vec<Span>)> {
+        self.dialect.check_databases(false, false)?;
         self.read([Table::from_arrow(batches).map(Some)].into_iter(), "the table")
     }
 

@@ -34,6 +34,8 @@ pub struct Report {
     pub item_type: Option<DataType>,
     /// The type of the list column, likewise.
     pub list_type: Option<DataType>,
+    /// What an event store held besides.
+    pub(crate) store: Option<super::StoreChanges>,
 }
 
 /// A notice whose number of rows can be added up over the parts of a log.
@@ -89,6 +91,7 @@ impl Report {
             user_type: type_of(user),
             item_type: type_of(plan.column(Role::Item)),
             list_type: type_of(plan.column(Role::List)),
+            store: None,
         };
         for (rows, what, why) in counted.into_iter().filter(|counted| counted.0 > 0) {
             report.count(format!("{what} "), rows, format!(" {why}"));
@@ -146,7 +149,10 @@ impl Report {
     /// The lines that are no notices.
     pub(super) fn routine(&self) -> Vec<String> {
         let columns = self.columns.iter().map(|(role, name)| format!("{role} = {}", quoted(name)));
-        let mut lines = vec![format!("columns: {}", listed(columns))];
+        // An event store has no columns to choose among.
+        let mut lines = Vec::from_iter(
+            (!self.columns.is_empty()).then(|| format!("columns: {}", listed(columns))),
+        );
         if !self.unused.is_empty() {
             let more = self.unused.len().saturating_sub(8);
             let first = listed(self.unused.iter().take(8).map(|name| quoted(name)));

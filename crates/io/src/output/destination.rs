@@ -5,6 +5,7 @@ use std::path::Path;
 
 use parquet::errors::ParquetError;
 use prefrank::{Error, Privacy, Result};
+use prefrank_store::Address;
 
 use crate::source::files::{
     Input, {self},
@@ -73,7 +74,10 @@ pub fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
 
 /// What cannot be listed is reported when it is read.
 fn listed(inputs: &[impl AsRef<Path>]) -> impl Iterator<Item = Input> {
-    inputs.iter().flat_map(|input| files::inputs(&[input]).unwrap_or_default())
+    inputs.iter().flat_map(|input| match Address::parse(input) {
+        Ok(Some(address)) => Vec::from_iter(address.file().map(Input::at)),
+        _ => files::inputs(&[input]).unwrap_or_default(),
+    })
 }
 
 /// [`Privacy::write`] for a writer that can also fail in other ways, which it wraps

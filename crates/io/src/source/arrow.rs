@@ -18,7 +18,7 @@ use crate::cell::time::{
     DAY, SECOND, {self},
 };
 
-pub(super) const BATCH_ROWS: usize = 8192;
+pub(crate) const BATCH_ROWS: usize = 8192;
 
 /// A table in memory, or a stream of its parts.
 pub(super) struct Batches<'a>(Peekable<Stream<'a>>);

@@ -40,6 +40,15 @@ impl Input {
         Self { name, file, partitions, passed_over: Vec::new() }
     }
 
+    /// A temporary file, which `write` fills.
+    pub(crate) fn written(
+        name: String,
+        write: impl FnOnce(&std::fs::File) -> Result<()>,
+    ) -> Result<Self> {
+        let file = Stored::written(&name, write)?;
+        Ok(Self { name, file, partitions: Vec::new(), passed_over: Vec::new() })
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.file.path()
     }
@@ -90,8 +99,11 @@ impl Input {
             [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 return Err(origin.error("it is an old or locked workbook; save it as xlsx or CSV"));
             }
-            b"SQLite f"
-            | [b'O', b'b', b'j', 1, ..]
+            b"SQLite f" => {
+                return Err(origin
+                    .error(format!("it is a database; a log in one is given as sqlite:{name}")));
+            }
+            [b'O', b'b', b'j', 1, ..]
             | [b'O', b'R', b'C', 0..9 | 17, ..]
             | [b'%', b'P', b'D', b'F', b'-', ..] => {
                 return Err(origin.error(super::NO_TABLE));

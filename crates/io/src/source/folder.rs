@@ -20,6 +20,11 @@ const TRIED: &str = "gz gzip zst zstd bz2 xz lz4 lzo br snappy deflate zip 7z or
 pub(crate) fn inputs(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
     let mut found = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
+        if let Some(address) = prefrank_store::Address::parse(path)? {
+            return Err(Error::usage(format!(
+                "{address} is a database, and only a log is read from one"
+            )));
+        }
         prefrank::check_local(path)?;
         if path == Path::new("-") || !path.is_dir() {
             found.push(Input::at(path));

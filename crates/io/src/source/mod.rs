@@ -4,6 +4,7 @@ mod array;
 pub(crate) mod arrow;
 mod batch;
 mod blocks;
+
 mod delimited;
 pub(crate) mod files;
 mod folder;

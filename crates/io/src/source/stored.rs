@@ -27,14 +27,20 @@ impl Stored {
     }
 
     pub(super) fn copy_of(mut bytes: impl Read, name: &str) -> Result<Self> {
+        Self::written(name, |mut file| {
+            io::copy(&mut bytes, &mut file).map(drop).map_err(Error::at(name))
+        })
+    }
+
+    pub(super) fn written(name: &str, write: impl FnOnce(&File) -> Result<()>) -> Result<Self> {
         let copy = NamedTempFile::new().map_err(Error::at(std::env::temp_dir()))?;
-        let (mut file, named) = copy.into_parts();
+        let (file, named) = copy.into_parts();
         // Without a name, no copy of a private log outlives a process that is killed.
         let (path, named) = match by_descriptor(&file) {
             Some(path) => (named.close().map(|()| path).map_err(Error::at(name))?, None),
             None => (named.to_path_buf(), Some(named)),
         };
-        io::copy(&mut bytes, &mut file).map_err(Error::at(name))?;
+        write(&file)?;
         Ok(Self { path, _copy: Some(Arc::new((file, named))) })
     }
 

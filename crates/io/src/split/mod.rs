@@ -11,9 +11,7 @@ use prefrank::{Error, Result, Split, message};
 use serde::{Deserialize, Serialize};
 
 use crate::output::write_file;
-use crate::source::files::{
-    Input, {self},
-};
+use crate::source::files::Input;
 use crate::{LogReader, Reading, Report, check_destination, privacy_of};
 use parts::Parts;
 
@@ -101,7 +99,7 @@ pub fn split_files(
 ) -> Result<SplitFiles> {
     options.split()?;
     let inputs =
-        files::inputs(paths)?.into_iter().map(Input::repeatable).collect::<Result<Vec<_>>>()?;
+        reader.tables(paths)?.into_iter().map(Input::repeatable).collect::<Result<Vec<_>>>()?;
     let (mut reading, spans) = reader.read_inputs(&inputs)?;
     let (by, held_out, test_rows) = options.apply(&mut reading)?;
 

@@ -17,7 +17,7 @@ use crate::data::cases::cases;
 use crate::data::interactions::Interactions;
 use crate::data::log::Log;
 use crate::math::Item;
-use crate::model::{Model, Slate};
+use crate::model::{Model, ModelView, Slate};
 use crate::rank::Recommender;
 use crate::retrieve::Retriever;
 use crate::score::{Biases, Blend, Member, Repeats, Scorer};
@@ -59,6 +59,9 @@ impl Evaluate {
     pub(crate) fn check(&self) -> Result<()> {
         if self.request.k == 0 {
             return Err(Error::usage("k must be at least 1"));
+        }
+        if self.request.rules != Default::default() {
+            return Err(Error::usage("an evaluation measures lists without boosts, pins or pages"));
         }
         if !(self.request.history.is_empty() && self.request.context.is_empty()) {
             return Err(Error::usage(
@@ -117,8 +120,10 @@ impl Model {
     ) -> Result<Vec<Figure>> {
         options.check()?;
         let (request, mut notices) = (&options.request, Vec::new());
-        let (slate, mask) =
-            (Slate::new(self, &request.variety)?, self.mask(request, &mut notices)?);
+        let (slate, mask) = (
+            Slate::new(self.into(), &request.variety)?,
+            ModelView::from(self).mask(request, &mut notices)?,
+        );
         notices.iter().for_each(|notice| observer.tell(notice));
         let lists_seen = request.include_seen || request.only_seen;
         let rewound = self.rewound(request.time)?;

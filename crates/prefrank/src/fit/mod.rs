@@ -146,6 +146,7 @@ impl<'a> Fit<'a> {
         let settings = Settings { position_bias, ..plan.settings(&self.settings) };
         let mut model = Model::new(dataset.entities(), self.log.roles.clone(), settings, blend);
         (model.ranker, model.second_stage) = (ranker, second_stage);
+        model.bookmark = self.log.bookmark;
         Ok(model)
     }
 

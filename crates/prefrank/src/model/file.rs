@@ -73,6 +73,9 @@ impl Model {
         if !self.entities.removed_items.is_empty() {
             file.array("removed_items", &self.entities.removed_items);
         }
+        if let Some(bookmark) = &self.bookmark {
+            file.value("bookmark", bookmark);
+        }
         self.blend().write(&mut file);
         self.features().write(&mut file);
         if let Some(second_stage) = &self.second_stage {
@@ -99,6 +102,7 @@ impl Model {
         Ok(Self {
             second_stage: SecondStage::read(file)?,
             ranker: Ranker::read(file)?,
+            bookmark: file.value("bookmark")?,
             format: file.format,
             checksum: Some(file.checksum),
             ..model

@@ -5,6 +5,7 @@ mod explain;
 mod file;
 mod index;
 mod inspect;
+mod live;
 mod rankings;
 mod slate;
 
@@ -12,13 +13,14 @@ pub(crate) use ask::first_few;
 pub use ask::{Ask, DeviceAsk, Entry, List, Source};
 pub use explain::{Cause, Explanation, Reason};
 pub use index::IndexUse;
+pub use live::{ModelView, Overlay};
 pub use rankings::{Ranked, Ranking, Rankings};
 pub(crate) use slate::Slate;
 
 use crate::data::Entities;
 use crate::data::attribute::AttributeTable;
 use crate::data::feature::{Features, Term};
-use crate::data::log::Roles;
+use crate::data::log::{Bookmark, Roles};
 use crate::math::{Ids, Item};
 use crate::model::ask::Lookups;
 use crate::rank::Ranker;
@@ -38,6 +40,7 @@ pub struct Model {
     pub(crate) second_stage: Option<SecondStage>,
     pub(crate) ranker: Option<Ranker>,
     lookups: Lookups,
+    pub(crate) bookmark: Option<Bookmark>,
     /// Of the file that it was read from.
     checksum: Option<u128>,
     format: u32,
@@ -70,6 +73,7 @@ impl Model {
             second_stage: None,
             ranker: None,
             lookups,
+            bookmark: None,
             checksum: None,
             format: FORMAT,
             provenance,
@@ -90,6 +94,20 @@ impl Model {
     pub fn active_users(&self) -> impl Iterator<Item = &str> {
         let liked = self.blend().interactions.liked.rows();
         self.users().iter().zip(liked).filter(|(_, liked)| !liked.is_empty()).map(|(user, _)| user)
+    }
+
+    /// Every user that it holds events or attributes of, some perhaps twice.
+    pub fn known_users(&self) -> impl Iterator<Item = &str> {
+        self.users().iter().chain(self.features().users.ids().iter())
+    }
+
+    fn knows_user(&self, user: &str) -> bool {
+        self.users().code(user).or(self.features().users.ids().code(user)).is_some()
+    }
+
+    /// Which events of an event store it holds, if it was fitted on one or updated from one.
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        self.bookmark
     }
 
     /// The catalogue.

@@ -72,7 +72,7 @@ impl Model {
 
     /// Like [`Self::rank`], with each list rearranged for `variety`. Scores stay as they are.
     pub fn rank_with<'l>(&self, log: &'l Log, variety: &Variety) -> Result<Rankings<'l>> {
-        let slate = Slate::new(self, variety)?;
+        let slate = Slate::new(self.into(), variety)?;
         let ranking = |Scored { list, scores, probabilities }: Scored| {
             let entry = |place: usize| Ranked {
                 id: log.items.ids().text(list.items[place].item),

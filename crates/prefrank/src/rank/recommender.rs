@@ -4,11 +4,13 @@ use std::convert::Infallible;
 
 use rayon::prelude::*;
 
+use super::ScoreScale;
+use super::live_blend::LiveBlend;
 use super::second_stage::{
     Contributions, FIRST_STAGE_CANDIDATES, FirstStageQuery, Profile, Route, SecondStage,
 };
 use crate::Result;
-use crate::data::interactions::Trends;
+use crate::data::interactions::{LiveInteractions, Trends};
 use crate::math::Item;
 use crate::retrieve::{DeviceIndex, Lists, Retriever, Scope, in_two_ways};
 use crate::score::{Query, SparseSum, Subject};
@@ -24,6 +26,7 @@ pub(crate) struct Recommender<'a> {
     second_stage: Option<(&'a SecondStage, &'a Trends)>,
     /// Whether lists may hold seen items.
     include_seen: bool,
+    live: Option<&'a LiveInteractions>,
 }
 
 impl<'a> Recommender<'a> {
@@ -36,8 +39,49 @@ impl<'a> Recommender<'a> {
         Self {
             retriever,
             include_seen,
+            live: None,
             second_stage: second_stage.and_then(|stage| Some((stage, &**trends()?))),
         }
+    }
+
+    /// With what everyone has done since the model.
+    pub fn following(self, live: Option<&'a LiveInteractions>) -> Self {
+        let trends = live.and_then(LiveInteractions::trends);
+        let second_stage = self.second_stage.map(|(stage, held)| (stage, trends.unwrap_or(held)));
+        Self { second_stage, live, ..self }
+    }
+
+    /// That of a subject's scores.
+    pub fn scale(&self, subject: &Subject) -> ScoreScale {
+        let blend = &self.retriever.blend;
+        if self.reranks(subject) {
+            return ScoreScale::LOG_ODDS;
+        } else if blend.is_personal(subject) {
+            return ScoreScale::of_blend(blend);
+        }
+        // A trend's score is a share of the best item's log rate.
+        let trends =
+            blend.trends().map(|held| self.live.and_then(|live| live.trends()).unwrap_or(held));
+        trends.map_or(ScoreScale::Count, |trends| ScoreScale::Logarithmic(trends.best.expected))
+    }
+
+    /// The first stage's scores of a few items, seen or not.
+    pub fn blend_scores(
+        &self,
+        subject: &Subject,
+        items: &[Item],
+        scratch: &mut SparseSum,
+    ) -> Vec<f32> {
+        match self.live_blend() {
+            Some(blend) => blend.scores(subject, items, scratch),
+            None => self.retriever.scores(subject, items, scratch),
+        }
+    }
+
+    fn live_blend(&self) -> Option<LiveBlend<'a>> {
+        self.live
+            .filter(|live| live.has_moved)
+            .map(|live| LiveBlend { retriever: self.retriever, live })
     }
 
     /// Whether the second stage makes this subject's list.
@@ -64,7 +108,14 @@ impl<'a> Recommender<'a> {
             let size = BATCH.min(subjects.len().div_ceil(rayon::current_num_threads()));
             Ok::<_, Infallible>(subjects.par_chunks(size).flat_map_iter(batch).collect())
         };
-        let plain = |subjects: &[Subject]| Ok(self.retriever.search(subjects, k, scope, exact));
+        let plain = |subjects: &[Subject]| {
+            Ok(match self.live_blend() {
+                Some(blend) => {
+                    subjects.par_iter().map(|it| blend.top(it, k, scope, exact)).collect()
+                }
+                None => self.retriever.search(subjects, k, scope, exact),
+            })
+        };
         let Ok(lists) = in_two_ways(subjects, |subject| self.reranks(subject), reranked, plain);
         without_selves(subjects, lists, wanted)
     }
@@ -95,7 +146,7 @@ impl<'a> Recommender<'a> {
     pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
         match self.profile(subject, self.first_stage(subject)) {
             Some((stage, profile)) => stage.scores(&profile, items),
-            None => self.retriever.scores(subject, items, scratch),
+            None => self.blend_scores(subject, items, scratch),
         }
     }
 
@@ -128,8 +179,8 @@ impl<'a> Recommender<'a> {
         let ((stage, trends), route) = self.second_stage.zip(self.route(subject))?;
         Some((
             stage,
-            Profile::new(
-                (&self.retriever.blend.interactions, trends),
+            Profile::live(
+                (&self.retriever.blend.interactions, trends, self.live),
                 subject,
                 route.task,
                 first_stage,
@@ -188,17 +239,18 @@ impl<'a> Recommender<'a> {
         let mut placed: Vec<Item> = list.iter().map(|entry| entry.0).collect();
         placed.sort_unstable();
         let score = list.last().map_or(0.0, |last| last.1 - 1.0);
-        subject.with_history(|history| {
-            let is_open = |item: &&Item| {
-                scope.mask.is_none_or(|mask| mask.allows(**item))
-                    && (scope.include_seen || !history.has_seen(**item))
-                    && placed.binary_search(item).is_err()
-            };
-            let items = if scope.only_seen { history.liked } else { &trends.orders[0] };
-            list.extend(
-                items.iter().filter(is_open).take(k - placed.len()).map(|&item| (item, score)),
-            );
-        });
+        let seen = if scope.include_seen { Vec::new() } else { subject.seen() };
+        let is_open = |item: &Item| {
+            scope.mask.is_none_or(|mask| mask.allows(*item))
+                && seen.binary_search(item).is_err()
+                && placed.binary_search(item).is_err()
+        };
+        let (own, all) = (
+            scope.only_seen.then(|| subject.liked()),
+            (!scope.only_seen).then(|| trends.catalogue()),
+        );
+        let items = own.into_iter().flatten().chain(all.into_iter().flatten());
+        list.extend(items.filter(is_open).take(k - placed.len()).map(|item| (item, score)));
     }
 }
 

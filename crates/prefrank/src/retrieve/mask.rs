@@ -30,6 +30,17 @@ impl ItemMask {
         self
     }
 
+    /// Allows what `other` does too.
+    pub fn allow(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(bits, more)| *bits &= more);
+    }
+
+    /// Whether it allows any of so many `items`.
+    pub fn allows_any(&self, items: usize) -> bool {
+        let first = self.0.iter().position(|&bits| bits != u16::MAX);
+        first.is_some_and(|at| at * LANES + (self.0[at].trailing_ones() as usize) < items)
+    }
+
     #[inline(always)]
     pub fn allows(&self, item: Item) -> bool {
         self.0[item.at() / LANES] >> (item.at() % LANES) & 1 == 0

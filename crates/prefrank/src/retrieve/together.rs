@@ -1,7 +1,7 @@
 //! The items that are taken together with an item.
 
 use super::{ItemMask, TopK};
-use crate::data::interactions::{Interactions, Occurrence, SECOND};
+use crate::data::interactions::{Interactions, LiveInteractions, Occurrence, SECOND};
 use crate::math::Item;
 use crate::score::SparseSum;
 
@@ -16,12 +16,13 @@ const SHRINK: f32 = 5.0;
 /// The `k` items with the highest cosine between their users and those who took `item` in the same order
 /// or session. A user counts once for a pair.
 pub(crate) fn together(
-    interactions: &Interactions,
+    (interactions, live): (&Interactions, Option<&LiveInteractions>),
     item: Item,
     k: usize,
     mask: Option<&ItemMask>,
 ) -> Vec<(Item, f32)> {
     let mut occurrences = interactions.timeline().by_item.row(item.at()).to_vec();
+    occurrences.retain(|it| live.is_none_or(|live| !live.is_erased(it.user)));
     let total = occurrences.len();
     occurrences.drain(..total.saturating_sub(OCCURRENCES));
     occurrences.sort_by_key(|occurrence| occurrence.user);

@@ -34,6 +34,17 @@ impl Blend {
         self.interactions.items
     }
 
+    /// False for an item that is newer than the model.
+    pub fn has_item(&self, item: Item) -> bool {
+        item.at() < self.items()
+    }
+
+    /// The weight of the member `trending`.
+    pub fn trend_weight(&self) -> f32 {
+        let trending = self.members.iter().filter(|it| matches!(*it.scorer, Scorer::Trending(_)));
+        trending.map(|member| member.weight).sum()
+    }
+
     /// A user as the scorers see them, whether or not the id is among `entities`.
     pub fn subject_of<'a>(
         &'a self,
@@ -252,6 +263,8 @@ impl Blend {
             Scorer::Links(links) => !links.targets.row(item.at()).is_empty(),
             Scorer::Trending(_) | Scorer::Repeats(_) => false,
         };
-        self.interactions.popularity().of(item) > 0 || self.members.iter().any(by_attributes)
+        self.has_item(item)
+            && (self.interactions.popularity().of(item) > 0
+                || self.members.iter().any(by_attributes))
     }
 }

@@ -13,6 +13,9 @@ pub(crate) struct Subject<'a> {
     pub added: &'a [Interaction],
     /// Items whose held positives have since been undone, or that were disliked outright.
     pub disliked: &'a [Item],
+    /// The same two for the items that are newer than the model, which no scorer has a row for.
+    pub added_new: &'a [Interaction],
+    pub disliked_new: &'a [Item],
     /// The moment that the list is for, if it is later than the model's last event.
     pub time: Option<i64>,
     /// The item that is the user, where users are items.
@@ -25,6 +28,28 @@ impl Subject<'_> {
     pub fn has_positives(&self) -> bool {
         !self.added.is_empty()
             || self.history.liked.iter().any(|item| !self.disliked.contains(item))
+    }
+
+    /// Whether they like any item, be it newer than the model.
+    pub fn is_active(&self) -> bool {
+        self.has_positives() || !self.added_new.is_empty()
+    }
+
+    /// The items that they like, in order.
+    pub fn liked(&self) -> Vec<Item> {
+        self.with_new(self.with_history(|history| history.liked.to_vec()), &[])
+    }
+
+    /// The items that they have acted on, in order.
+    pub fn seen(&self) -> Vec<Item> {
+        self.with_new(self.with_history(|history| history.seen()), self.disliked_new)
+    }
+
+    fn with_new(&self, mut items: Vec<Item>, others: &[Item]) -> Vec<Item> {
+        items.extend(self.added_new.iter().map(|event| event.item).chain(others.iter().copied()));
+        items.sort();
+        items.dedup();
+        items
     }
 
     /// Whether anything has happened that the model does not hold.

@@ -13,7 +13,7 @@ pub use choices::{Effort, Loss, ModelKind, Optimizer, PositionBias, Validation};
 pub use negatives::{Negatives, Sampler};
 #[doc(hidden)]
 pub use request::Verb;
-pub use request::{Request, Variety};
+pub use request::{Request, Rules, Variety};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

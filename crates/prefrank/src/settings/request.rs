@@ -25,6 +25,10 @@ pub struct Request {
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub variety: Variety,
+    /// Boosts, pins and the page.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(flatten)]
+    pub rules: Rules,
     /// Search the whole catalogue, even where the model has an index
     #[cfg_attr(feature = "clap", arg(long))]
     pub exact: bool,
@@ -54,6 +58,7 @@ impl Default for Request {
             time: None,
             conditions: Vec::new(),
             variety: Variety::default(),
+            rules: Rules::default(),
             exact: false,
             context: BTreeMap::new(),
             history: Vec::new(),
@@ -78,6 +83,23 @@ pub struct Variety {
     pub cap: Vec<String>,
 }
 
+/// What the site wants of a list, whatever the model holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Rules {
+    /// Items that pass a condition count as this many times as likely, as in 'brand=Acme:2'
+    #[cfg_attr(feature = "clap", arg(long, value_name = "CONDITION:FACTOR"))]
+    pub boost: Vec<String>,
+    /// The item takes this place unless a filter rules it out, as in h7:1
+    #[cfg_attr(feature = "clap", arg(long, value_name = "ITEM:PLACE", allow_hyphen_values = true))]
+    pub pin: Vec<String>,
+    /// Leave out this many places, for a later page
+    #[cfg_attr(feature = "clap", arg(long, default_value_t = 0, value_name = "N"))]
+    pub offset: usize,
+}
+
 /// A verb that takes a [`Request`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -100,6 +122,7 @@ impl Verb {
             "history" | "context" => matches!(self, Recommend | Explain | Rank),
             "only_seen" => matches!(self, Recommend | Evaluate),
             "time" => matches!(self, Recommend | Explain | Evaluate),
+            "boost" | "pin" | "offset" => matches!(self, Recommend | Similar | Rank),
             "diversity" | "cap" => self != Explain,
             _ => self == Recommend,
         }

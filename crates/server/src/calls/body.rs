@@ -1,13 +1,14 @@
 //! From a request's body to a call.
 
-use prefrank::{Ask, Error, Model, Request};
+use prefrank::{Ask, Error, ModelView, Request};
 use prefrank_io::Options;
 use prefrank_io::live::{self, Cells, Event, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Call;
+use super::record::Recording;
+use super::{Call, Viewer};
 use crate::limits;
 use crate::refusal::{Answer, Refusal};
 
@@ -31,12 +32,11 @@ pub struct Ids {
 pub struct Asked {
     pub request: Request,
     pub ids: Ids,
+    pub viewer: Viewer,
 }
 
 pub fn parse<C: Call>(body: &[u8]) -> Answer<(C, Asked)> {
-    if !body.trim_ascii_start().starts_with(b"{") {
-        return Err(Refusal::wrong("the body must be a JSON object"));
-    }
+    check_object(body)?;
     let fields: Map<String, Value> = serde_json::from_slice(body)
         .map_err(|error| Refusal::wrong(format!("the body is not JSON: {error}")))?;
     limits::check(&fields)?;
@@ -45,6 +45,8 @@ pub fn parse<C: Call>(body: &[u8]) -> Answer<(C, Asked)> {
     let wrong = |error: Error| Refusal::wrong(error.message().spelt(str::to_owned));
     let call = options.take().map_err(wrong)?;
     let ids = options.take_with(&Ids::default(), |name, _, _| C::takes(name)).map_err(wrong)?;
+    let viewer =
+        options.take_with(&Viewer::default(), |name, _, _| C::takes(name)).map_err(wrong)?;
     let request =
         options.take_with(&Request::default(), |name, _, _| C::takes(name)).map_err(wrong)?;
     if let Some((name, known)) = options.unknown() {
@@ -53,14 +55,24 @@ pub fn parse<C: Call>(body: &[u8]) -> Answer<(C, Asked)> {
     }
     match missing {
         Some(name) => Err(Refusal::wrong(format!("missing field `{name}`"))),
-        None => Ok((call, Asked { request, ids })),
+        None => Ok((call, Asked { request, ids, viewer })),
     }
 }
 
+pub fn check_object(body: &[u8]) -> Answer<()> {
+    let is_object = body.trim_ascii_start().starts_with(b"{");
+    if is_object { Ok(()) } else { Err(Refusal::wrong("the body must be a JSON object")) }
+}
+
 impl Asked {
+    /// `None` unless the list is to be stored.
+    pub fn recording(&self) -> Answer<Option<Recording>> {
+        self.viewer.recording(&self.ids.context, self.ids.time.as_ref(), self.request.rules.offset)
+    }
+
     /// Whether it asks for nothing but a short list after a few ids.
     pub fn is_plain(&self) -> bool {
-        let &Self { request: Request { k, include_seen, exact, .. }, ref ids } = self;
+        let &Self { request: Request { k, include_seen, exact, .. }, ref ids, .. } = self;
         self.request == Request { k, include_seen, exact, ..Request::default() }
             && k.max(ids.history.len()) <= limits::PLAIN
             && ids.history.iter().all(|event| matches!(event, Event::Id(_)))
@@ -69,12 +81,12 @@ impl Asked {
             && ids.exclude.is_empty()
     }
 
-    pub fn ask(self, model: &Model) -> Answer<Ask<'_>> {
+    pub fn ask(self, view: ModelView<'_>) -> Answer<Ask<'_>> {
         let Ids { history, context, time, only, exclude } = self.ids;
         let strings = |texts: Vec<Text>| texts.into_iter().map(String::from).collect();
         let context = context.into_iter().map(|(column, value)| (column, value.0)).collect();
         let request =
             Request { context, only: only.map(strings), exclude: strings(exclude), ..self.request };
-        Ok(live::ask(model, request, history, time.map(String::from).as_deref())?)
+        Ok(live::ask(view, request, history, time.map(String::from).as_deref())?)
     }
 }

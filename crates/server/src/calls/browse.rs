@@ -1,6 +1,6 @@
 //! What the page needs to let someone look around a model.
 
-use prefrank::Model;
+use prefrank::ModelView;
 use serde_json::{Value, json};
 
 use prefrank::settings::Verb;
@@ -9,13 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, Place, listing};
-use super::{Asked, Call};
+use super::{Asked, Call, Context, Reply};
 use crate::refusal::Answer;
 
 /// How many users are offered, and how many items a search finds.
 const FEW: usize = 20;
 
-pub fn summary(model: &Model) -> Value {
+pub fn summary(view: ModelView) -> Value {
+    let model = view.model();
     let columns = model.item_attributes().columns().iter().map(|column| &column.name);
     json!({
         "name": model.name(),
@@ -25,7 +26,7 @@ pub fn summary(model: &Model) -> Value {
         "attributes": columns.collect::<Vec<_>>(),
         "context": model.roles().context,
         "index": model.index(),
-        "some_users": model.active_users().take(FEW).collect::<Vec<_>>(),
+        "some_users": model.active_users().filter(|user| !view.is_erased(user)).take(FEW).collect::<Vec<_>>(),
     })
 }
 
@@ -46,26 +47,26 @@ impl Call for Items {
     const VERB: Option<Verb> = None;
     type Response = Listing<'static>;
 
-    fn answer(self, _: Asked, model: &Model) -> Answer {
+    fn answer(self, _: Asked, context: Context) -> Answer<Reply> {
         let search = self.search.trim().to_lowercase();
 
-        let table = model.item_attributes();
-        let columns = self.show.iter().map(|name| table.column(name));
+        let view = context.view;
+        let columns = self.show.iter().map(|name| view.column(name));
         let columns = columns.collect::<prefrank::Result<Vec<_>>>()?;
         let holds = |id: &&str| {
-            let cells = columns.iter().filter_map(|column| table.cell(id, &column.name));
+            let cells = columns.iter().filter_map(|column| view.cell(id, column));
             cells.chain([*id]).any(|text| text.to_lowercase().contains(&search))
         };
-        let known = |id: &&str| model.items().code(id).is_some();
+        let known = |id: &&str| view.has_item(id);
         let found: Vec<&str> = match &self.ids {
             Some(ids) => ids.iter().map(|id| id.0.as_str()).filter(known).filter(holds).collect(),
             None => {
                 let exact = Some(self.search.trim()).filter(known);
-                let others = model.items().iter().filter(|&id| Some(id) != exact).filter(holds);
+                let others = view.items().filter(|&id| Some(id) != exact).filter(holds);
                 exact.into_iter().chain(others).take(FEW).collect()
             }
         };
         let places = found.into_iter().map(|item| Place { item, ..Place::default() });
-        listing(model, places, &self.show, Vec::new())
+        listing(context, places, &self.show, Vec::new(), None)
     }
 }

@@ -2,15 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use prefrank::{Entry, Model, Source};
+use axum::response::Response;
+use prefrank::{Entry, Source};
+use prefrank_io::live::{Cells, Text};
+use prefrank_store::Event;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Context;
+use super::record::Recording;
 use crate::refusal::{Answer, json};
+
+const UNRECORDED: &str = "the list was not recorded, since the event store is down, full or slow";
 
 #[derive(Serialize, JsonSchema)]
 pub struct Listing<'a> {
     items: Vec<Place<'a>>,
+    /// The checksum of the model that answered
+    model: &'a str,
+    /// The id of the list, if it was recorded
+    #[serde(skip_serializing_if = "Option::is_none")]
+    list: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notices: Vec<&'a str>,
 }
@@ -27,6 +39,22 @@ pub struct Place<'a> {
     pub probability: Option<f32>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<&'a str, Option<&'a str>>,
+    /// What the request said of the item, such as its price that night.
+    #[serde(skip)]
+    pub features: Cells,
+}
+
+/// What a call answers.
+pub struct Reply {
+    pub response: Response,
+    /// Rows to store first, and the answer in its place if they are.
+    pub recorded: Option<(Vec<Event>, Response)>,
+}
+
+impl From<Response> for Reply {
+    fn from(response: Response) -> Self {
+        Self { response, recorded: None }
+    }
 }
 
 impl<'a> From<&Entry<'a>> for Place<'a> {
@@ -37,17 +65,31 @@ impl<'a> From<&Entry<'a>> for Place<'a> {
 
 /// `places`, each with its attributes in the columns to `show`.
 pub fn listing<'a>(
-    model: &'a Model,
+    Context { view, served }: Context<'a>,
     places: impl Iterator<Item = Place<'a>>,
     show: &'a [String],
     notices: Vec<&'a str>,
-) -> Answer {
-    let (table, mut items) = (model.item_attributes(), places.collect::<Vec<_>>());
+    recording: Option<Recording>,
+) -> Answer<Reply> {
+    let mut items = places.collect::<Vec<_>>();
     for name in show {
-        let column = &table.column(name)?.name;
+        let column = view.column(name)?;
         for place in &mut items {
-            place.attributes.insert(name, table.cell(place.item, column));
+            place.attributes.insert(name, view.cell(place.item, column));
         }
     }
-    Ok(json(&Listing { items, notices }))
+    let mut listing = Listing { items, model: &served.checksum, list: None, notices };
+    let Some(recording) = recording else { return Ok(json(&listing).into()) };
+    let cells = |place: &mut Place| {
+        place.features.insert("item".into(), Text(place.item.into()));
+        std::mem::take(&mut place.features)
+    };
+    let rows = recording.rows(view.model(), listing.items.iter_mut().map(cells))?;
+    listing.notices.push(UNRECORDED);
+    let response = json(&listing);
+    listing.notices.pop();
+    Ok(Reply {
+        response,
+        recorded: Some((rows, json(&Listing { list: Some(&recording.id), ..listing }))),
+    })
 }

@@ -1,21 +1,20 @@
 //! Recommendations, similar items and explanations.
 
 use prefrank::settings::Verb;
-use prefrank::{Ask, Explanation, Model};
+use prefrank::{Ask, Explanation, ModelView};
 use prefrank_io::live::Text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, Place, listing};
-use super::{Asked, Call};
+use super::{Asked, Call, Context, Reply};
+use crate::limits;
 use crate::refusal::{Answer, json};
 
 /// The best items for a user or a history
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Recommend {
-    /// The user's id
-    user: Text,
     /// Item attributes to add to the answer
     show: Vec<String>,
 }
@@ -40,14 +39,14 @@ pub struct Explain {
     item: Text,
     /// The item to compare with
     versus: Option<Text>,
-    /// The user's id
-    user: Text,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Explained<'a> {
     #[serde(flatten)]
     explanation: Explanation,
+    /// The checksum of the model that answered
+    model: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notices: Vec<&'a str>,
 }
@@ -57,17 +56,21 @@ impl Call for Recommend {
     const VERB: Option<Verb> = Some(Verb::Recommend);
     type Response = Listing<'static>;
 
-    fn is_quick(asked: &Asked, model: &Model) -> bool {
+    fn is_quick(asked: &Asked, view: ModelView) -> bool {
+        let model = view.model();
         let reads_little =
             !model.takes_index() || (model.index().is_some() && !asked.request.exact);
-        reads_little && asked.is_plain()
+        reads_little
+            && asked.is_plain()
+            && view.events_of(&asked.viewer.id(model)) <= limits::PLAIN_PAST
     }
 
-    fn answer(self, asked: Asked, model: &Model) -> Answer {
-        let ask = asked.ask(model)?;
-        let list = ask.recommend(&[self.user.0]).remove(0);
+    fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
+        let (user, recording) = (asked.viewer.id(context.view.model()), asked.recording()?);
+        let ask = asked.ask(context.view)?;
+        let list = ask.recommend(&[user]).remove(0);
         let places = list.entries.iter().map(|it| Place { source: Some(list.source), ..it.into() });
-        listing(model, places, &self.show, notices(&ask))
+        listing(context, places, &self.show, notices(&ask), recording)
     }
 }
 
@@ -77,14 +80,14 @@ impl Call for Similar {
     const REQUIRED: &[&str] = &["item"];
     type Response = Listing<'static>;
 
-    fn answer(self, asked: Asked, model: &Model) -> Answer {
-        let ask = asked.ask(model)?;
+    fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
+        let (recording, ask) = (asked.recording()?, asked.ask(context.view)?);
         let items = [&self.item.0];
         let list =
             if self.together { ask.together(&items) } else { ask.similar(&items) }?.remove(0);
         let unknown = list.is_none().then(|| prefrank_io::results::unknown_item(&self.item.0));
         let notices = notices(&ask).into_iter().chain(unknown.as_deref()).collect();
-        listing(model, list.iter().flatten().map(Place::from), &self.show, notices)
+        listing(context, list.iter().flatten().map(Place::from), &self.show, notices, recording)
     }
 }
 
@@ -94,10 +97,16 @@ impl Call for Explain {
     const REQUIRED: &[&str] = &["item"];
     type Response = Explained<'static>;
 
-    fn answer(self, asked: Asked, model: &Model) -> Answer {
-        let (ask, versus) = (asked.ask(model)?, self.versus.map(String::from));
-        let explanation = ask.explain(&self.user.0, &self.item.0, versus.as_deref())?;
-        Ok(json(&Explained { explanation, notices: notices(&ask) }))
+    fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
+        let user = asked.viewer.id(context.view.model());
+        let (ask, versus) = (asked.ask(context.view)?, self.versus.map(String::from));
+        let explanation = ask.explain(&user, &self.item.0, versus.as_deref())?;
+        Ok(json(&Explained {
+            explanation,
+            model: &context.served.checksum,
+            notices: notices(&ask),
+        })
+        .into())
     }
 }
 

@@ -5,18 +5,31 @@ mod browse;
 mod listing;
 mod lists;
 mod rank;
+mod record;
+mod writes;
 
 pub use body::{Asked, Ids, parse};
 pub use browse::{Items, summary};
+pub use listing::Reply;
 pub use lists::{Explain, Recommend, Similar};
-use prefrank::Model;
+use prefrank::ModelView;
 use prefrank::settings::Verb;
 pub use rank::Rank;
+pub use record::Viewer;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use writes::{Accepted, Batch, ERASURE_PATH, Events, ItemChanges, erasure};
 
 use crate::refusal::Answer;
+use crate::served::Served;
+
+/// What a call is answered from.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub view: ModelView<'a>,
+    pub served: &'a Served,
+}
 
 /// A call's own fields. Its body also has those of the library's request that its verb takes.
 pub trait Call: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'static {
@@ -27,13 +40,17 @@ pub trait Call: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'st
     type Response: JsonSchema;
 
     /// Whether answering takes about as long as handing the call to another thread.
-    fn is_quick(_: &Asked, _: &Model) -> bool {
+    fn is_quick(_: &Asked, _: ModelView) -> bool {
         false
     }
 
-    fn answer(self, asked: Asked, model: &Model) -> Answer;
+    fn answer(self, asked: Asked, context: Context) -> Answer<Reply>;
 
     fn takes(option: &str) -> bool {
-        Self::VERB.is_some_and(|verb| verb.takes(option))
+        Self::VERB.is_some_and(|verb| match option {
+            "user" | "session" => true,
+            "record" => verb != Verb::Explain,
+            _ => verb.takes(option),
+        })
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use prefrank::settings::Verb;
 use prefrank::{Model, Ranked};
 use prefrank_io::live::{self, Event, Text};
@@ -5,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, Place, listing};
-use super::{Asked, Call};
+use super::{Asked, Call, Context, Reply, Viewer};
 use crate::refusal::{Answer, Refusal};
 
 /// One list's items, in order
@@ -14,10 +16,7 @@ use crate::refusal::{Answer, Refusal};
 pub struct Rank {
     /// The list: ids, or objects with `item` and the model's features
     items: Vec<Event>,
-    /// The user's id
-    user: Text,
-    /// The session's id, where the history has several
-    session: Text,
+
     /// When the list is shown
     time: Text,
     /// Item attributes to add to the answer
@@ -30,28 +29,48 @@ impl Call for Rank {
     const REQUIRED: &[&str] = &["items"];
     type Response = Listing<'static>;
 
-    fn answer(self, Asked { request, ids }: Asked, model: &Model) -> Answer {
-        let (Self { items, user, session, time, show }, mut common) = (self, ids.context);
+    fn answer(self, Asked { request, ids, viewer }: Asked, context: Context) -> Answer<Reply> {
+        let (Self { items, time, show }, mut common, model) =
+            (self, ids.context, context.view.model());
         let columns = [&model.roles().context[..], &model.roles().intent].concat();
         if let Some(column) = common.keys().find(|column| !columns.contains(column)) {
             let cause = format!("the model has no context {column:?}; it has {columns:?}");
             return Err(Refusal::wrong(cause));
         }
+        let recording = viewer.recording(&common, Some(&time), request.rules.offset)?;
         if items.is_empty() {
-            return listing(model, std::iter::empty(), &show, Vec::new());
+            return listing(context, std::iter::empty(), &show, Vec::new(), recording);
         }
-        let given = [("user", user), ("session", session), ("time", time)];
+        let cells = items.iter().filter(|_| recording.is_some()).cloned().map(Event::into_cells);
+        let features: BTreeMap<_, _> =
+            cells.filter_map(|mut it| Some((it.remove("item")?.0, it))).collect();
+        let past = context
+            .served
+            .live
+            .as_ref()
+            .map(|live| live.past(&whose(&viewer, ids.history.iter().chain(&items), model)));
+        let given = [("user", viewer.user), ("session", viewer.session), ("time", time)];
         common.extend(given.map(|(role, cell)| (role.into(), cell)));
-        let log = live::page(model, ids.history, items, common)?;
-        let ranked = model.rank_with(&log, &request.variety)?;
+        let log = live::page_after(model, past.unwrap_or_default(), ids.history, items, common)?;
+        let ranked = context.view.rank(&log, &request.variety, &request.rules)?;
         let asked = ranked.lists.iter().filter(|it| it.list == live::ASKED_LIST);
         let place = |&Ranked { id, score, probability, .. }| Place {
             item: id,
             score: Some(score),
             probability,
+            features: features.get(id).cloned().unwrap_or_default(),
             ..Place::default()
         };
         let notices = ranked.notices.iter().map(String::as_str).collect();
-        listing(model, asked.flat_map(|it| &it.entries).map(place), &show, notices)
+        listing(context, asked.flat_map(|it| &it.entries).map(place), &show, notices, recording)
     }
+}
+
+/// The user that the request names, or else that its `rows` do.
+fn whose<'a>(viewer: &Viewer, mut rows: impl Iterator<Item = &'a Event>, model: &Model) -> String {
+    let named =
+        |row: &'a Event| if let Event::Cells(cells) = row { cells.get("user") } else { None };
+    let user = rows.find_map(|row| named(row).filter(|user| !user.0.is_empty()));
+    user.filter(|_| viewer.user.0.is_empty())
+        .map_or_else(|| viewer.id(model), |user| user.0.clone())
 }

@@ -1,3 +1,4 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::data::log::{Attribute, Labels};
@@ -118,6 +119,54 @@ impl AttributeTable {
         });
         let mut table = Self::new(&ids.iter().collect(), columns.collect())?;
         table.learnt.fill(false);
+        table.learnt[..self.learnt.len()].copy_from_slice(&self.learnt);
+        Ok(table)
+    }
+
+    /// The table without the rows of the ids that `unwanted` accepts.
+    #[doc(hidden)]
+    pub fn without_ids(&self, unwanted: impl Fn(&str) -> bool) -> Result<Self> {
+        let removed = self.ids.iter().filter(|id| unwanted(id)).map(String::from);
+        self.merged(&Self::default(), &Vec::from_iter(removed))
+    }
+
+    /// The table with these cells, each an id, a column and a value; one with no column only adds its row.
+    /// Where it gains a row or a column, the cells that are not given are those of `under`.
+    #[doc(hidden)]
+    pub fn with_cells<'a>(
+        &'a self,
+        under: &Self,
+        cells: impl Iterator<Item = (&'a str, &'a str, &'a str)>,
+    ) -> Result<Self> {
+        let own_name = |name| self.column(name).map_or(name, |column| &column.name);
+        let cells: BTreeMap<_, _> =
+            cells.map(|(id, name, value)| ((own_name(name), id), value)).collect();
+        if cells.is_empty() {
+            return Ok(self.clone());
+        }
+        let new_ids: BTreeSet<&str> = cells.keys().map(|key| key.1).collect();
+        let ids: Vec<&str> = self
+            .ids
+            .iter()
+            .chain(new_ids.into_iter().filter(|id| self.ids.code(id).is_none()))
+            .collect();
+        let new_names: BTreeSet<&str> = cells.keys().map(|key| key.0).collect();
+        let new_names =
+            new_names.into_iter().filter(|name| !name.is_empty() && self.column(name).is_err());
+        let column = |name: &str| {
+            let is_own = self.column(name).is_ok();
+            let held = |id| {
+                if is_own && self.ids.code(id).is_some() { self } else { under }.cell(id, name)
+            };
+            let cell = |id: &&'a str| {
+                cells.get(&(name, *id)).copied().or_else(|| held(*id)).unwrap_or_default()
+            };
+            Attribute { name: name.into(), values: ids.iter().map(cell).collect() }
+        };
+        let names = self.columns.iter().map(|column| column.name.as_str()).chain(new_names);
+        let mut table = Self::new(&ids.iter().collect(), names.map(column).collect())?;
+        // Beside a choice of columns, a new one is not among them.
+        table.learnt.fill(!self.learnt.contains(&false));
         table.learnt[..self.learnt.len()].copy_from_slice(&self.learnt);
         Ok(table)
     }

@@ -13,6 +13,16 @@ pub(crate) struct HistoryChange {
     pub undone: Vec<Item>,
 }
 
+impl HistoryChange {
+    /// Takes out the part that concerns the items from the number `first` on.
+    pub fn split_off(&mut self, first: usize) -> Self {
+        Self {
+            added: self.added.extract_if(.., |event| event.item.at() >= first).collect(),
+            undone: self.undone.extract_if(.., |item| item.at() >= first).collect(),
+        }
+    }
+}
+
 impl Interactions {
     /// What `actions` change for `user`, by the rule of [`Self::settle`].
     pub fn change(&self, user: Option<User>, actions: &[Action]) -> HistoryChange {

@@ -7,6 +7,7 @@ mod events;
 mod graded;
 mod history;
 mod horizon;
+mod live;
 mod popularity;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub(crate) use events::{Interaction, UserEvents};
 pub(crate) use graded::GradedSessions;
 pub(crate) use history::{History, MAX_RECENT, OwnedHistory, recent};
 pub(crate) use horizon::SECOND;
+pub(crate) use live::{LiveAction, LiveInteractions};
 pub(crate) use popularity::Popularity;
 pub(crate) use timeline::{Occurrence, Timeline};
 pub(crate) use trends::{ItemTrend, Trends};

@@ -24,6 +24,8 @@ impl Columns {
             features,
             intent,
             roles,
+            // The same rows train alike, however far their store has gone on.
+            bookmark: _,
         } = self;
         let mut fingerprint = Fingerprint::default();
         fingerprint.value(&(rated, staged, roles)).array(times.as_deref().unwrap_or_default());

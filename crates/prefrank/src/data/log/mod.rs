@@ -2,6 +2,7 @@
 //!
 //! Rows stay in the order given. Nothing that is learnt from a log depends on that order.
 
+mod bookmark;
 mod fingerprint;
 mod keys;
 mod labels;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 pub use crate::math::Ids;
 
 pub use crate::settings::duration::parse_duration;
+pub use bookmark::Bookmark;
 pub(crate) use keys::{RowKey, counted_rows, keys_by_user};
 pub use labels::Labels;
 pub use roles::{Grades, Roles};
@@ -69,6 +71,8 @@ pub struct Columns {
     pub intent: Vec<Attribute>,
     /// How the table was read.
     pub roles: Roles,
+    /// Which events of an event store these are, if it was read from one.
+    pub bookmark: Option<Bookmark>,
 }
 
 /// Checked [`Columns`], which it dereferences to.
@@ -200,6 +204,7 @@ impl Log {
             features: attributes(&self.features),
             intent: attributes(&self.intent),
             roles: self.roles.clone(),
+            bookmark: None,
         })
     }
 

@@ -14,11 +14,12 @@ pub(super) struct Arrivals {
 }
 
 impl Arrivals {
-    /// `users` are the model's.
+    /// `users` are the model's. A server has held the times of `stored` events against its clock, so none of
+    /// those lies too far ahead.
     pub fn new(
         log: &Log,
-        held: &Interactions,
-        users: &Ids,
+        (held, users): (&Interactions, &Ids),
+        stored: bool,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let numbers = log.users.ids().codes_in(users);
@@ -37,6 +38,9 @@ impl Arrivals {
         // A model without events has no present that a far time could move.
         let mut span = held.events.as_ref().and_then(|_| TimeSpan::of(held.times.clone()?));
         if let Some((span, &first)) = span.as_mut().zip(times.first()) {
+            if stored {
+                span.last = span.last.max(times[times.len() - 1]);
+            }
             if span.is_far_ahead(first) {
                 let (first, last) = (year(first), year(span.last));
                 return Err(Error::Input(message!(

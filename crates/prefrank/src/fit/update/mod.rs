@@ -74,12 +74,20 @@ impl Model {
         let mut removed_items = self.entities.removed_items.clone();
         let named: HashSet<u64> = update.items.ids().iter().map(hash).collect();
         removed_items.retain(|item| !named.contains(item));
+        let bookmark = log.and_then(|log| log.bookmark);
         let log = log.map(|log| without_items(log, &removed_items, observer));
         removed_items.extend(remove_items.iter().map(|id| hash(id)));
         removed_items.sort_unstable();
         removed_items.dedup();
         let arrivals = log
-            .map(|log| Arrivals::new(&log, &self.blend().interactions, self.users(), observer))
+            .map(|log| {
+                Arrivals::new(
+                    &log,
+                    (&self.blend().interactions, self.users()),
+                    bookmark.is_some(),
+                    observer,
+                )
+            })
             .transpose()?;
         let log = arrivals.as_ref().map(|arrivals| &arrivals.log);
         let users = Numbering::new(
@@ -146,6 +154,7 @@ impl Model {
         let mut model = Self::new(entities, self.roles().clone(), self.settings().clone(), blend);
         (model.ranker, model.second_stage) = (ranker, self.second_stage.clone());
         model.provenance = self.provenance.updated();
+        model.bookmark = bookmark.or(self.bookmark);
         Ok(model)
     }
 }

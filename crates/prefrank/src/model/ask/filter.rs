@@ -3,6 +3,7 @@
 use super::postings::Postings;
 use super::tag::{Tag, is_unsortable_time, tags};
 use crate::math::Item;
+use crate::model::live::LiveColumn;
 use crate::retrieve::ItemMask;
 use crate::{Error, Message, Result, message};
 
@@ -39,14 +40,44 @@ impl<'a> Condition<'a> {
         })
     }
 
-    /// Those of so many `items` that fail, given the `postings` of the column. A cell passes if one
-    /// of its tags does, and an empty one passes only `!=`.
+    /// Those of so many `items` that fail, given the postings of the column's `held` cells and its `live`
+    /// ones. A cell passes if one of its tags does, and an empty one passes only `!=`.
     pub fn mask(
         &self,
-        postings: &Postings,
+        (held, live): (Option<&Postings>, Option<&LiveColumn>),
         items: usize,
         notices: &mut Vec<Message>,
     ) -> Result<ItemMask> {
+        let Self { column, sign, value } = *self;
+        let matching = held.map(|held| self.matching(held)).transpose()?;
+        let mut having = ItemMask::these(items, matching.into_iter().flatten()).inverted();
+        if let Some(live) = live {
+            // A few odd cells must not fail a filter that the model's column bears.
+            let matching = self.matching(live.postings());
+            let matching = matching.or_else(|error| held.map(|_| Vec::new()).ok_or(error))?;
+            let is_listed = |item: &Item| item.at() < items;
+            having =
+                having.and(ItemMask::these(items, live.cells.keys().copied().filter(is_listed)));
+            having
+                .allow(&ItemMask::these(items, matching.into_iter().filter(is_listed)).inverted());
+        }
+        if !sign.starts_with(['<', '>']) && !having.allows_any(items) {
+            if value.contains(['<', '>', '=']) && value.contains([' ', ',', '&', ';']) {
+                return Err(Error::usage(format!(
+                    "no item has {column}={value}; if that is several conditions, give each by itself"
+                )));
+            }
+            notices.push(message!("no item has {column}={value}"));
+        }
+        Ok(if self.takes_empty() { having.inverted() } else { having })
+    }
+
+    pub fn takes_empty(&self) -> bool {
+        self.sign == "!="
+    }
+
+    /// The items with a tag that compares so or, for `=` and `!=`, that is the value.
+    fn matching(&self, postings: &Postings) -> Result<Vec<Item>> {
         let Self { column, sign, value } = *self;
         if sign.starts_with(['<', '>']) {
             let bound = Tag::of(value);
@@ -73,25 +104,12 @@ impl<'a> Condition<'a> {
                 ">=" => level.start..all.end,
                 _ => level.end..all.end,
             };
-            return Ok(ItemMask::these(items, postings.items(passing)).inverted());
+            return Ok(postings.items(passing).collect());
         }
         let mut values: Vec<&str> = tags(value).collect();
         values.sort_unstable();
         values.dedup();
-        let wanted: Vec<Item> = values.into_iter().flat_map(|one| having(postings, one)).collect();
-        if wanted.is_empty()
-            && value.contains(['<', '>', '='])
-            && value.contains([' ', ',', '&', ';'])
-        {
-            return Err(Error::usage(format!(
-                "no item has {column}={value}; if that is several conditions, give each by itself"
-            )));
-        }
-        if wanted.is_empty() {
-            notices.push(message!("no item has {column}={value}"));
-        }
-        let having = ItemMask::these(items, wanted);
-        Ok(if sign == "!=" { having } else { having.inverted() })
+        Ok(values.into_iter().flat_map(|one| having(postings, one)).collect())
     }
 }
 
@@ -139,7 +157,7 @@ mod tests {
         let (table, ids) = (AttributeTable::new(&keys, columns)?, keys.ids());
         let condition = Condition::parse(condition)?;
         let postings = Postings::new(&table, &table.column(condition.column)?.values, ids);
-        let mask = condition.mask(&postings, 3, &mut Vec::new())?;
+        let mask = condition.mask((Some(&postings), None), 3, &mut Vec::new())?;
         let passes = |id: &&str| mask.allows(Item(ids.code(id).unwrap()));
         Ok(["a", "b", "c"].into_iter().filter(passes).collect())
     }

@@ -4,26 +4,26 @@ mod filter;
 mod list;
 mod on_device;
 mod postings;
+mod prepare;
 mod session;
 mod tag;
 
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
-pub(crate) use postings::Lookups;
+pub(crate) use postings::{Lookups, Postings};
 
 use crate::data::feature::{NamedTerms, Term};
 use crate::data::interactions::HistoryChange;
 use crate::data::log::Log;
 use crate::math::{Item, User};
 use crate::model::explain::Attribution;
-use crate::model::slate::Slate;
-use crate::model::{Explanation, Model};
-use crate::rank::Recommender;
+use crate::model::slate::{CatalogueRules, Slate};
+use crate::model::{Explanation, Model, ModelView};
+use crate::rank::{Recommender, ScoreScale};
 use crate::retrieve::{ItemMask, Lists, Retriever, Scope, audience, together};
 use crate::score::{Scorer, Subject};
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
-use filter::Condition;
 use rayon::prelude::*;
 use session::LiveSession;
 use std::fmt::Debug;
@@ -32,6 +32,7 @@ use std::sync::Arc;
 /// A [`Request`] that has been checked against a model, to be used for any number of lists.
 pub struct Ask<'m> {
     model: &'m Model,
+    view: ModelView<'m>,
     k: usize,
     include_seen: bool,
     only_seen: bool,
@@ -41,6 +42,7 @@ pub struct Ask<'m> {
     exact: bool,
     mask: Option<ItemMask>,
     slate: Option<Slate<'m>>,
+    rules: Option<CatalogueRules>,
     context: Vec<Term>,
     named_context: NamedTerms,
     session: LiveSession,
@@ -66,52 +68,13 @@ impl Model {
     /// # Ok::<(), prefrank::Error>(())
     /// ```
     pub fn ask(&self, request: &Request) -> Result<Ask<'_>> {
-        self.prepare(request, None)
-    }
-
-    fn prepare(&self, request: &Request, events: Option<&Log>) -> Result<Ask<'_>> {
-        let mut notices = Vec::new();
-        let mask = self.mask(request, &mut notices)?;
-        let (mut context, mut named_context) = (Vec::new(), Vec::new());
-        for (column, value) in &request.context {
-            let (terms, known) = self.features().context_terms(column, value.trim())?;
-            context.extend(&terms);
-            named_context.push((format!("{column}={}", value.trim()), terms));
-            if !known {
-                notices.push(message!(
-                    "the log never had {column}={value} from two users, so it changes nothing"
-                ));
-            }
-        }
-        if !context.is_empty() && !self.blend().reads_descriptions() {
-            notices.push(message!(
-                "this model's recommendations do not depend on context; fit it with ",
-                [attributes],
-                " true to make them"
-            ));
-        }
-        let session = LiveSession::new(self, &request.history, events, &mut notices);
-        Ok(Ask {
-            session,
-            model: self,
-            k: request.k,
-            include_seen: request.include_seen || request.only_seen,
-            only_seen: request.only_seen,
-            time: request.time,
-            rewound: self.rewound(request.time)?,
-            exact: request.exact,
-            mask,
-            slate: Slate::new(self, &request.variety)?,
-            context,
-            named_context,
-            notices,
-        })
+        ModelView::from(self).ask(request, None)
     }
 
     /// Like [`Self::ask`], after the `events` of one user's live session. Its positives join the
     /// history in order of time, and a dislike undoes a liking and counts as seen.
     pub fn ask_after(&self, request: &Request, events: &Log) -> Result<Ask<'_>> {
-        self.prepare(request, Some(events))
+        ModelView::from(self).ask(request, Some(events))
     }
 
     /// The first stage over the events up to `time`, if there are later ones. What was learnt stays as it is.
@@ -132,32 +95,6 @@ impl Model {
         }
         Ok(Some(Retriever::new(self.blend().over(Arc::new(earlier))?)))
     }
-
-    pub(crate) fn mask(
-        &self,
-        request: &Request,
-        notices: &mut Vec<Message>,
-    ) -> Result<Option<ItemMask>> {
-        let Request { conditions, only, exclude, .. } = request;
-        let mut listed = |ids: &[String]| {
-            let unknown = first_few(ids.iter().filter(|id| self.items().code(id).is_none()));
-            notices.extend(unknown.map(|ids| message!("not in the model's catalogue:  {ids}")));
-            ItemMask::these(
-                self.items().len(),
-                ids.iter().filter_map(|id| self.items().code(id).map(Item)),
-            )
-        };
-        let mut parts: Vec<ItemMask> = only.iter().map(|only| listed(only).inverted()).collect();
-        if !exclude.is_empty() {
-            parts.push(listed(exclude));
-        }
-        for condition in conditions {
-            let condition = Condition::parse(condition)?;
-            let postings = self.lookups.postings(&self.entities, condition.column)?;
-            parts.push(condition.mask(postings, self.items().len(), notices)?);
-        }
-        Ok(parts.into_iter().reduce(ItemMask::and))
-    }
 }
 
 /// The first few of `ids`, quoted, if there are any.
@@ -177,7 +114,12 @@ impl<'m> Ask<'m> {
 
     /// The most items that one list can have.
     pub fn longest(&self) -> usize {
-        self.k.min(self.model.items().len())
+        self.k.min(self.view.item_count())
+    }
+
+    /// The places before a list's first.
+    pub fn offset(&self) -> usize {
+        self.rules.as_ref().map_or(0, |rules| rules.offset)
     }
 
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
@@ -185,9 +127,34 @@ impl<'m> Ask<'m> {
         let changes = self.changes(users);
         let subjects = self.subjects(users, &changes);
         let (recommender, scope) = (self.recommender(), self.scope());
-        let lists = match &self.slate {
-            Some(slate) => slate.lists(recommender, &subjects, self.k, scope, self.exact),
-            None => recommender.top(&subjects, self.k, scope, self.exact),
+        let ruled = |rules: &CatalogueRules, subject: &Subject, scratch: &mut _| {
+            let top = |depth, mask: &ItemMask| {
+                recommender
+                    .top(&[*subject], depth, Scope { mask: Some(mask), ..scope }, self.exact)
+                    .remove(0)
+            };
+            let pinned = match &rules.pinned()[..] {
+                [] => Vec::new(),
+                items => recommender.scores(subject, items, scratch),
+            };
+            rules.list(
+                (self.k, recommender.scale(subject)),
+                self.slate.as_ref(),
+                top,
+                pinned,
+                scratch,
+            )
+        };
+        let lists = match (&self.rules, &self.slate) {
+            (Some(rules), _) => {
+                let scratch = || self.model.blend().scratch();
+                subjects
+                    .par_iter()
+                    .map_init(scratch, |scratch, it| ruled(rules, it, scratch))
+                    .collect()
+            }
+            (None, Some(slate)) => slate.lists(recommender, &subjects, self.k, scope, self.exact),
+            (None, None) => recommender.top(&subjects, self.k, scope, self.exact),
         };
         self.lists(&subjects, lists)
     }
@@ -203,17 +170,15 @@ impl<'m> Ask<'m> {
     pub fn explain(&self, user: &str, item: &str, versus: Option<&str>) -> Result<Explanation> {
         let known = |id: &str| {
             let unknown = || Error::input(format!("the item {id:?} is not in the model"));
-            self.model.items().code(id).map(Item).ok_or_else(unknown)
+            self.view.item(id).ok_or_else(unknown)
         };
         let (item, versus) = (known(item)?, versus.map(known).transpose()?);
         let changes = self.changes(&[user]);
         let subject = self.subject(user, changes.first());
         // A seen item is in no other kind of list.
-        let is_seen = subject.with_history(|history| {
-            versus.into_iter().chain([item]).any(|item| history.has_seen(item))
-        });
+        let is_seen = subject.seen().iter().any(|&seen| seen == item || Some(seen) == versus);
         let attribution = Attribution::new(
-            self.model,
+            self.view,
             self.recommender_of(self.include_seen || is_seen),
             &subject,
             user,
@@ -225,7 +190,7 @@ impl<'m> Ask<'m> {
     /// The items most like each of `items`; `None` for one that the model has learnt nothing about.
     pub fn similar(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         let retriever = &self.model.retriever;
-        let best = |items: &[Item], k| retriever.similar(items, k, self.mask.as_ref());
+        let best = |items: &[Item], k, mask: Option<&ItemMask>| retriever.similar(items, k, mask);
         if !retriever.blend.relates_items() {
             return Err(self.unrelated());
         }
@@ -242,10 +207,10 @@ impl<'m> Ask<'m> {
     /// a user's items are together.
     pub fn together(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         let interactions = &self.model.blend().interactions;
-        let best = |items: &[Item], k| {
+        let best = |items: &[Item], k, mask: Option<&ItemMask>| {
             items
                 .par_iter()
-                .map(|&item| together(interactions, item, k, self.mask.as_ref()))
+                .map(|&item| together((interactions, self.view.live()), item, k, mask))
                 .collect()
         };
         self.for_items(
@@ -256,10 +221,36 @@ impl<'m> Ask<'m> {
         )
     }
 
-    /// Each item's list: the `best` so many, as the slate arranges them.
-    fn arranged(&self, items: &[Item], best: impl Fn(&[Item], usize) -> Lists) -> Lists {
-        let Some(slate) = &self.slate else { return best(items, self.k) };
+    /// Each item's list: the `best` so many that a mask allows, as the rules and the slate arrange them.
+    fn arranged(
+        &self,
+        items: &[Item],
+        best: impl Fn(&[Item], usize, Option<&ItemMask>) -> Lists,
+    ) -> Lists {
         let scratch = &mut self.model.blend().scratch();
+        if let Some(rules) = &self.rules {
+            let pins = rules.pinned();
+            let only_pins =
+                ItemMask::these(self.view.item_count(), pins.iter().copied()).inverted();
+            let list = |&item: &Item| {
+                let top = |depth, mask: &ItemMask| best(&[item], depth, Some(mask)).remove(0);
+                let found = if pins.is_empty() { Vec::new() } else { top(pins.len(), &only_pins) };
+                let score =
+                    |pin: &Item| found.iter().find(|it| it.0 == *pin).map_or(0.0, |it| it.1);
+                // The likest item scores about 1.
+                let scale = ScoreScale::Rate(1.0);
+                rules.list(
+                    (self.k, scale),
+                    self.slate.as_ref(),
+                    top,
+                    pins.iter().map(score).collect(),
+                    scratch,
+                )
+            };
+            return items.iter().map(list).collect();
+        }
+        let best = |items: &[Item], k| best(items, k, self.mask.as_ref());
+        let Some(slate) = &self.slate else { return best(items, self.k) };
         let list = |(&item, pool)| {
             slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch)
         };
@@ -269,9 +260,9 @@ impl<'m> Ask<'m> {
     /// The users likeliest to want each of `items`; `None` for one that the model has learnt
     /// nothing about.
     pub fn audience(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
-        if self.mask.is_some() || self.slate.is_some() {
+        if self.mask.is_some() || self.slate.is_some() || self.rules.is_some() {
             return Err(Error::usage(
-                "an audience is users, so filters and variety among items do not apply",
+                "an audience is users, so filters, variety and rules among items do not apply",
             ));
         }
         let recommender = self.recommender();
@@ -344,22 +335,33 @@ impl<'m> Ask<'m> {
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
     }
 
-    /// What the session changes for each user; nothing without one.
-    fn changes(&self, users: &[impl AsRef<str>]) -> Vec<HistoryChange> {
+    /// What the stored events and the session change for each user, in the model's items and in newer
+    /// ones; nothing without either.
+    fn changes(&self, users: &[impl AsRef<str>]) -> Vec<[HistoryChange; 2]> {
         let interactions = &self.recommender().retriever.blend.interactions;
-        let change =
-            |user: &str| self.session.change(interactions, self.model.users().code(user).map(User));
-        users
-            .iter()
-            .filter(|_| !self.session.is_empty())
-            .map(|user| change(user.as_ref()))
-            .collect()
+        let change = |user: &str| {
+            let user = self.view.user(user);
+            let stored =
+                self.view.live().zip(user).map_or(&[][..], |(live, user)| live.actions(user));
+            let stored =
+                stored.iter().filter(|action| self.time.is_none_or(|time| action.time <= time));
+            let held = user.and_then(|user| self.view.held_user(user));
+            let mut change = self.session.change(
+                (interactions, self.view.live()),
+                held,
+                stored.copied().collect(),
+            );
+            let new = change.split_off(interactions.items);
+            [change, new]
+        };
+        let has_any = !self.session.is_empty() || self.view.live().is_some();
+        users.iter().filter(|_| has_any).map(|user| change(user.as_ref())).collect()
     }
 
     fn subjects<'a>(
         &'a self,
         users: &[impl AsRef<str>],
-        changes: &'a [HistoryChange],
+        changes: &'a [[HistoryChange; 2]],
     ) -> Vec<Subject<'a>> {
         users
             .iter()
@@ -368,11 +370,22 @@ impl<'m> Ask<'m> {
             .collect()
     }
 
-    fn subject<'a>(&'a self, user: &str, change: Option<&'a HistoryChange>) -> Subject<'a> {
-        let (added, disliked) =
-            change.map(|change| (&change.added[..], &change.undone[..])).unwrap_or_default();
-        let held = self.model.subject_in(&self.recommender().retriever.blend, user, &self.context);
-        Subject { added, disliked, time: self.time, ..held }
+    fn subject<'a>(&'a self, user: &str, changes: Option<&'a [HistoryChange; 2]>) -> Subject<'a> {
+        let parts = |at: usize| {
+            changes.map(|it| (&it[at].added[..], &it[at].undone[..])).unwrap_or_default()
+        };
+        let [(added, disliked), (added_new, disliked_new)] = [0, 1].map(parts);
+        let blend = &self.recommender().retriever.blend;
+        let held = self.model.subject_in(blend, self.view.held_id(user), &self.context);
+        Subject {
+            user: self.view.user(user),
+            added,
+            disliked,
+            added_new,
+            disliked_new,
+            time: self.time,
+            ..held
+        }
     }
 
     fn recommender(&self) -> Recommender<'_> {
@@ -385,6 +398,7 @@ impl<'m> Ask<'m> {
             self.model.second_stage.as_ref(),
             include_seen,
         )
+        .following(self.view.live())
     }
 
     fn scope(&self) -> Scope<'_> {
@@ -397,18 +411,16 @@ impl<'m> Ask<'m> {
 
     fn source(&self, subject: &Subject) -> Source {
         match self.model.blend().is_personal(subject)
-            || (subject.has_positives() && self.recommender().reranks(subject))
+            || (subject.is_active() && self.recommender().reranks(subject))
         {
             false => Source::Popular,
-            true if !subject.has_positives() => Source::Attributes,
+            true if !subject.is_active() => Source::Attributes,
             true if subject.history.liked.is_empty() => Source::History,
             true => Source::Personal,
         }
     }
 
     fn entries(&self, list: Vec<(Item, f32)>) -> Vec<Entry<'m>> {
-        list.into_iter()
-            .map(|(item, score)| Entry { id: self.model.items().text(item.0), score })
-            .collect()
+        list.into_iter().map(|(item, score)| Entry { id: self.view.id(item), score }).collect()
     }
 }

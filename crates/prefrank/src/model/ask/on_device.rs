@@ -21,6 +21,10 @@ impl<'m> Ask<'m> {
             message!("this model (", (self.model.name()), "), which has no factors")
         } else if self.slate.is_some() {
             message!([diversity], " or ", [cap])
+        } else if self.rules.is_some() {
+            message!([boost], ", ", [pin], " or ", [offset])
+        } else if self.view.live().is_some() {
+            message!("live events")
         } else if self.k > MAX_K - usize::from(self.model.settings().users_are_items == Some(true))
         {
             message!("lists of more than {MAX_K} items")

@@ -31,7 +31,7 @@ impl Lookups {
 }
 
 #[derive(Debug)]
-pub(super) struct Postings {
+pub(crate) struct Postings {
     /// Distinct and rising.
     tags: Vec<Tag>,
     /// Beside `tags`.
@@ -41,19 +41,27 @@ pub(super) struct Postings {
 impl Postings {
     /// `cells` are a column of `table`.
     pub fn new(table: &AttributeTable, cells: &Labels, catalogue: &Ids) -> Self {
+        // A table of the whole catalogue is numbered as the catalogue is.
+        let aligned = **table.ids() == *catalogue;
+        let row =
+            |item: u32| if aligned { Some(item) } else { table.ids().code(catalogue.text(item)) };
+        Self::of_rows(
+            cells,
+            (0..catalogue.len() as u32).filter_map(|item| Some((Item(item), row(item)?))),
+        )
+    }
+
+    /// Of these items, each with its row of `cells`.
+    pub fn of_rows(cells: &Labels, rows: impl Iterator<Item = (Item, u32)>) -> Self {
         let of_cell = |code: u32| tags(cells.ids().text(code)).map(move |tag| (Tag::of(tag), code));
         let codes = (0..cells.ids().len() as u32).into_par_iter();
         let mut held: Vec<(Tag, u32)> = codes.flat_map_iter(of_cell).collect();
         held.par_sort_unstable_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
-
-        // A table of the whole catalogue is numbered as the catalogue is.
-        let aligned = **table.ids() == *catalogue;
-        let cell = |item: u32| {
-            let row = if aligned { item } else { table.ids().code(catalogue.text(item))? };
+        let cell = |(item, row): (Item, u32)| {
             let code = cells.codes()[row as usize];
-            (code != Labels::MISSING).then_some((code as usize, Item(item)))
+            (code != Labels::MISSING).then_some((code as usize, item))
         };
-        let filled: Vec<_> = (0..catalogue.len() as u32).filter_map(cell).collect();
+        let filled: Vec<_> = rows.filter_map(cell).collect();
         let by_cell = Csr::group(cells.ids().len(), filled.into_iter());
 
         let runs = held.chunk_by(|a, b| a.0 == b.0);
@@ -95,7 +103,7 @@ impl Postings {
 
     /// The places of the numbers if there are any, and else of the texts. `None` if `tag` is of the
     /// other kind.
-    pub fn comparable_with(&self, tag: &Tag) -> Option<Range<usize>> {
+    pub(super) fn comparable_with(&self, tag: &Tag) -> Option<Range<usize>> {
         let numbers = self.tags.partition_point(|it| matches!(it, Tag::Number(_)));
         let fits = self.tags.is_empty() || (numbers > 0) == matches!(tag, Tag::Number(_));
         fits.then_some(0..if numbers > 0 { numbers } else { self.tags.len() })

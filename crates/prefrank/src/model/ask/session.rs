@@ -1,10 +1,10 @@
 //! What a request says has happened since the model's last event.
 
 use super::first_few;
-use crate::data::interactions::{Action, Detail, HistoryChange, Interactions};
+use crate::data::interactions::{Action, Detail, HistoryChange, Interactions, LiveInteractions};
 use crate::data::log::Log;
 use crate::math::{Item, User};
-use crate::model::Model;
+use crate::model::ModelView;
 use crate::{Message, message};
 
 #[derive(Default)]
@@ -17,12 +17,12 @@ impl LiveSession {
     /// The items of `history` in their order, and `events` in order of time. What has no time follows all that
     /// has one, the model's events included.
     pub fn new(
-        model: &Model,
+        view: ModelView,
         history: &[String],
         events: Option<&Log>,
         notices: &mut Vec<Message>,
     ) -> Self {
-        let interactions = &model.blend().interactions;
+        let interactions = &view.model().blend().interactions;
         let mut actions: Vec<(&str, Option<i64>, Option<Detail>)> =
             history.iter().map(|id| (id.as_str(), None, None)).collect();
         if let Some(log) = events {
@@ -49,9 +49,8 @@ impl LiveSession {
         if actions.is_empty() {
             return Self::default();
         }
-        let unknown = first_few(
-            actions.iter().map(|action| action.0).filter(|id| model.items().code(id).is_none()),
-        );
+        let unknown =
+            first_few(actions.iter().map(|action| action.0).filter(|id| !view.has_item(id)));
         notices.extend(unknown.map(|ids| {
             message!("not in the model's catalogue, so left out of the history: {ids}")
         }));
@@ -59,14 +58,19 @@ impl LiveSession {
         // An event with no more than an item counts as a typical one.
         let typical = Detail { confidence: interactions.unit, ..Detail::PLAIN };
         let known = |(id, time, detail): (&str, _, Option<Detail>)| {
-            Some((Item(model.items().code(id)?), time, detail.unwrap_or(typical)))
+            Some((view.item(id)?, time, detail.unwrap_or(typical)))
         };
         Self { actions: actions.into_iter().filter_map(known).collect() }
     }
 
-    /// What the session changes in `user`'s history.
-    pub fn change(&self, interactions: &Interactions, user: Option<User>) -> HistoryChange {
-        if self.is_empty() {
+    /// What a `user`'s stored `actions`, and then the session, change in their history.
+    pub fn change(
+        &self,
+        (interactions, live): (&Interactions, Option<&LiveInteractions>),
+        user: Option<User>,
+        mut actions: Vec<Action>,
+    ) -> HistoryChange {
+        if self.is_empty() && actions.is_empty() {
             return HistoryChange::default();
         }
         let others = interactions
@@ -75,7 +79,10 @@ impl LiveSession {
             .zip(user)
             .flat_map(|(events, user)| events.others.row(user.at()));
         let mut latest = match interactions.trends() {
-            Some(trends) => others.map(|action| action.time).fold(trends.latest, i64::max),
+            Some(trends) => others
+                .map(|action| action.time)
+                .chain(live.and_then(|live| live.latest))
+                .fold(trends.latest, i64::max),
             None => i64::MAX - 1 - self.actions.len() as i64,
         };
         let timed = |&(item, time, detail): &(Item, Option<i64>, Detail)| {
@@ -83,7 +90,8 @@ impl LiveSession {
             latest = latest.max(time);
             Action { time, item, detail }
         };
-        interactions.change(user, &Vec::from_iter(self.actions.iter().map(timed)))
+        actions.extend(self.actions.iter().map(timed));
+        interactions.change(user, &actions)
     }
 
     pub fn is_empty(&self) -> bool {

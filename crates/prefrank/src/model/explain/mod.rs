@@ -9,13 +9,10 @@ use serde::Serialize;
 use crate::data::feature::NamedTerms;
 use crate::data::interactions::{History, MAX_RECENT, SECOND, recent};
 use crate::math::Item;
-use crate::model::{Model, Source};
+use crate::model::{Model, ModelView, Source};
 use crate::rank::Recommender;
 use crate::score::{Links, Scorer, Subject};
 use crate::settings::duration;
-
-/// How often an item that scores 0 is liked, relative to the best.
-const LEAST_RATE: f32 = 0.005;
 
 /// Where a part of a score comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -89,6 +86,7 @@ pub struct Explanation {
 /// Sums the parts of items' scores for one subject.
 pub(crate) struct Attribution<'a> {
     model: &'a Model,
+    view: ModelView<'a>,
     recommender: Recommender<'a>,
     subject: &'a Subject<'a>,
     /// The subject's attributes and context.
@@ -98,21 +96,23 @@ pub(crate) struct Attribution<'a> {
 
 impl<'a> Attribution<'a> {
     pub fn new(
-        model: &'a Model,
+        view: ModelView<'a>,
         recommender: Recommender<'a>,
         subject: &'a Subject,
         user: &str,
         context: NamedTerms,
     ) -> Self {
-        let attributes = model.features().named_user_terms(user);
+        let model = view.model();
+        let attributes = model.features().named_user_terms(view.held_id(user));
         let described = vec![(Cause::UserAttribute, attributes), (Cause::Context, context)];
-        Self { model, recommender, subject, described, parts: BTreeMap::new() }
+        Self { model, view, recommender, subject, described, parts: BTreeMap::new() }
     }
 
     pub fn explain(mut self, source: Source, item: Item, versus: Option<Item>) -> Explanation {
         let score = self.enter(item, 1.0);
         let other = versus.map(|other| self.enter(other, -1.0));
-        let log_rate = |score| self.log_rate(source, score);
+        let scale = self.recommender.scale(self.subject);
+        let log_rate = |score| scale.log_rate(score);
         let log_odds = other.map(|other| log_rate(score) - log_rate(other));
         let parts = self.parts.into_iter().filter(|&(_, value)| value != 0.0);
         let mut reasons: Vec<_> =
@@ -124,28 +124,6 @@ impl<'a> Attribution<'a> {
             margin: other.map(|other| score - other),
             probability: log_odds.map(|log_odds| 1.0 / (1.0 + (-log_odds).exp())),
             reasons,
-        }
-    }
-
-    /// The logarithm of how often an item with this score is liked, up to a constant.
-    fn log_rate(&self, source: Source, score: f32) -> f32 {
-        let parts = &self.model.blend().members;
-        match source {
-            _ if self.recommender.reranks(self.subject) => score,
-            // These scores are counts of users, or else a share of the best item's log rate.
-            Source::Popular => {
-                self.recommender.retriever.blend.trends().map_or(score.ln_1p(), |trends| {
-                    score * trends.items[trends.orders[0][0].at()].expected
-                })
-            }
-            _ if parts.iter().any(|part| part.scorer.gives_log_odds()) => score,
-            // The logarithm of a rate, rounded off so that it is defined at 0 and below.
-            _ => {
-                let of_new_items =
-                    parts.iter().filter(|part| !matches!(*part.scorer, Scorer::Repeats(_)));
-                let best: f32 = of_new_items.map(|part| part.weight).sum();
-                (score / (2.0 * LEAST_RATE * best).max(f32::MIN_POSITIVE)).asinh()
-            }
         }
     }
 
@@ -188,7 +166,8 @@ impl<'a> Attribution<'a> {
     fn repeats(&self, item: Item) -> String {
         let (times, last) = self.subject.with_history(|history| {
             let (events, at) = (history.in_order(), history.liked.binary_search(&item).ok());
-            let own = || events.iter().filter(|event| event.item == item);
+            let own =
+                || events.iter().chain(self.subject.added_new).filter(|event| event.item == item);
             (
                 history
                     .counts
@@ -199,10 +178,11 @@ impl<'a> Attribution<'a> {
             )
         });
         let held = &self.recommender.retriever.blend.interactions;
-        let now = held
-            .trends()
-            .filter(|_| !held.times_are_an_order())
-            .map(|trends| self.subject.time.unwrap_or(trends.latest));
+        let now = held.trends().filter(|_| !held.times_are_an_order()).map(|trends| {
+            self.subject
+                .time
+                .unwrap_or(self.view.live().and_then(|live| live.trends()).unwrap_or(trends).latest)
+        });
         let ago = now.zip(last).map(|(now, last)| {
             format!(
                 ", last {} ago",
@@ -216,7 +196,17 @@ impl<'a> Attribution<'a> {
         )
     }
 
+    /// What the live events have changed in a score is its trend's.
     fn enter_first_stage(&mut self, item: Item, sign: f32) -> f32 {
+        let blend = &self.recommender.retriever.blend;
+        let score = self.recommender.blend_scores(self.subject, &[item], &mut blend.scratch())[0];
+        let held = if blend.has_item(item) { self.enter_held(item, sign) } else { 0.0 };
+        let cause = if blend.trends().is_some() { Cause::Trend } else { Cause::Popularity };
+        self.add(cause, "", sign * (score - held));
+        score
+    }
+
+    fn enter_held(&mut self, item: Item, sign: f32) -> f32 {
         let (retriever, subject) = (self.recommender.retriever, self.subject);
         let users = retriever.blend.interactions.popularity().of(item);
         if !retriever.blend.is_personal(subject) {
@@ -265,7 +255,7 @@ impl<'a> Attribution<'a> {
     }
 
     fn add_past(&mut self, item: Item, value: f32) {
-        self.add(Cause::History, self.model.items().text(item.0), value);
+        self.add(Cause::History, self.view.id(item), value);
     }
 
     fn add(&mut self, cause: Cause, name: &str, value: f32) {

@@ -2,19 +2,17 @@
 
 use foldhash::HashMap;
 
-use crate::data::attribute::AttributeTable;
-use crate::data::log::Labels;
-use crate::math::Ids;
+use crate::model::ModelView;
 use crate::{Error, Result};
 
 pub(super) struct Cap<'m> {
-    ids: &'m Ids,
-    cells: &'m Labels,
+    view: ModelView<'m>,
+    column: &'m str,
     most: usize,
 }
 
 impl<'m> Cap<'m> {
-    pub fn parse(text: &str, table: &'m AttributeTable) -> Result<Self> {
+    pub fn parse(text: &str, view: ModelView<'m>) -> Result<Self> {
         let parts = text.rsplit_once('=').and_then(|(column, most)| {
             let column = column.trim().trim_end_matches('<').trim_end();
             Some((column, most.trim().parse().ok().filter(|&most| most > 0)?))
@@ -24,13 +22,12 @@ impl<'m> Cap<'m> {
                 "{text:?} is no cap; write a column and a count of 1 or more, as in chain=2"
             ))
         })?;
-        Ok(Self { ids: table.ids(), cells: &table.column(column)?.values, most })
+        Ok(Self { view, column: view.column(column)?, most })
     }
 
     /// An item counts toward each of its tags, and with an empty cell toward nothing.
     fn tags(&self, id: &str) -> impl Iterator<Item = &'m str> + use<'m> {
-        let cells = self.cells;
-        let cell = self.ids.code(id).and_then(|row| cells.get(row as usize)).unwrap_or_default();
+        let cell = self.view.cell(id, self.column).unwrap_or_default();
         cell.split('|').map(str::trim).filter(|tag| !tag.is_empty())
     }
 }
@@ -42,8 +39,16 @@ pub(super) struct CapCounts<'c, 'm> {
 }
 
 impl<'c, 'm> CapCounts<'c, 'm> {
-    pub fn new(caps: &'c [Cap<'m>]) -> Self {
-        Self { caps, counts: HashMap::default() }
+    /// The `pinned` items count first, whether or not they fit.
+    pub fn new(caps: &'c [Cap<'m>], pinned: &[&str]) -> Self {
+        let mut counts = HashMap::default();
+        for (at, cap) in caps.iter().enumerate() {
+            pinned
+                .iter()
+                .flat_map(|id| cap.tags(id))
+                .for_each(|tag| *counts.entry((at, tag)).or_default() += 1);
+        }
+        Self { caps, counts }
     }
 
     /// Counts an item in, unless that would break a cap.

@@ -2,27 +2,32 @@
 //! 1998), and caps by attribute.
 
 mod caps;
+mod rules;
+mod shown;
 
 use rayon::prelude::*;
 
 use crate::math::{Item, rows};
-use crate::model::Model;
+use crate::model::{Model, ModelView};
 use crate::rank::Recommender;
 use crate::retrieve::Scope;
 use crate::score::{SparseSum, Subject};
 use crate::settings::Variety;
 use crate::{Error, Result};
 use caps::{Cap, CapCounts};
+pub(crate) use rules::{CatalogueRules, ListRules};
 
 /// Later places go by score alone, which keeps the work linear in a list's length.
 const VARIED_PLACES: usize = 200;
-/// A varied list is drawn from this many times as many candidates.
+/// A place is filled from the best items: this many for each place up to it. That does not depend on the
+/// length of the list, so a longer one begins with the shorter.
 const CANDIDATES_A_PLACE: usize = 5;
 const LEAST_CANDIDATES: usize = 50;
 
 /// A [`Variety`] that has been checked against a model.
 pub(crate) struct Slate<'m> {
     model: &'m Model,
+    view: ModelView<'m>,
     diversity: f32,
     caps: Vec<Cap<'m>>,
 }
@@ -38,7 +43,8 @@ struct Candidate {
 
 impl<'m> Slate<'m> {
     /// `None` where lists go by score alone.
-    pub fn new(model: &'m Model, variety: &Variety) -> Result<Option<Self>> {
+    pub fn new(view: ModelView<'m>, variety: &Variety) -> Result<Option<Self>> {
+        let model = view.model();
         let &Variety { diversity, cap: ref caps } = variety;
         if !(0.0..=1.0).contains(&diversity) {
             return Err(Error::usage(format!("diversity must be from 0 to 1, not {diversity}")));
@@ -49,9 +55,9 @@ impl<'m> Slate<'m> {
                  apply; use a cap, or fit another model",
             ));
         }
-        let caps = caps.iter().map(|cap| Cap::parse(cap, model.item_attributes()));
+        let caps = caps.iter().map(|cap| Cap::parse(cap, view));
         let caps = caps.collect::<Result<Vec<_>>>()?;
-        Ok((diversity > 0.0 || !caps.is_empty()).then_some(Self { model, diversity, caps }))
+        Ok((diversity > 0.0 || !caps.is_empty()).then_some(Self { model, view, diversity, caps }))
     }
 
     /// Each subject's list.
@@ -80,15 +86,27 @@ impl<'m> Slate<'m> {
     /// `k` items from `pool`, or from a `deeper` one while the caps leave too few.
     pub fn fill(
         &self,
-        mut pool: Vec<(Item, f32)>,
+        pool: Vec<(Item, f32)>,
         k: usize,
         deeper: impl Fn(usize) -> Vec<(Item, f32)>,
         scratch: &mut SparseSum,
     ) -> Vec<(Item, f32)> {
-        let mut depth = self.depth(k);
+        self.fill_beside(pool, (k, &[]), deeper, scratch)
+    }
+
+    /// The same for a list that also has the `pinned` items.
+    fn fill_beside(
+        &self,
+        mut pool: Vec<(Item, f32)>,
+        (k, pinned): (usize, &[Item]),
+        deeper: impl Fn(usize) -> Vec<(Item, f32)>,
+        scratch: &mut SparseSum,
+    ) -> Vec<(Item, f32)> {
+        let (mut depth, pinned) =
+            (self.depth(k), Vec::from_iter(pinned.iter().map(|&it| self.view.id(it))));
         loop {
-            let named = pool.iter().map(|&(item, score)| (self.model.items().text(item.0), score));
-            let places = self.choose(&named.collect::<Vec<_>>(), k, scratch);
+            let named = pool.iter().map(|&(item, score)| (self.view.id(item), score));
+            let places = self.choose(&named.collect::<Vec<_>>(), (k, &pinned), scratch);
             if places.len() == k || pool.len() < depth {
                 return places.into_iter().map(|place| pool[place]).collect();
             }
@@ -100,7 +118,16 @@ impl<'m> Slate<'m> {
     /// Every place of `ranked`, which has the best first, in its new order. What the caps keep out
     /// comes last.
     pub fn reorder(&self, ranked: &[(&str, f32)], scratch: &mut SparseSum) -> Vec<usize> {
-        let mut order = self.choose(ranked, ranked.len(), scratch);
+        self.reorder_beside(ranked, &[], scratch)
+    }
+
+    fn reorder_beside(
+        &self,
+        ranked: &[(&str, f32)],
+        pinned: &[&str],
+        scratch: &mut SparseSum,
+    ) -> Vec<usize> {
+        let mut order = self.choose(ranked, (ranked.len(), pinned), scratch);
         let mut chosen = vec![false; ranked.len()];
         order.iter().for_each(|&place| chosen[place] = true);
         order.extend((0..ranked.len()).filter(|&place| !chosen[place]));
@@ -109,11 +136,16 @@ impl<'m> Slate<'m> {
 
     /// Up to `k` places of `ranked`. Each is the one with the highest
     /// `(1 − diversity) · relevance − diversity · similarity` that the caps allow.
-    fn choose(&self, ranked: &[(&str, f32)], k: usize, scratch: &mut SparseSum) -> Vec<usize> {
+    fn choose(
+        &self,
+        ranked: &[(&str, f32)],
+        (k, pinned): (usize, &[&str]),
+        scratch: &mut SparseSum,
+    ) -> Vec<usize> {
         let Some(&(_, best)) = ranked.first() else { return Vec::new() };
         let (retriever, items) = (&self.model.retriever, self.model.items());
         let open = &ranked[..ranked.len().min(self.depth(k.min(VARIED_PLACES)))];
-        let range = (best - open[open.len() - 1].1).max(f32::MIN_POSITIVE);
+        let range = (best - open[open.len().min(LEAST_CANDIDATES) - 1].1).max(f32::MIN_POSITIVE);
         let worth = |candidate: &Candidate| {
             let relevance = (ranked[candidate.place].1 - best) / range;
             (1.0 - self.diversity) * relevance - self.diversity * candidate.similarity
@@ -126,11 +158,11 @@ impl<'m> Slate<'m> {
         };
         let varied = if self.diversity > 0.0 { open } else { &[] };
         let mut candidates: Vec<_> = varied.iter().enumerate().map(candidate).collect();
-        let (mut counts, mut chosen) = (CapCounts::new(&self.caps), Vec::new());
+        let (mut counts, mut chosen) = (CapCounts::new(&self.caps, pinned), Vec::new());
         while chosen.len() < k.min(VARIED_PLACES) && !candidates.is_empty() {
             let ahead = |a, b| if worth(&candidates[b]) > worth(&candidates[a]) { b } else { a };
-            let Candidate { place, item, .. } =
-                candidates.remove((0..candidates.len()).fold(0, ahead));
+            let within = candidates.partition_point(|it| it.place < self.depth(chosen.len() + 1));
+            let Candidate { place, item, .. } = candidates.remove((0..within).fold(0, ahead));
             if !counts.admit(ranked[place].0) {
                 continue;
             }

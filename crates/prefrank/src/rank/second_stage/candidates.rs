@@ -69,10 +69,9 @@ impl Profile<'_> {
             keep(&mut items, by_users, BY_USERS * depth);
             keep(&mut items, by_sessions, BY_SESSIONS * depth);
 
-            for (order, count) in trends.orders.iter().zip(TRENDING) {
-                let open = order[..trends.liked]
-                    .iter()
-                    .filter(|&&item| allowed(item) && self.unseen.allows(item));
+            for (order, count) in TRENDING.into_iter().enumerate() {
+                let open =
+                    trends.order(order).filter(|&item| allowed(item) && self.unseen.allows(item));
                 let before = items.len();
                 items.extend(open.take(count * depth));
                 if items.len() - before < count * depth {

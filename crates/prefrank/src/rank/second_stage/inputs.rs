@@ -151,7 +151,7 @@ impl Profile<'_> {
     /// Each item's score in the first stage, or else its trend.
     pub(super) fn first_stage_scores(&self, items: &[Item]) -> Vec<f32> {
         match &self.first_stage {
-            Some(first) => first.blend.query_scores(&first.query, items),
+            Some(first) => first.scores(items, self.crowd.live),
             None => items.iter().map(|&item| self.crowd.trends.score(item)).collect(),
         }
     }
@@ -187,10 +187,9 @@ impl Profile<'_> {
     /// The candidate whose score is 0.
     pub(super) fn baseline(&self) -> CandidateFacts {
         let trends = self.crowd.trends;
-        let places =
-            trends.orders[0].iter().take(BASELINE_PLACE).map(|item| trends.items[item.at()]);
+        let last = trends.order(0).take(BASELINE_PLACE).last();
         CandidateFacts {
-            trend: places.rev().find(|trend| trend.users > 0).unwrap_or_default(),
+            trend: last.map(|item| trends.items[item.at()]).unwrap_or_default(),
             ..CandidateFacts::default()
         }
     }

@@ -123,14 +123,16 @@ impl SecondStage {
                 .iter()
                 .find(|route| route.segment == segment && route.serves[usize::from(include_seen)])
         };
-        if !subject.has_positives() {
+        if !subject.is_active() {
             return of(Segment::Strangers);
         }
         let now = subject.time.unwrap_or(trends.present);
         let is_live = subject
             .added
             .last()
-            .is_some_and(|last| now.saturating_sub(last.time) as f32 <= trends.horizon);
+            .into_iter()
+            .chain(subject.added_new.last())
+            .any(|last| now.saturating_sub(last.time) as f32 <= trends.horizon);
         of(Segment::Live).filter(|_| is_live).or_else(|| of(Segment::Returning))
     }
 

@@ -6,9 +6,10 @@
 
 use super::Task;
 use super::own::OwnItem;
-use crate::data::interactions::{Interaction, Interactions, Occurrence, Trends};
+use crate::data::interactions::{Interaction, Interactions, LiveInteractions, Occurrence, Trends};
 use crate::math::rows::prefetch_row;
 use crate::math::{Csr, Item, Slots, User};
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 /// The user's latest items that neighbours are sought by.
@@ -74,21 +75,36 @@ pub(super) struct Crowd<'a> {
     pub interactions: &'a Interactions,
     pub positives: &'a Csr<Interaction>,
     pub trends: &'a Trends,
+    /// The positives that have come since, which those trends then count too.
+    pub live: Option<&'a LiveInteractions>,
 }
 
 impl<'a> Crowd<'a> {
     fn events(self, user: User) -> &'a [Interaction] {
-        &self.positives.row(user.at())[..self.trends.lengths[user.at()] as usize]
+        let held = || &self.positives.row(user.at())[..self.trends.lengths[user.at()] as usize];
+        self.live.and_then(|live| live.positives(user)).unwrap_or_else(held)
     }
 
-    fn latest(self, item: Item, count: usize) -> &'a [Occurrence] {
-        let happened = self.trends.items[item.at()].events as usize;
-        &self.interactions.timeline().by_item.row(item.at())
-            [happened.saturating_sub(count)..happened]
+    fn latest(self, item: Item, count: usize) -> Cow<'a, [Occurrence]> {
+        let by_item = &self.interactions.timeline().by_item;
+        let last = |all: &'a [Occurrence], count: usize| &all[all.len().saturating_sub(count)..];
+        let Some(live) = self.live else {
+            let happened = self.trends.items[item.at()].events as usize;
+            return last(&by_item.row(item.at())[..happened], count).into();
+        };
+        let new = last(live.occurrences(item), count);
+        let held = if item.at() < by_item.len() { by_item.row(item.at()) } else { &[] };
+        let mut both = [last(held, count - new.len()), new].concat();
+        // An erased user has no events.
+        both.retain(|it| it.at < self.trends.lengths[it.user.at()]);
+        both.into()
     }
 
     /// The user's latest items, each with the occurrences that are read and what each of those counts.
-    fn sources(self, own: &[OwnItem]) -> impl Iterator<Item = (Item, &'a [Occurrence], [f32; 2])> {
+    fn sources(
+        self,
+        own: &[OwnItem],
+    ) -> impl Iterator<Item = (Item, Cow<'a, [Occurrence]>, [f32; 2])> {
         let own = &own[..own.len().min(SOURCES)];
         let each = (OCCURRENCES / own.len().max(1)).min(OCCURRENCES_EACH);
         own.iter().map(move |own| {
@@ -115,7 +131,7 @@ impl<'a> Crowd<'a> {
         for (back, own) in own.iter().take(TRANSITION_SOURCES).enumerate() {
             let occurrences =
                 self.latest(own.item, TRANSITIONS[usize::from(task == Task::Next)] >> back);
-            self.add_transitions(own.item, occurrences, back, &mut sums);
+            self.add_transitions(own.item, &occurrences, back, &mut sums);
         }
         let mut neighbours = self.neighbours(user, own);
         let read: usize = neighbours
@@ -168,7 +184,12 @@ impl<'a> Crowd<'a> {
     pub fn shares(self, user: Option<User>, own: &[OwnItem], item: Item) -> Vec<(Item, f32)> {
         let likes = |other: &&Occurrence| {
             Some(other.user) != user
-                && self.interactions.history(other.user).liked.binary_search(&item).is_ok()
+                && match self.live.and_then(|live| live.positives(other.user)) {
+                    Some(events) => events.iter().rev().take(OCCURRENCES).any(|it| it.item == item),
+                    None => {
+                        self.interactions.history(other.user).liked.binary_search(&item).is_ok()
+                    }
+                }
         };
         let sources = self.sources(own).filter(|source| source.0 != item);
         sources
@@ -179,7 +200,7 @@ impl<'a> Crowd<'a> {
     }
 
     fn neighbours(self, user: Option<User>, own: &[OwnItem]) -> Vec<Neighbour> {
-        let (mut slots, mut neighbours) = (Slots::new(self.positives.len()), Vec::new());
+        let (mut slots, mut neighbours) = (Slots::new(self.trends.lengths.len()), Vec::new());
         for (_, occurrences, weights) in self.sources(own) {
             for &met in occurrences.iter().rev().filter(|other| Some(other.user) != user) {
                 let at = slots.of(met.user.0);

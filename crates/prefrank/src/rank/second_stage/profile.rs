@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use super::Task;
 use super::neighbours::{Crowd, NeighbourScores};
 use super::own::{OwnItem, own_items};
+use crate::data::interactions::LiveInteractions;
 use crate::data::interactions::{History, Interaction, Interactions, OwnedHistory, Trends};
 use crate::math::{Item, Slots, User};
+use crate::rank::live_blend::trend_change;
 use crate::retrieve::{ItemMask, Retriever};
 use crate::score::{Blend, Query, Subject};
 
@@ -38,6 +40,19 @@ impl<'a> FirstStageQuery<'a> {
         }
         let latest = OwnedHistory::of(&subject.history.latest(FIRST_STAGE_EVENTS));
         work(&Subject { history: latest.view(), added, ..*subject })
+    }
+
+    /// The scores of a few items, with the trends of `live`. One that is newer than the model scores 0.
+    pub fn scores(&self, items: &[Item], live: Option<&LiveInteractions>) -> Vec<f32> {
+        let Self { blend, query } = self;
+        let Some(live) = live else { return blend.query_scores(query, items) };
+        let held: Vec<Item> = items.iter().copied().filter(|&item| blend.has_item(item)).collect();
+        let mut scores = blend.query_scores(query, &held).into_iter();
+        let score = |&item: &Item| {
+            let held = blend.has_item(item).then(|| scores.next()).flatten();
+            held.map_or(0.0, |score| score + trend_change(blend, live, item))
+        };
+        items.iter().map(score).collect()
     }
 
     /// The query that finds candidates, which are new to the subject, in one pass with others' queries.
@@ -86,8 +101,18 @@ impl<'a> Profile<'a> {
         task: Task,
         first_stage: Option<FirstStageQuery<'a>>,
     ) -> Self {
+        Self::live((interactions, trends, None), subject, task, first_stage)
+    }
+
+    /// With `live`, the `trends` are its own.
+    pub fn live(
+        (interactions, trends, live): (&'a Interactions, &'a Trends, Option<&'a LiveInteractions>),
+        subject: &Subject,
+        task: Task,
+        first_stage: Option<FirstStageQuery<'a>>,
+    ) -> Self {
         let positives = &interactions.events.as_ref().expect("trends come of events").positives;
-        let crowd = Crowd { interactions, positives, trends };
+        let crowd = Crowd { interactions, positives, trends, live };
         let events = latest_events(subject);
         let last = events.last().map_or(trends.present, |event| event.time);
         let now = match task {
@@ -95,7 +120,7 @@ impl<'a> Profile<'a> {
             Task::Next => last,
         };
 
-        let mut slots = Slots::new(interactions.items);
+        let mut slots = Slots::new(trends.items.len());
         let (own, visits) = own_items(&events, now, trends.horizon, &mut slots);
         let neighbour_scores = crowd.scores(task, subject.user, &own, &mut slots);
         let best = neighbour_scores[own.len()..]
@@ -103,18 +128,19 @@ impl<'a> Profile<'a> {
             .fold(NeighbourScores::default(), NeighbourScores::max);
 
         let History { liked, rejected, .. } = subject.history;
-        let held = [liked, rejected, subject.disliked].into_iter().flatten().copied();
+        let held = [liked, rejected, subject.disliked, subject.disliked_new]
+            .into_iter()
+            .flatten()
+            .copied();
         let unseen = ItemMask::these(
-            interactions.items,
-            held.chain(subject.added.iter().map(|event| event.item)),
+            trends.items.len(),
+            held.chain(subject.added.iter().chain(subject.added_new).map(|event| event.item)),
         );
         let reference = first_stage.as_ref().map_or(0.0, |first| {
-            let open = trends.orders[0]
-                .iter()
-                .copied()
+            let open = trends
+                .catalogue()
                 .filter(|&item| unseen.allows(item) && first.blend.describes(item));
-            let scores =
-                first.blend.query_scores(&first.query, &Vec::from_iter(open.take(REFERENCE_ITEMS)));
+            let scores = first.scores(&Vec::from_iter(open.take(REFERENCE_ITEMS)), live);
             scores.iter().sum::<f32>() / scores.len().max(1) as f32
         });
         Self {
@@ -157,10 +183,10 @@ impl<'a> Profile<'a> {
 /// The subject's latest positives that stand, the oldest first.
 fn latest_events<'s>(subject: &Subject<'s>) -> Cow<'s, [Interaction]> {
     let mut events = subject.history.latest(OWN_EVENTS);
-    if subject.has_moved() {
+    if subject.has_moved() || !subject.added_new.is_empty() {
         let events = events.to_mut();
         events.retain(|event| !subject.disliked.contains(&event.item));
-        events.extend(subject.added);
+        events.extend(subject.added.iter().chain(subject.added_new));
         events.sort_by_key(|event| event.time);
         events.drain(..events.len().saturating_sub(OWN_EVENTS));
     }

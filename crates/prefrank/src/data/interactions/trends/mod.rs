@@ -4,22 +4,27 @@
 //! or a stray time then fades nothing, and a share means the same at any traffic. Each user counts once
 //! for an item, at their latest event, so no one account can make it trend.
 
-use std::cmp::Reverse;
+mod live;
+mod orders;
 
-use super::{Interactions, SECOND};
+pub(super) use live::{Likings, LiveTrends, Vote};
+
+use super::{Interaction, Interactions, SECOND};
 use crate::math::{Item, fast_ln_1p};
 
 /// In horizons. Together they span an hour's spike and a season.
 pub(crate) const HALF_LIVES: [f32; 6] = [1.0 / 32.0, 0.125, 0.5, 2.0, 8.0, 32.0];
 /// Each half-life's part in the expected share of an item.
 const MIXTURE: [f32; 6] = [0.2, 0.2, 0.2, 0.2, 0.1, 0.1];
+/// The half-life of each of an item's shares: every one, and then among users and among newcomers.
+const SHARE_HALF_LIVES: [usize; 8] = [0, 1, 2, 3, 4, 5, 2, 3];
 /// Ages are cut into bins that grow by this factor, so that a decay is looked up.
 const BIN_GROWTH: f32 = 1.06;
 /// The present is this many positives before the last, or a hundredth of all, which a few late times
 /// cannot move.
 const PRESENT_RANK: usize = 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Trends {
     /// The time that ages count from, and that of the last positive.
     pub present: i64,
@@ -29,10 +34,13 @@ pub(crate) struct Trends {
     pub items: Vec<ItemTrend>,
     /// How many of each user's positives had happened.
     pub lengths: Vec<u32>,
-    /// The catalogue from the top: by the expected share, by the shortest half-lives, and among users.
-    pub orders: [Vec<Item>; 3],
-    /// How many items had been liked. They lead every order.
-    pub liked: usize,
+    /// The trend of the item that leads.
+    pub best: ItemTrend,
+    /// The liked items from the top. Those that have moved since are passed over there, and are in orders of
+    /// their own.
+    orders: [Vec<Item>; 3],
+    is_moved: Vec<bool>,
+    moved: [Vec<Item>; 3],
 }
 
 /// Shares and ages are on logarithmic scales. All are 0 for an item that nobody has liked yet.
@@ -58,7 +66,7 @@ pub(crate) struct ItemTrend {
     pub events: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Sums {
     /// By half-life, then among users, then among newcomers.
     shares: [f32; 8],
@@ -71,13 +79,86 @@ struct Sums {
     current: (usize, i64, bool),
 }
 
+/// What every item's sums are measured against.
+#[derive(Clone, Debug)]
+struct Baseline {
+    /// Positives a horizon.
+    pace: f32,
+    /// Of all items' shares, and of their users.
+    totals: [f32; 8],
+    pairs: usize,
+}
+
+impl Sums {
+    const NONE: Self = Self {
+        shares: [0.0; 8],
+        first: i64::MAX,
+        last: i64::MIN,
+        users: 0,
+        repeaters: 0,
+        events: 0,
+        current: (usize::MAX, 0, false),
+    };
+
+    /// How much a user's positive counts toward a share.
+    #[inline(always)]
+    fn part(share: usize, user_weight: f32, is_newcomers: bool) -> f32 {
+        match share {
+            0..=5 => 1.0,
+            7 if !is_newcomers => 0.0,
+            _ => user_weight,
+        }
+    }
+}
+
+impl Baseline {
+    /// `after` gives the number of positives after a time.
+    fn trend(
+        &self,
+        of: &Sums,
+        (present, horizon): (i64, f32),
+        after: impl Fn(i64) -> usize,
+    ) -> ItemTrend {
+        let (&Self { pace, totals, .. }, pairs) = (self, self.pairs as f32);
+        let since = |time| fast_ln_1p(32.0 * after(time) as f32 / pace);
+        if of.users == 0 {
+            return ItemTrend::default();
+        }
+        let share = |at: usize| of.shares[at] / totals[at];
+        // Flat below about half a positive within the half-life, where counts are noise.
+        let scaled =
+            |share: f32, half_life: f32| fast_ln_1p(2.0 * pace * half_life.min(2.0) * share);
+        ItemTrend {
+            shares: std::array::from_fn(|at| scaled(share(at), HALF_LIVES[at])),
+            expected: scaled((0..MIXTURE.len()).map(|at| MIXTURE[at] * share(at)).sum(), 1.0),
+            among_users: scaled(share(6), 1.0),
+            among_newcomers: scaled(share(7), 1.0),
+            popularity: fast_ln_1p(1e4 * of.users as f32 / pairs),
+            age: since(of.first),
+            idle: since(of.last),
+            clock_age: fast_ln_1p(32.0 * present.saturating_sub(of.first).max(0) as f32 / horizon),
+            repeat_rate: of.repeaters as f32 / (of.users + 5) as f32,
+            users: of.users,
+            events: of.events,
+        }
+    }
+}
+
 impl Trends {
     /// `horizon` is in seconds.
     pub fn at(interactions: &Interactions, moment: i64, horizon: u64) -> Self {
+        Self::with_sums(interactions, moment, horizon).0
+    }
+
+    fn with_sums(
+        interactions: &Interactions,
+        moment: i64,
+        horizon: u64,
+    ) -> (Self, Baseline, Vec<Sums>) {
         let (times, horizon) = (&interactions.timeline().times, horizon as f32 * SECOND as f32);
         let times = &times[..times.partition_point(|&time| time <= moment)];
         let back = |rank: usize| times.iter().nth_back(rank).copied().unwrap_or(0);
-        let (latest, present) = (back(0), back(PRESENT_RANK.min(times.len() / 100)));
+        let (latest, present) = (back(0), back(Self::present_rank(times.len())));
         // Positives a horizon, at the pace of the latest quarter.
         let earlier = times.partition_point(|&time| time < back(times.len() / 4));
         let elapsed =
@@ -90,57 +171,40 @@ impl Trends {
         sums.iter().for_each(|of| {
             totals.iter_mut().zip(of.shares).for_each(|(total, share)| *total += share)
         });
-        let pairs: f32 = sums.iter().map(|of| of.users as usize).sum::<usize>() as f32;
-        let since = |time| {
-            fast_ln_1p(
-                32.0 * (times.len() - times.partition_point(|&other| other <= time)) as f32 / pace,
-            )
-        };
-        let trend = |of: &Sums| {
-            if of.users == 0 {
-                return ItemTrend::default();
-            }
-            let share = |at: usize| of.shares[at] / totals[at];
-            // Flat below about half a positive within the half-life, where counts are noise.
-            let scaled =
-                |share: f32, half_life: f32| fast_ln_1p(2.0 * pace * half_life.min(2.0) * share);
-            ItemTrend {
-                shares: std::array::from_fn(|at| scaled(share(at), HALF_LIVES[at])),
-                expected: scaled((0..MIXTURE.len()).map(|at| MIXTURE[at] * share(at)).sum(), 1.0),
-                among_users: scaled(share(6), 1.0),
-                among_newcomers: scaled(share(7), 1.0),
-                popularity: fast_ln_1p(1e4 * of.users as f32 / pairs),
-                age: since(of.first),
-                idle: since(of.last),
-                clock_age: fast_ln_1p(
-                    32.0 * present.saturating_sub(of.first).max(0) as f32 / horizon,
-                ),
-                repeat_rate: of.repeaters as f32 / (of.users + 5) as f32,
-                users: of.users,
-                events: of.events,
-            }
-        };
-        let items: Vec<ItemTrend> = sums.iter().map(trend).collect();
-        let keys: [fn(&ItemTrend) -> f32; 3] =
-            [|it| it.expected, |it| it.shares[0] + it.shares[1], |it| it.among_users];
-        let orders = keys.map(|key| {
-            let mut order: Vec<Item> = (0..items.len() as u32).map(Item).collect();
-            // The bits of numbers that are not negative order as the numbers do.
-            order.sort_by_cached_key(|item| {
-                Reverse((key(&items[item.at()]).to_bits(), items[item.at()].users))
-            });
-            order
-        });
-        let liked = items.iter().filter(|trend| trend.users > 0).count();
-        Self { present, latest, horizon, items, lengths, orders, liked }
+
+        let baseline =
+            Baseline { pace, totals, pairs: sums.iter().map(|of| of.users as usize).sum() };
+        let after = |time| times.len() - times.partition_point(|&other| other <= time);
+        let items = sums.iter().map(|of| baseline.trend(of, (present, horizon), after)).collect();
+        let (best, orders, is_moved, moved) = Default::default();
+        let mut trends =
+            Self { present, latest, horizon, items, lengths, best, orders, is_moved, moved };
+        trends.orders = trends.sorted((0..sums.len() as u32).map(Item));
+        trends.find_best();
+        (trends, baseline, sums)
+    }
+
+    fn present_rank(positives: usize) -> usize {
+        PRESENT_RANK.min(positives / 100)
     }
 
     /// From 0 to 1. Items that have long faded stay in the order of their popularity.
     pub fn score(&self, item: Item) -> f32 {
-        let of =
-            |item: Item| self.items[item.at()].expected + 1e-5 * self.items[item.at()].popularity;
-        (of(item) / of(self.orders[0][0]).max(f32::MIN_POSITIVE)).min(1.0)
+        let of = |trend: &ItemTrend| trend.expected + 1e-5 * trend.popularity;
+        (of(&self.items[item.at()]) / of(&self.best).max(f32::MIN_POSITIVE)).min(1.0)
     }
+}
+
+/// What is left of a positive after `age` more.
+fn left(age: usize, half_life: f32, pace: f32) -> f32 {
+    (-(age as f32) / (half_life * pace)).max(-100.0).exp2()
+}
+
+/// A busy user's positives count less among users.
+fn user_weight(events: &[Interaction], present: i64, horizon: f32) -> f32 {
+    let earlier =
+        events.partition_point(|event| present.saturating_sub(event.time) as f32 > 2.0 * horizon);
+    (1.0 + (events.len() - earlier) as f32).sqrt().recip()
 }
 
 /// Bins of time, the latest first: where each starts, and what a positive in it counts at each half-life.
@@ -151,8 +215,7 @@ fn decays(times: &[i64], pace: f32) -> Vec<(i64, [f32; 6])> {
         let start = times[(times.len() - 1).saturating_sub(wanted.max(younger))];
         let older = times.len() - times.partition_point(|&time| time < start);
         // The mean over the bin, so that positives of one time count alike.
-        let left =
-            |age: usize, half_life: f32| (-(age as f32) / (half_life * pace)).max(-100.0).exp2();
+        let left = |age, half_life| left(age, half_life, pace);
         bins.push((
             start,
             HALF_LIVES
@@ -170,28 +233,14 @@ fn sums(
     (present, horizon): (i64, f32),
     bins: &[(i64, [f32; 6])],
 ) -> (Vec<Sums>, Vec<u32>) {
-    let current = (usize::MAX, 0, false);
-    let none = Sums {
-        shares: [0.0; 8],
-        first: i64::MAX,
-        last: i64::MIN,
-        users: 0,
-        repeaters: 0,
-        events: 0,
-        current,
-    };
-    let (mut sums, sequences) = (vec![none; interactions.items], interactions.sequences());
+    let (mut sums, sequences) = (vec![Sums::NONE; interactions.items], interactions.sequences());
     let lengths: Vec<u32> = sequences
         .rows()
         .map(|events| events.partition_point(|event| event.time <= moment) as u32)
         .collect();
     for (user, &length) in lengths.iter().enumerate() {
         let events = &sequences.row(user)[..length as usize];
-        let lately = events
-            .iter()
-            .rev()
-            .take_while(|event| present.saturating_sub(event.time) as f32 <= 2.0 * horizon);
-        let user_weight = (1.0 + lately.count() as f32).sqrt().recip();
+        let user_weight = user_weight(events, present, horizon);
         let mut bin = 0;
         for event in events.iter().rev() {
             let of = &mut sums[event.item.at()];
@@ -207,11 +256,9 @@ fn sums(
             if event.time < bins[bin].0 {
                 bin += bins[bin..].partition_point(|bin| event.time < bin.0);
             }
-            let decays = bins[bin].1;
-            of.shares.iter_mut().zip(decays).for_each(|(share, decay)| *share += decay);
-            of.shares[6] += user_weight * decays[2];
-            if (event.time.abs_diff(events[0].time) as f32) < horizon {
-                of.shares[7] += user_weight * decays[3];
+            let is_newcomers = (event.time.abs_diff(events[0].time) as f32) < horizon;
+            for (at, life) in SHARE_HALF_LIVES.into_iter().enumerate() {
+                of.shares[at] += Sums::part(at, user_weight, is_newcomers) * bins[bin].1[life];
             }
         }
     }

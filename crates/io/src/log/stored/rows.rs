@@ -1,0 +1,90 @@
+//! From rows of the store to a log. The server, a fit and an update all read them here.
+
+use std::collections::HashMap;
+
+use prefrank::log::{Attribute, Columns, Labels, Roles};
+use prefrank::{Log, Result};
+use prefrank_store::Event;
+
+use super::grading::regraded;
+use crate::cell::time::SECOND;
+use crate::event::Cells;
+use crate::log::event_ids;
+
+/// A click may be stamped this long before its list, by another clock or a coarser one.
+const SKEW: i64 = 60 * SECOND;
+
+/// The log of `events`. It has the optional columns that some event fills, and those that `roles` name.
+pub fn log_of(events: &[Event], roles: &Roles) -> Result<Log> {
+    let cells: Vec<Cells> = events.iter().map(cells_of).collect();
+    let numbers = |role: &str| {
+        let number = |cells: &Cells| cells.get(role)?.0.parse::<f32>().ok();
+        let numbers: Vec<Option<f32>> = cells.iter().map(number).collect();
+        numbers.iter().any(Option::is_some).then_some(numbers)
+    };
+    let or =
+        |numbers: Vec<Option<f32>>, usual| numbers.iter().map(|it| it.unwrap_or(usual)).collect();
+    let labels = |cell: fn(&Event) -> &Option<String>| {
+        let texts = events.iter().map(|event| cell(event).as_deref().unwrap_or_default());
+        events.iter().any(|event| cell(event).is_some()).then(|| texts.collect::<Labels>())
+    };
+    let attributes = |names: &[String]| {
+        let values =
+            |name| cells.iter().map(|it| it.get(name).map_or("", |cell| &cell.0)).collect();
+        names.iter().map(|name| Attribute { name: name.clone(), values: values(name) }).collect()
+    };
+    let any = |is_filled: fn(&Event) -> bool| events.iter().any(is_filled);
+    let grades: Vec<f32> = events.iter().map(|event| regraded(roles, event)).collect();
+    let weights: Option<Vec<f32>> = numbers("weight").map(|weights| or(weights, 1.0));
+    // A row without units reads as in a log without that column, whatever rows are beside it.
+    let units = |(row, units): (usize, Option<f32>)| {
+        units.filter(|&units| units != 0.0).unwrap_or(weights.as_ref().map_or(1.0, |all| all[row]))
+    };
+    let id = |event: &Event| event.id.as_deref().map_or(0, event_ids::hash);
+    Log::new(Columns {
+        users: events.iter().map(|event| &event.user).collect(),
+        items: events.iter().map(|event| &event.item).collect(),
+        times: Some(events.iter().map(|event| event.time).collect()),
+        grades: grades.iter().any(|&grade| grade != 1.0).then_some(grades),
+        quantities: numbers("quantity").map(|all| all.into_iter().enumerate().map(units).collect()),
+        event_ids: any(|it| it.id.is_some()).then(|| events.iter().map(id).collect()),
+        weights,
+        sessions: labels(|event| &event.session),
+        lists: labels(|event| &event.list),
+        positions: any(|it| it.position.is_some())
+            .then(|| or(events.iter().map(|event| event.position).collect(), f32::NAN)),
+        propensities: numbers("propensity").map(|chances| or(chances, f32::NAN)),
+        context: attributes(&roles.context),
+        features: attributes(&roles.features),
+        intent: attributes(&roles.intent),
+        roles: roles.clone(),
+        ..Columns::default()
+    })
+}
+
+pub(super) fn cells_of(event: &Event) -> Cells {
+    event.cells.as_ref().and_then(|cells| serde_json::from_str(cells).ok()).unwrap_or_default()
+}
+
+/// The session and time of each list that has been shown, by its user and id.
+#[derive(Default)]
+pub struct ShownLists(HashMap<(String, String), (Option<String>, i64)>);
+
+impl ShownLists {
+    /// Makes the actions that name an earlier list a part of it, as a log has it: in its session, and
+    /// after the rows that say what was shown where.
+    pub fn join(&mut self, events: &mut [Event]) {
+        for event in events {
+            let Some(list) = &event.list else { continue };
+            let key = (event.user.clone(), list.clone());
+            if event.grade == 0.0 {
+                self.0.entry(key).or_insert_with(|| (event.session.clone(), event.time));
+            } else if let Some((session, shown)) = self.0.get(&key) {
+                event.session.clone_from(session);
+                if (shown.saturating_sub(SKEW)..=*shown).contains(&event.time) {
+                    event.time = shown + 1;
+                }
+            }
+        }
+    }
+}

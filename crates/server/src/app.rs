@@ -1,0 +1,147 @@
+//! From a request to its answer: who may ask, how much is in hand, and on which thread it runs.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use prefrank_store::Change;
+use rayon::ThreadPool;
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::access::{self, Access};
+use crate::calls::{self, Accepted, Batch, Call, Context, Reply};
+use crate::limits;
+use crate::live::{StoreStatus, Writer};
+use crate::metrics::Metrics;
+use crate::model_slot::ModelSlot;
+use crate::refusal::{Answer, Refusal, json};
+
+pub struct App {
+    pub slot: Arc<ModelSlot>,
+    pub access: Access,
+    pub metrics: Metrics,
+    /// For costly requests, which would hold up the quick ones.
+    pool: Arc<ThreadPool>,
+    max_events: u64,
+    open: Semaphore,
+    /// Apart from `open`, so that writes which wait for a hung store keep no list out.
+    writing: Semaphore,
+    queued: Arc<Semaphore>,
+}
+
+impl App {
+    pub fn new(
+        slot: Arc<ModelSlot>,
+        access: Access,
+        pool: Arc<ThreadPool>,
+        max_events: u64,
+    ) -> Self {
+        let [open, writing] = [limits::OPEN; 2].map(Semaphore::new);
+        let (metrics, queued) = (Metrics::new(&slot), Arc::new(Semaphore::new(limits::QUEUED)));
+        Self { slot, access, metrics, pool, max_events, open, writing, queued }
+    }
+
+    pub async fn answer<C: Call>(&self, request: Request) -> Answer {
+        self.access.check(request.headers())?;
+        let own_page = access::check_origin(request.headers());
+        let open = self.open.try_acquire().map_err(|_| Refusal::busy())?;
+        let (call, asked) = calls::parse::<C>(&body(request).await?)?;
+        let writer = asked.viewer.record.then(|| own_page.and(self.writer())).transpose()?;
+        let served = self.slot.served();
+        let is_quick = served.with_view(|view| C::is_quick(&asked, view));
+        let work =
+            move || served.with_view(|view| call.answer(asked, Context { view, served: &served }));
+        let Reply { response, recorded } = self.run(is_quick, work).await?;
+        drop(open);
+        let Some((writer, (rows, with_id))) = writer.zip(recorded) else { return Ok(response) };
+        if writer.status().0 != StoreStatus::Down
+            && let Ok(_writing) = self.writing.try_acquire()
+            && self.store(writer, Change::Events(rows), limits::RECORD_WAIT).await.is_ok()
+        {
+            return Ok(with_id);
+        }
+        Ok(response)
+    }
+
+    pub async fn take<B: Batch>(&self, request: Request) -> Answer {
+        let writer = self.writer_for(&request)?;
+        let _writing = self.writing.try_acquire().map_err(|_| Refusal::busy())?;
+        let (body, served) = (body(request).await?, self.slot.served());
+        let is_quick = body.len() <= limits::PLAIN_BATCH_BYTES;
+        let (change, accepted) =
+            self.run(is_quick, move || B::change(&body, &served.model)).await?;
+        self.store(writer, change, limits::WRITE_WAIT).await.map(|()| json(&Accepted { accepted }))
+    }
+
+    pub async fn erase(&self, request: Request) -> Answer {
+        let writer = self.writer_for(&request)?;
+        let _writing = self.writing.try_acquire().map_err(|_| Refusal::busy())?;
+        let change = calls::erasure(request.uri().path().rsplit('/').next().unwrap_or_default())?;
+        self.store(writer, change, limits::WRITE_WAIT)
+            .await
+            .map(|()| json(&Accepted { accepted: 1 }))
+    }
+
+    fn writer(&self) -> Answer<&Writer> {
+        let cause = "this server keeps no state; start it with --events to store anything";
+        self.slot.writer.as_ref().ok_or_else(|| Refusal(StatusCode::FORBIDDEN, cause.into()))
+    }
+
+    fn writer_for(&self, request: &Request) -> Answer<&Writer> {
+        self.access.check(request.headers())?;
+        let writer = self.writer()?;
+        self.access.check_writing(request.headers()).map(|()| writer)
+    }
+
+    async fn store(&self, writer: &Writer, change: Change, patience: Duration) -> Answer<()> {
+        let events = if let Change::Events(events) = &change { events.len() as u64 } else { 0 };
+        let (held, limit) =
+            (self.slot.served().live.as_ref().map_or(0, |live| live.events()), self.max_events);
+        if events > 0 && held + events > limit {
+            let cause = format!(
+                "the server holds {held} events that its model lacks, and the limit is {limit}; \
+                 update the model from the store, or raise --max-events"
+            );
+            return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, cause));
+        }
+        writer.write(change, patience).await.map(|()| self.metrics.count_events(events))
+    }
+
+    /// Runs `work` here if it `is_quick`, and otherwise in its turn on the pool.
+    async fn run<T: Send + 'static>(
+        &self,
+        is_quick: bool,
+        work: impl FnOnce() -> Answer<T> + Send + 'static,
+    ) -> Answer<T> {
+        let work =
+            move || catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Refusal::fault()));
+        if is_quick {
+            return work();
+        }
+        let place = self.queued.clone().try_acquire_owned().map_err(|_| Refusal::busy())?;
+        let (reply, replied) = oneshot::channel();
+        self.pool.spawn_fifo(move || {
+            let answer = (!reply.is_closed()).then(work);
+            drop(place);
+            // The client may have left.
+            drop(reply.send(answer));
+        });
+        replied.await.ok().flatten().ok_or_else(Refusal::fault)?
+    }
+}
+
+async fn body(request: Request) -> Answer<Bytes> {
+    let too_large = || {
+        let cause =
+            format!("the body is cut short or over {} bytes, the limit", limits::BODY_BYTES);
+        Refusal(StatusCode::PAYLOAD_TOO_LARGE, cause)
+    };
+    let bytes = axum::body::to_bytes(request.into_body(), limits::BODY_BYTES);
+    match tokio::time::timeout(limits::BODY_WAIT, bytes).await {
+        Ok(bytes) => bytes.map_err(|_| too_large()),
+        Err(_) => Err(Refusal(StatusCode::REQUEST_TIMEOUT, "the body was too slow to come".into())),
+    }
+}
