@@ -175,7 +175,8 @@ impl LogReader<'_> {
         tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
         name: String,
     ) -> Result<Option<(Reading, Findings)>> {
-        let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
+        self.dialect.check_databases(false, false)?;
+let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
             return Ok(None);
         };
         let mut found = Findings::default();

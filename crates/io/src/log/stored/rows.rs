@@ -66,23 +66,41 @@ pub(super) fn cells_of(event: &Event) -> Cells {
     event.cells.as_ref().and_then(|cells| serde_json::from_str(cells).ok()).unwrap_or_default()
 }
 
-/// The session and time of each list that has been shown, by its user and id.
+/// The lists that have been shown, by their ids.
 #[derive(Default)]
-pub struct ShownLists(HashMap<(String, String), (Option<String>, i64)>);
+pub struct ShownLists(HashMap<String, Shown>);
+
+struct Shown {
+    user: String,
+    session: Option<String>,
+    time: i64,
+}
 
 impl ShownLists {
-    /// Makes the actions that name an earlier list a part of it, as a log has it: in its session, and
-    /// after the rows that say what was shown where.
+    /// Makes the actions that name an earlier list a part of it, as a log has it: its user's, in its
+    /// session, and after the rows that say what was shown where.
     pub fn join(&mut self, events: &mut [Event]) {
-        for event in events {
-            let Some(list) = &event.list else { continue };
-            let key = (event.user.clone(), list.clone());
-            if event.grade == 0.0 {
-                self.0.entry(key).or_insert_with(|| (event.session.clone(), event.time));
-            } else if let Some((session, shown)) = self.0.get(&key) {
-                event.session.clone_from(session);
-                if (shown.saturating_sub(SKEW)..=*shown).contains(&event.time) {
-                    event.time = shown + 1;
+        for Event { user, session, list, time, grade, .. } in events {
+            let Some(list) = list else { continue };
+            let shown = self.0.get(list);
+            if *grade == 0.0 {
+                // A site's own ids may be used again for another user.
+                if shown.is_none_or(|shown| shown.user != *user) {
+                    let shown = Shown { user: user.clone(), session: session.clone(), time: *time };
+                    self.0.insert(list.clone(), shown);
+                }
+                continue;
+            }
+            let is_by = |role: &str, id: &str| user.strip_prefix(role) == Some(id);
+            let is_own = |shown: &&Shown| {
+                shown.user == *user
+                    || is_by("list:", list)
+                    || shown.session.as_ref().is_some_and(|session| is_by("session:", session))
+            };
+            if let Some(shown) = shown.filter(is_own) {
+                (*user, *session) = (shown.user.clone(), shown.session.clone());
+                if (shown.time.saturating_sub(SKEW)..=shown.time).contains(time) {
+                    *time = shown.time + 1;
                 }
             }
         }
