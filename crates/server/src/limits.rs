@@ -18,7 +18,7 @@ const CONDITION_BYTES: usize = 1000;
 /// The longest list and history of a request that is answered at once.
 pub const PLAIN: usize = 50;
 /// The most events of such a request's user. A blend without a second stage reads them all.
-pub const PLAIN_PAST: usize = 1000;
+pub const PLAIN_PAST: usize = 2000;
 /// The longest body of a write that is read at once: about 150 events.
 pub const PLAIN_BATCH_BYTES: usize = 16 << 10;
 /// The events or items of one write.

@@ -176,7 +176,7 @@ impl LogReader<'_> {
         name: String,
     ) -> Result<Option<(Reading, Findings)>> {
         self.dialect.check_databases(false, false)?;
-let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
+        let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
             return Ok(None);
         };
         let mut found = Findings::default();

@@ -19,9 +19,11 @@ use crate::refusal::{Answer, Refusal};
 
 /// How often the store is asked for other replicas' events.
 const POLL: Duration = Duration::from_millis(100);
-/// While writes come several at once, commits are this far apart, so that fewer of them take the
-/// processor from lists. A lone writer never waits. PostgreSQL's `commit_delay` does the same.
-const COMMIT_SPACING: Duration = Duration::from_millis(4);
+/// A commit waits for as many writes as the last one had, up to this long, so that fewer commits take the
+/// processor from lists. A lone writer never waits, and nor do clients that are all back.
+const COMMIT_DELAY: Duration = Duration::from_millis(8);
+/// Waking for each write would cost much of what that saves.
+const NAP: Duration = Duration::from_millis(1);
 
 enum Job {
     Write(Change, oneshot::Sender<bool>),
@@ -101,15 +103,10 @@ impl Writer {
 
 impl Thread {
     fn run(mut self, queue: Receiver<Job>) {
-        let mut next_commit = Instant::now();
-        loop {
-            let first = match queue.recv_timeout(POLL) {
-                Err(RecvTimeoutError::Disconnected) => return,
-                first => first.ok(),
-            };
-            std::thread::sleep(next_commit.saturating_duration_since(Instant::now()));
-            let (start, mut changes, mut replies) = (Instant::now(), Vec::new(), Vec::new());
-            for job in first.into_iter().chain(Vec::from_iter(queue.try_iter())) {
+        let mut expected = 0;
+        while let Some(jobs) = gather(&queue, expected) {
+            let (mut changes, mut replies) = (Vec::new(), Vec::new());
+            for job in jobs {
                 match job {
                     // Its sender has been refused already.
                     Job::Write(_, reply) if reply.is_closed() => {}
@@ -131,7 +128,7 @@ impl Thread {
                 }
             }
             let is_stored = self.commit(&changes);
-            next_commit = if replies.len() > 1 { start + COMMIT_SPACING } else { start };
+            expected = replies.len();
             replies.into_iter().for_each(|reply| reply.send(is_stored).unwrap_or(()));
         }
     }
@@ -155,4 +152,19 @@ impl Thread {
         }
         is_stored
     }
+}
+
+/// The jobs for one commit, of which there may be none; `None` once nobody can send any.
+fn gather(queue: &Receiver<Job>, expected: usize) -> Option<Vec<Job>> {
+    let mut jobs = match queue.recv_timeout(POLL) {
+        Ok(job) => vec![job],
+        Err(error) => return (error == RecvTimeoutError::Timeout).then(Vec::new),
+    };
+    let start = Instant::now();
+    jobs.extend(queue.try_iter());
+    while jobs.len() < expected && start.elapsed() < COMMIT_DELAY {
+        std::thread::sleep(NAP);
+        jobs.extend(queue.try_iter());
+    }
+    Some(jobs)
 }

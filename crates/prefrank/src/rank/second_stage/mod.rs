@@ -21,7 +21,7 @@ pub(super) use profile::{FirstStageQuery, Profile};
 use super::inputs::DenseInputs;
 use super::network::{Activations, Network, NetworkRecipe, Scaling};
 use crate::Result;
-use crate::data::interactions::Trends;
+use crate::data::interactions::{SECOND, Trends};
 use crate::score::Subject;
 use crate::store::{Reader, Writer};
 
@@ -39,6 +39,10 @@ const NETWORK: NetworkRecipe = NetworkRecipe {
 };
 /// In standard deviations. A user's own items are few among the candidates, so their inputs lie far out.
 const INPUT_LIMIT: f32 = 12.0;
+
+/// After a longer pause, a user's next event says little of their last. Five minutes did better than thirty,
+/// or a horizon, in a replay of the earlier period of a log of news.
+const LIVE_PAUSE: f32 = 300.0 * SECOND as f32;
 
 /// What a list is to foresee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,7 +136,7 @@ impl SecondStage {
             .last()
             .into_iter()
             .chain(subject.added_new.last())
-            .any(|last| now.saturating_sub(last.time) as f32 <= trends.horizon);
+            .any(|last| now.saturating_sub(last.time) as f32 <= trends.horizon.min(LIVE_PAUSE));
         of(Segment::Live).filter(|_| is_live).or_else(|| of(Segment::Returning))
     }
 

@@ -94,10 +94,14 @@ impl<'a> Crowd<'a> {
         };
         let new = last(live.occurrences(item), count);
         let held = if item.at() < by_item.len() { by_item.row(item.at()) } else { &[] };
-        let mut both = [last(held, count - new.len()), new].concat();
-        // An erased user has no events.
-        both.retain(|it| it.at < self.trends.lengths[it.user.at()]);
-        both.into()
+        let mut both: Cow<[_]> = match [last(held, count - new.len()), new] {
+            [all, []] | [[], all] => all.into(),
+            both => both.concat().into(),
+        };
+        if live.has_erasures {
+            both.to_mut().retain(|it| it.at < self.trends.lengths[it.user.at()]);
+        }
+        both
     }
 
     /// The user's latest items, each with the occurrences that are read and what each of those counts.

@@ -44,7 +44,7 @@ pub(super) fn own_items(
         number += 1.0;
         let age = now.saturating_sub(visit[0].time).max(0) as f32 / horizon;
         // Each half-life is a quarter of the next. The floors keep subnormal numbers out.
-        let slowest = (-age / HALF_LIVES[2]).exp2();
+        let slowest = (-age / HALF_LIVES[2]).max(-100.0).exp2();
         let faster = |decay: f32| decay.max(1e-5).powi(4);
         let by_time = [faster(faster(slowest)), faster(slowest), slowest.max(1e-20)];
         for event in visit {

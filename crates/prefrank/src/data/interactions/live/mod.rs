@@ -29,6 +29,8 @@ pub(crate) struct LiveInteractions {
     pub counts: Option<LiveCounts>,
     /// Whether any count differs from the model's.
     pub has_moved: bool,
+    /// Whether some occurrences are of an erased user, whose length in the trends is then 0.
+    pub has_erasures: bool,
     /// The time of the latest action.
     pub latest: Option<i64>,
 }
@@ -68,6 +70,7 @@ impl LiveInteractions {
             trends: LiveTrends::new(&held),
             counts: by_counts.then(|| LiveCounts::new(held.popularity().counts.clone())),
             has_moved: false,
+            has_erasures: false,
             latest: None,
             held,
         }
@@ -146,6 +149,7 @@ impl LiveInteractions {
 
     /// Takes all that `user` did out of every count. Their number is not used again.
     pub fn erase(&mut self, user: User) {
+        self.has_erasures = true;
         let erased = Box::new(LiveUser { is_erased: true, ..LiveUser::default() });
         let live = self.users[user.at()].replace(erased).unwrap_or_default();
         let held = self.held_user(user).map_or(&[][..], |user| self.held.history(user).liked);

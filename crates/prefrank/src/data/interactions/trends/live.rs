@@ -37,13 +37,21 @@ pub(crate) struct Vote {
     is_newcomers: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct FadingSums {
+    sums: Sums,
+    /// The number of positives that they have faded up to.
+    faded_at: u32,
+    /// The numbers up to the item's first and its last, which would be slow to look up each time.
+    ranks: [u32; 2],
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct LiveTrends {
     pub trends: Trends,
     held: Arc<Interactions>,
     baseline: Baseline,
-    /// With the number of positives that each has faded up to.
-    sums: Vec<(Sums, u32)>,
+    sums: Vec<FadingSums>,
     /// For each positive since the model's, the latest time so far.
     times: Vec<i64>,
     /// The items whose place is in the trends' `moved`.
@@ -60,10 +68,18 @@ impl LiveTrends {
     /// `None` unless `held` has trends.
     pub fn new(held: &Arc<Interactions>) -> Option<Self> {
         let (trends, baseline, sums) = Trends::with_sums(held, i64::MAX, held.horizon?);
-        let positives = held.timeline().times.len() as u32;
+        let times = &held.timeline().times;
+        let fading_sums = |sums: Sums| {
+            let rank = |time| times.partition_point(|&other| other <= time) as u32;
+            FadingSums {
+                sums,
+                faded_at: times.len() as u32,
+                ranks: [sums.first, sums.last].map(rank),
+            }
+        };
         let mut live = Self {
             fading: SHARE_HALF_LIVES.map(|life| left(1, HALF_LIVES[life], baseline.pace)),
-            sums: sums.into_iter().map(|sums| (sums, positives)).collect(),
+            sums: sums.into_iter().map(fading_sums).collect(),
             trends,
             held: held.clone(),
             baseline,
@@ -77,7 +93,7 @@ impl LiveTrends {
     }
 
     pub fn add_item(&mut self) {
-        self.sums.push((Sums::NONE, 0));
+        self.sums.push(FadingSums { sums: Sums::NONE, faded_at: 0, ranks: [0; 2] });
         self.trends.items.push(Default::default());
         self.trends.is_moved.push(false);
     }
@@ -148,8 +164,14 @@ impl LiveTrends {
         add(&mut sums.events, likings.events);
         add(&mut sums.repeaters, u32::from(likings.first != likings.last));
         self.baseline.pairs = self.baseline.pairs.saturating_add_signed(sign as isize);
-        (sums.first, sums.last) = (sums.first.min(likings.first), sums.last.max(likings.last));
-        self.sums[item.at()] = (sums, now);
+        let mut ranks = self.sums[item.at()].ranks;
+        if likings.first < sums.first {
+            (sums.first, ranks[0]) = (likings.first, self.up_to(likings.first));
+        }
+        if likings.last >= sums.last {
+            (sums.last, ranks[1]) = (likings.last, end.max(ranks[1]));
+        }
+        self.sums[item.at()] = FadingSums { sums, faded_at: now, ranks };
     }
 
     /// Shows what an action did to `item`. Nobody looks until `following` more have been shown.
@@ -207,15 +229,16 @@ impl LiveTrends {
     }
 
     fn work_out(&mut self, item: Item) {
-        let after = |time| (self.positives() - self.up_to(time)) as usize;
-        let sums = if self.sums[item.at()].0.users == 0 { Sums::NONE } else { self.faded(item) };
+        let FadingSums { sums, ranks, .. } = self.sums[item.at()];
+        let after = ranks.map(|rank| (self.positives() - rank) as usize);
+        let sums = if sums.users == 0 { sums } else { self.faded(item) };
         self.trends.items[item.at()] =
             self.baseline.trend(&sums, (self.trends.present, self.trends.horizon), after);
     }
 
     fn faded(&self, item: Item) -> Sums {
-        let (mut sums, since) = self.sums[item.at()];
-        let age = (self.positives() - since) as usize;
+        let FadingSums { mut sums, faded_at, .. } = self.sums[item.at()];
+        let age = (self.positives() - faded_at) as usize;
         let left = HALF_LIVES.map(|life| left(age, life, self.baseline.pace));
         sums.shares.iter_mut().zip(SHARE_HALF_LIVES).for_each(|(share, life)| *share *= left[life]);
         sums

@@ -112,15 +112,10 @@ impl Sums {
 }
 
 impl Baseline {
-    /// `after` gives the number of positives after a time.
-    fn trend(
-        &self,
-        of: &Sums,
-        (present, horizon): (i64, f32),
-        after: impl Fn(i64) -> usize,
-    ) -> ItemTrend {
+    /// `after` has the numbers of positives after its first and its last.
+    fn trend(&self, of: &Sums, (present, horizon): (i64, f32), after: [usize; 2]) -> ItemTrend {
         let (&Self { pace, totals, .. }, pairs) = (self, self.pairs as f32);
-        let since = |time| fast_ln_1p(32.0 * after(time) as f32 / pace);
+        let [age, idle] = after.map(|positives| fast_ln_1p(32.0 * positives as f32 / pace));
         if of.users == 0 {
             return ItemTrend::default();
         }
@@ -134,8 +129,8 @@ impl Baseline {
             among_users: scaled(share(6), 1.0),
             among_newcomers: scaled(share(7), 1.0),
             popularity: fast_ln_1p(1e4 * of.users as f32 / pairs),
-            age: since(of.first),
-            idle: since(of.last),
+            age,
+            idle,
             clock_age: fast_ln_1p(32.0 * present.saturating_sub(of.first).max(0) as f32 / horizon),
             repeat_rate: of.repeaters as f32 / (of.users + 5) as f32,
             users: of.users,
@@ -175,7 +170,9 @@ impl Trends {
         let baseline =
             Baseline { pace, totals, pairs: sums.iter().map(|of| of.users as usize).sum() };
         let after = |time| times.len() - times.partition_point(|&other| other <= time);
-        let items = sums.iter().map(|of| baseline.trend(of, (present, horizon), after)).collect();
+        let trend =
+            |of: &Sums| baseline.trend(of, (present, horizon), [of.first, of.last].map(after));
+        let items = sums.iter().map(trend).collect();
         let (best, orders, is_moved, moved) = Default::default();
         let mut trends =
             Self { present, latest, horizon, items, lengths, best, orders, is_moved, moved };
