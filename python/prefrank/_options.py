@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from ._errors import UsageError
@@ -27,6 +27,8 @@ def encoded(options: Mapping[str, object]) -> str:
 def _plain(value: Any) -> object:
     if isinstance(value, timedelta):
         return f"{value.total_seconds():f}s"
+    if isinstance(value, date):
+        return value.isoformat()
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):

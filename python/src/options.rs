@@ -72,13 +72,15 @@ pub fn read_settings(py: Python, path: PathBuf) -> PyResult<String> {
     Ok(Value::Object(settings_file::read(&path).map_err(|error| raised(py, error))?).to_string())
 }
 
-/// Accepts what the flag accepts: text for a list, and a number for a column.
+/// Accepts what the flag accepts: text for a list, and a number for a column or a time.
 fn widen(name: &str, given: &mut Value, default: &Value) {
     *given = match &*given {
         // A condition's value may hold a comma.
         Value::String(text) if matches!(name, "where" | "boost" | "pin") => json!([text]),
         Value::String(text) if default.is_array() => text.split(',').map(str::trim).collect(),
-        Value::Number(number) if name.ends_with("_col") => number.to_string().into(),
+        Value::Number(number) if name.ends_with("_col") || matches!(name, "since" | "until") => {
+            number.to_string().into()
+        }
         _ => return,
     };
 }

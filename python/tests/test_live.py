@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from datetime import UTC, datetime
 
 import fronts
 import pandas as pd
@@ -42,7 +43,10 @@ def test_the_store_is_a_log_with_its_items_and_erasures(cli):
     for model, users in ((fitted, 29), (old.update("sqlite:events.db"), 58)):
         assert len(model.users) == users and not {"u1", "U1"} & set(model.users)
         assert list(model.recommend("nobody", where={"city": "Oslo"})["item"]) == ["h1"]
-    assert len(old.evaluate("sqlite:events.db", since="2023-11-14 22:15"))
+    for since in ("2023-11-14 22:15", 1_700_000_100, datetime(2023, 11, 14, 22, 15, tzinfo=UTC)):
+        facts = prefrank.inspect("sqlite:events.db", since=since)
+        assert dict(zip(facts["name"], facts["value"], strict=True))["rows"] == "87"
+    assert len(old.evaluate("sqlite:events.db"))
     # A model of the store grades the shop's own events as they were graded.
     fitted.save("m")
     with fronts.served("m", "--events", "sqlite:events.db") as post:

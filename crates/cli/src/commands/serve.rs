@@ -41,7 +41,7 @@ struct EventFlags {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, requires = "events")]
     retain: Option<Duration>,
     /// Refuse events once the model lacks this many; each is held in memory
-    #[arg(long, value_name = "N", default_value_t = 10_000_000, requires = "events")]
+    #[arg(long, value_name = "N", default_value_t = 5_000_000, requires = "events")]
     max_events: u64,
 }
 

@@ -9,6 +9,7 @@ mod output;
 mod refusals;
 mod roles;
 mod spellings;
+mod stored;
 mod tables;
 mod tags;
 mod text;

@@ -53,7 +53,8 @@ fn baskets_and_swapped_columns_are_named() {
 fn a_binary_file_is_told_what_it_is_not() {
     let noise: Vec<u8> =
         (0..4000_u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
-    for bytes in [b"SQLite format 3\0".to_vec(), noise, vec![0; 99]] {
+    assert_refused(read_with(&LogReader::new(), b"SQLite format 3\0"), &["given as sqlite:"]);
+    for bytes in [noise, vec![0; 99]] {
         assert_refused(read_with(&LogReader::new(), bytes), &["not CSV, JSON, Parquet or xlsx"]);
     }
     let unmarked: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_be_bytes).collect();
