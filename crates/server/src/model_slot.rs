@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use prefrank::{Error, IndexUse, Model, Observer, Request, Result};
 use prefrank_store::{Address, Store};
@@ -13,6 +13,8 @@ use crate::live::{LiveState, StoreStatus, Writer};
 use crate::served::Served;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// Reloads after erasures take no more than a twentieth of the time.
+const RELOAD_PAUSE: u32 = 20;
 
 pub struct ModelSlot {
     served: RwLock<Arc<Served>>,
@@ -43,7 +45,7 @@ impl ModelSlot {
     /// than `retain` are deleted.
     pub fn watch(watch: Watch, retain: Option<Duration>) -> Result<Arc<Self>> {
         let stamp = Stamp::of(&watch.path)?;
-        let (served, store) = watch.load(watch.open()?, stamp)?;
+        let (served, store) = watch.load(watch.open()?, stamp.modified)?;
         let start = |(store, live)| Writer::start(store, live, retain, watch.observer.clone());
         let writer = store.zip(served.live.clone()).map(start).transpose()?;
         let (swaps, refusals) = Default::default();
@@ -59,6 +61,10 @@ impl ModelSlot {
         self.served.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    fn is_store_down(&self) -> bool {
+        self.writer.as_ref().is_some_and(|writer| writer.status().0 == StoreStatus::Down)
+    }
+
     fn replace(self: &Arc<Self>, new: Served) -> Result<()> {
         // Freeing the old model takes a while, so this thread does it, and no request waits.
         let (_old, slot, live) = (self.served(), self.clone(), new.live.clone());
@@ -68,7 +74,6 @@ impl ModelSlot {
             Some((writer, live)) => writer.switch(live, publish)?,
             None => publish(),
         }
-        self.swaps.inc();
         Ok(())
     }
 }
@@ -77,10 +82,15 @@ impl Watch {
     /// A file is opened once it has stood still between two looks. If a copy is under way even so,
     /// the checksum refuses it, and it is opened again when the copy ends.
     fn run(self, slot: Weak<ModelSlot>, mut tried: Stamp) {
-        let (mut seen, mut opened) = (tried, None);
+        let (mut seen, mut opened, mut next_reload) = (tried, None, Instant::now());
         loop {
             std::thread::sleep(LOOK_EVERY);
             let Some(slot) = slot.upgrade() else { return };
+            if Instant::now() >= next_reload {
+                let start = Instant::now();
+                self.reload_if_erased(&slot);
+                next_reload = start + start.elapsed() * RELOAD_PAUSE;
+            }
             let Ok(now) = Stamp::of(&self.path) else { continue };
             if std::mem::replace(&mut seen, now) == now && std::mem::replace(&mut tried, now) != now
             {
@@ -91,10 +101,17 @@ impl Watch {
                 opened = self.open().map_err(refuse).ok().map(|model| (model, false));
             }
             // Without the store's erasures, a model could answer for users who have gone.
-            let is_down = slot.writer.as_ref().is_some_and(|it| it.status().0 == StoreStatus::Down);
-            let Some((model, has_waited)) = opened.as_mut().filter(|_| !is_down) else { continue };
-            match self.load(model.clone(), tried).and_then(|(served, _)| slot.replace(served)) {
+
+            let Some((model, has_waited)) = opened.as_mut().filter(|_| !slot.is_store_down())
+            else {
+                continue;
+            };
+            match self
+                .load(model.clone(), tried.modified)
+                .and_then(|(served, _)| slot.replace(served))
+            {
                 Ok(()) => {
+                    slot.swaps.inc();
                     self.observer.inform(&format!("serving a new model, {}", model.checksum()));
                     opened = None;
                 }
@@ -104,12 +121,27 @@ impl Watch {
         }
     }
 
+    /// Leaves nothing of an erased user's events in memory, and makes replicas agree again whether or not
+    /// they had seen those. If the store fails, the writer says so, and the next look tries again.
+    fn reload_if_erased(&self, slot: &Arc<ModelSlot>) {
+        let served = slot.served();
+        if served.live.as_ref().is_some_and(|live| live.has_erased()) && !slot.is_store_down() {
+            self.load(served.model.clone(), served.written)
+                .and_then(|(new, _)| slot.replace(new))
+                .ok();
+        }
+    }
+
     /// The model with the stored events that it lacks, and the connection that read them.
-    fn load(&self, model: Arc<Model>, stamp: Stamp) -> Result<(Served, Option<Store>)> {
+    fn load(
+        &self,
+        model: Arc<Model>,
+        written: Option<SystemTime>,
+    ) -> Result<(Served, Option<Store>)> {
         let mut store = self.events.as_ref().map(Store::create).transpose()?;
         let live = store.as_mut().map(|store| LiveState::load(model.clone(), store).map(Arc::new));
         let (checksum, live) = (model.checksum(), live.transpose()?);
-        Ok((Served { model, checksum, written: stamp.modified, live }, store))
+        Ok((Served { model, checksum, written, live }, store))
     }
 
     fn open(&self) -> Result<Arc<Model>> {

@@ -169,6 +169,20 @@ fn an_erasure_outlasts_restarts_updates_fits_and_rollbacks() {
 }
 
 #[test]
+fn after_an_erasure_a_server_agrees_with_one_that_never_saw_the_events() {
+    let desk = shop();
+    let served = Served::start(&desk, LIVE);
+    [("gone", "rare"), ("stays", "b1"), ("gone", "a1")]
+        .into_iter()
+        .for_each(|(user, item)| send(&served, user, item));
+    served.ok("DELETE /users/gone", json!({}));
+    let all = |served: &Served| served.post("/recommend", json!({"k": 99}));
+    let fresh = all(&Served::start(&desk, LIVE));
+    assert_eq!(items(&fresh).len(), 24);
+    eventually(|| all(&served) == fresh);
+}
+
+#[test]
 fn after_a_swap_every_event_counts_once_and_late_ones_too() {
     let desk = Desk::with_log(&camps());
     desk.run("fit log.csv -o m --model popularity");

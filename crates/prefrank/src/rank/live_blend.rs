@@ -41,8 +41,9 @@ impl LiveBlend<'_> {
             let all = counted.chain(trending.into_iter().flat_map(|trends| trends.catalogue()));
             return all.filter(is_open).take(k).map(|item| (item, self.impersonal(item))).collect();
         }
-        found.extend(others.iter().copied().zip(self.scores(subject, &others, scratch)));
+        // The others are in order, and after these.
         found.sort_unstable_by_key(|entry| entry.0);
+        found.extend(others.iter().copied().zip(self.scores(subject, &others, scratch)));
         let mut top = TopK::new(k);
         found.into_iter().for_each(|(item, score)| top.offer(item.0, score));
         top.into_items()

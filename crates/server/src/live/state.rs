@@ -1,6 +1,6 @@
 //! One model's view of the store.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLockReadGuard};
 
 use prefrank::log::Roles;
@@ -18,6 +18,7 @@ pub struct LiveState {
     recent: Mutex<RecentRows>,
     place: AtomicU64,
     events: AtomicU64,
+    has_erased: AtomicBool,
 }
 
 /// A page of changes, as an overlay takes it.
@@ -39,7 +40,13 @@ impl LiveState {
             Ok(())
         })?;
         let (overlay, recent) = (LeftRight::new(overlay), recent.into());
-        Ok(Self { overlay, recent, place: place.into(), events: events.into() })
+        Ok(Self {
+            overlay,
+            recent,
+            place: place.into(),
+            events: events.into(),
+            has_erased: false.into(),
+        })
     }
 
     /// Takes in what has been stored since. Only the writer's thread calls it.
@@ -52,12 +59,8 @@ impl LiveState {
         while place < last {
             let changes = store.read(place..last)?;
             let edit = Edit::new(&changes, &self.overlay())?;
-            let erases = !edit.erased.is_empty();
             self.overlay.write(move |overlay| edit.apply(overlay));
-            if erases {
-                // Now, and not at the next write, so that the other copy forgets them too.
-                self.overlay.write(|_| {});
-            }
+            self.has_erased.fetch_or(!changes.erasures.is_empty(), Ordering::Relaxed);
             place = changes.place;
             self.place.store(place, Ordering::Relaxed);
             self.events.fetch_add(changes.events.len() as u64, Ordering::Relaxed);
@@ -68,6 +71,12 @@ impl LiveState {
 
     pub fn overlay(&self) -> RwLockReadGuard<'_, Overlay> {
         self.overlay.read()
+    }
+
+    /// Whether anyone has been erased since it was loaded. Their events have then left traces that a new
+    /// load would not have: they faded others', and may have brought items.
+    pub fn has_erased(&self) -> bool {
+        self.has_erased.load(Ordering::Relaxed)
     }
 
     /// How many events it holds.
