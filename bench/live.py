@@ -138,19 +138,21 @@ def beside(options: argparse.Namespace) -> Iterator[Line]:
     model, past = model_of(options, "news"), events_of(options, "news", "train")[-30_000:]
     users = options.cache / "live-users.txt"
     users.write_text("".join(f"{user}\n" for user in {event["user"]: 0 for event in past}))
-    for connections in (4, LOAD_CONNECTIONS):
+    # A user in a session has a costlier list, so the two show what writes cost, and what sessions do.
+    others = [event | {"user": f"n{event['user']}"} for event in past]
+    for whose, sent in (("other users", others), ("the same users", past)):
         with (
             store(options) as events,
             serving(model, "--events", events) as (address, *_),
             ThreadPoolExecutor(1) as pool,
         ):
-            alone, stop = load(options, address, users, connections), threading.Event()
-            sending = pool.submit(send_steadily, address, past, stop)
+            alone, stop = load(options, address, users, LOAD_CONNECTIONS), threading.Event()
+            sending = pool.submit(send_steadily, address, sent, stop)
             try:
-                both = load(options, address, users, connections)
+                both = load(options, address, users, LOAD_CONNECTIONS)
             finally:
                 stop.set()
-            work = f"Lists on {connections} connections, beside {sending.result():,.0f} events a second"
+            work = f"Lists beside {sending.result():,.0f} events a second by {whose}"
         figures = (f"{it.rate:,.0f} a second, p99 {it.p99_us / 1e3:.1f} ms" for it in (both, alone))
         yield (
             work,
