@@ -175,6 +175,7 @@ impl LogReader<'_> {
         tables: impl Iterator<Item = Result<Option<Table<'t>>>>,
         name: String,
     ) -> Result<Option<(Reading, Findings)>> {
+        self.dialect.check_databases(false, false)?;
         let Some(gathered) = self.gather(tables)?.filter(|gathered| gathered.all.rows > 0) else {
             return Ok(None);
         };
