@@ -1,4 +1,4 @@
-"""Measures `rank`: Trivago, Expedia's layout, Coat, speed, and the cost of a long session.
+"""Measures `rank`: Trivago, news, Expedia's layout, Coat, speed, and the cost of a long session.
 
 cargo build --release && python bench/funnel.py DATA
 """
@@ -9,20 +9,27 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from harness import Line, parser, prefrank, print_table
 
-TRIVAGO = """--grades impression=0,view=1,clickout=2
-    --context city,device,platform --features position,price"""
+TRIVAGO = "--grades impression=0,view=1,clickout=2 --context city,device,platform --features"
 EXPEDIA = """--grade-cols click_bool=1,booking_bool=3
     --context site_id,srch_adults_count,srch_children_count,visitor_hist_starrating
     --features price_usd,prop_starrating,prop_review_score,prop_location_score2,promotion_flag"""
+TASKS = {
+    "trivago": ("trivago", f"{TRIVAGO} position,price"),
+    "trivago-monotone": ("trivago", f"{TRIVAGO} position,price --monotone price=down"),
+    "trivago-unplaced": ("trivago", f"{TRIVAGO} price"),
+    "news": ("news-lists", "--context device"),
+    "expedia": ("expedia", EXPEDIA),
+}
 COAT_SEEDS = range(1, 6)
 
 
-def accuracy(options: argparse.Namespace, name: str, roles: str) -> Iterator[Line]:
-    data, model = options.data / name, options.cache / f"{name}.prefrank"
+def accuracy(name: str, folder: str, roles: str, options: argparse.Namespace) -> Iterator[Line]:
+    data, model = options.data / folder, options.cache / f"{name}.prefrank"
     fit = prefrank("fit", data / "train.csv.gz", *roles.split(), "-o", model)
     yield name, "fit", f"{fit.seconds:.1f} s"
     for row in prefrank("evaluate", model, data / "test.csv.gz").rows():
@@ -99,8 +106,7 @@ def sessions(options: argparse.Namespace) -> Iterator[Line]:
 
 def main() -> None:
     rows = {
-        "trivago": lambda options: accuracy(options, "trivago", TRIVAGO),
-        "expedia": lambda options: accuracy(options, "expedia", EXPEDIA),
+        **{name: partial(accuracy, name, *task) for name, task in TASKS.items()},
         "coat": coat,
         "speed": speed,
         "sessions": sessions,

@@ -17,6 +17,12 @@ BPR = ("--model", "mf", "--loss", "bpr", "--negatives", "uniform", "--validation
 FACTORS = 64
 LARGE = Synthetic(8_000_000, users=200_000, items=50_000)
 HUGE = Synthetic(20_000_000, users=1_000_000, items=200_000)
+REAL = "gowalla", "tafeng", "retail"
+MADE = {
+    "5k": Synthetic(5_000, users=400, items=300),
+    "42k": Synthetic(42_000, users=3_000, items=2_000),
+    "4M": Synthetic(4_000_000, users=200_000, items=100_000),
+}
 
 
 def fit(log: Path, model: Path, epochs: int, factors: int = FACTORS, threads: int = THREADS) -> Run:
@@ -77,19 +83,38 @@ def large(threads: int, options: Namespace) -> Iterator[Line]:
     return training(name, log.file(options.cache), 100, threads, epochs, options)
 
 
+def default_fit(name: str, made: Synthetic | None, options: Namespace) -> Iterator[Line]:
+    """implicit's default BPR is 100 epochs of 100 factors; a fifth of them are timed."""
+    log = made.file(options.cache) if made else options.data / name / "train.csv.gz"
+    stem, model = f"{log.parent.name}-{log.name}", options.cache / f"default-{name}.prefrank"
+    matrix = cached(options.cache / f"{stem}.npz", partial(apart, timed.save_matrix, log))
+    contenders = {
+        "ours": timing("fit", log, "-o", model),
+        "theirs": lambda: 100 * apart(timed.epoch, "implicit", matrix, 100, THREADS, 20),
+    }
+    seconds = fastest(options.repeats, contenders)
+    yield against(f"A default fit, {name}", seconds["ours"], "implicit's BPR", seconds["theirs"])
+    ours = timing("recommend", model, "--all", "-k", 20, "-o", options.cache / "lists.csv")
+    contenders = {"ours": ours}
+    if not made:
+        split = Split.given(options.data / name)
+        contenders["theirs"] = partial(apart, timed.answer, "recommend", split, FACTORS)
+    seconds, work = fastest(options.repeats, contenders), "Its top 20 for every user"
+    if made:
+        yield work, f"{seconds['ours']:.2f} s", "", "", ""
+    else:
+        yield against(work, seconds["ours"], f"implicit, {FACTORS} factors", seconds["theirs"])
+
+
 def top(options: Namespace) -> Iterator[Line]:
     split = Split.given(options.data / "gowalla")
-    plain, blend = options.cache / "plain.prefrank", options.cache / "blend.prefrank"
+    plain = options.cache / "plain.prefrank"
     fit(split.train, plain, shortened(100, options))
-    prefrank("fit", split.train, "-o", blend)
-    asked = "--all", "-k", 20, "-o", options.cache / "lists.csv"
-    models = {f"{FACTORS} factors": plain, "the default blend": blend}
-    contenders = {name: timing("recommend", model, *asked) for name, model in models.items()}
-    contenders["theirs"] = partial(apart, timed.answer, "recommend", split, FACTORS)
-    seconds = fastest(options.repeats, contenders)
-    for name in models:
-        work, peer = f"Top 20 for every Gowalla user, {name}", f"implicit, {FACTORS} factors"
-        yield against(work, seconds[name], peer, seconds["theirs"])
+    ours = timing("recommend", plain, "--all", "-k", 20, "-o", options.cache / "lists.csv")
+    theirs = partial(apart, timed.answer, "recommend", split, FACTORS)
+    seconds = fastest(options.repeats, {"ours": ours, "theirs": theirs})
+    work, peer = f"Top 20 for every Gowalla user, {FACTORS} factors", "implicit"
+    yield against(work, seconds["ours"], peer, seconds["theirs"])
 
 
 def evaluate(options: Namespace) -> Iterator[Line]:
@@ -138,6 +163,8 @@ def growth(options: Namespace) -> Iterator[Line]:
 
 
 ROWS: dict[str, Row] = {
+    **{f"default-{name}": partial(default_fit, name, None) for name in REAL},
+    **{f"default-{name}": partial(default_fit, name, log) for name, log in MADE.items()},
     "gowalla": gowalla,
     "large": partial(large, THREADS),
     "large-one-thread": partial(large, 1),

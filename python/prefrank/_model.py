@@ -161,6 +161,24 @@ class Model:
         table = self._native.explain(Caller(threads), ids, shown, request.options)
         return self._frame(table, request.in_text, shown)
 
+    def explain_ranking(
+        self,
+        log: Data,
+        list: Id,
+        item: Id,
+        *,
+        versus: Id | None = None,
+        threads: int | None = None,
+        **options: Any,
+    ) -> Frame:
+        """What the score that `rank` gives an item in one `list` of `log` is made of, or its margin
+        over the item `versus`."""
+        request = Request(self._native, {})
+        ids = request.ids("list", [list])
+        ids += request.ids("item", [item] if versus is None else [item, versus])
+        caller = Caller(threads)
+        return Frame(self._native.explain_ranking(caller, source(log), ids, encoded(options)))
+
     def rank(self, log: Data, *, threads: int | None = None, **options: Any) -> Frame:
         """Order the items of every shown list in `log`, as `list, rank, item, score`, and
         `probability` if the model is calibrated. It takes `diversity`, `cap`, `boost`,

@@ -207,14 +207,14 @@ impl Model {
         clean(users.iter_mut().flatten());
         let device: DeviceFlags = Options::parse(caller.py(), device)?.take()?;
         self.ask(caller, options, move |model, ask, watch| {
-            let device = device.open()?;
+            let device = device.shared()?;
             let asked: Vec<&str> = match &users {
                 Some(users) => users.iter().map(String::as_str).collect(),
                 None => model.active_users().collect(),
             };
             let named = users.iter().flatten().filter(|id| !id.is_empty());
             watch.notices(results::unknown_users(model, named).as_slice());
-            let frames = results::recommendations_on(device.as_deref(), ask, &asked)?;
+            let frames = results::recommendations_on(device, ask, &asked)?;
             Table::of(frames.map(|frame| {
                 if watch.interrupted() {
                     Err(Error::Interrupted)
@@ -271,6 +271,25 @@ impl Model {
         })
     }
 
+    /// `ids` are the list, the item, and perhaps the item to compare it with.
+    fn explain_ranking(
+        &self,
+        caller: &Caller,
+        log: Source,
+        mut ids: Vec<String>,
+        options: &str,
+    ) -> PyResult<Table> {
+        clean(&mut ids);
+        let read_options = ReadOptions::finishing(Options::parse(caller.py(), options)?)?;
+        self.run(caller, move |model, watch| {
+            let (log, _) =
+                log.log(&read_options.reader(watch).for_model(model).for_ranking(), watch)?;
+            let explanation =
+                model.explain_ranking(&log, &ids[0], &ids[1], ids.get(2).map(String::as_str))?;
+            Table::of([results::explanation(&explanation, model, &[])])
+        })
+    }
+
     fn evaluate(
         &self,
         caller: &Caller,
@@ -287,7 +306,10 @@ impl Model {
 
         self.run(caller, move |model, watch| {
             evaluate.request.time = time.map(|time| live::time(model, &time.0)).transpose()?;
-            let (test, _) = test.log(&read_options.reader(watch).for_model(model), watch)?;
+            let (test, _) = test.log(
+                &read_options.reader(watch).for_model(model).also_for(versus.as_deref()),
+                watch,
+            )?;
             let figures = match versus {
                 Some(other) => model.evaluate_versus(&other, &test, &evaluate, watch)?,
                 None => model.evaluate_with(&test, &evaluate, watch)?,

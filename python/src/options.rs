@@ -1,4 +1,5 @@
-//! Keyword arguments, handed out to the library's serde types. A new field there needs no code here.
+//! Keyword arguments, handed out to the library's serde types. A new field there needs no code
+//! here.
 
 use std::path::PathBuf;
 

@@ -20,6 +20,7 @@ SETTINGS = """
     --attributes false | --activity 0.7 | --temperature 0.7 | --positive-in-sum true
     --positive-weight 2 | --correct-draws true | --reg-scores 0.7 | --layers 1 | --decay 0.2
     --dropout 0.6 | --neighbours 2 | --damping 1.5 | --shrink 70 | --confidence 70 | --optimizer sgd
+    --resamples 3 | --ranker-reg 0.3 | --monotone price=down
 """
 # A run says how it read the log, so for these a change in what it says counts too.
 READING = """
@@ -39,7 +40,7 @@ OTHERS = """
     --users users.csv | --all | --history h1 | --only some_items | --exclude some_items
     --item h2 | --versus h2 | --remove-users users.csv | --remove-items some_items
     --horizon 10m | --second-stage true | --users-are-items | --only-seen | --time 1700002000
-    --together | --no-worse | --boost price>20:1000 | --pin h7:1 | --offset 2
+    --together | --no-worse | --boost price>20:1000 | --pin h7:1 | --offset 2 | --list 1-0
 """
 # What a flag needs beside it to have anything to change.
 BESIDE = {"--decimal": "--propensity-col chance", "--correct-draws": "--negatives popular"}

@@ -91,6 +91,9 @@ def test_rank(command, events, quick):
     ranked = model.rank(shown)
     assert_same(ranked, command("rank", "model", "shown.csv"))
     assert set(ranked["list"]) == set(shown.list)
+    page, _, best, *_ = next(iter(ranked.rows())).values()
+    why = command("explain", "model", "shown.csv", "--list", page, "--item", best)
+    assert_same(model.explain_ranking(shown, page, best), why)
     asked = model.recommend(1, context={"device": "phone"})
     assert_same(asked, command("recommend", "model", "--user", 1, "--context", "device=phone"))
 

@@ -23,6 +23,14 @@ enum Kind {
 }
 
 impl DeviceFlags {
+    /// Like [`Self::open`], for lists in a process that goes on.
+    pub fn shared(self) -> Result<Option<&'static dyn Device>> {
+        Ok(match self.device {
+            None | Some(Kind::Cpu) => None,
+            Some(Kind::Cuda) => Some(Cuda::shared()?),
+        })
+    }
+
     /// The accelerator that was asked for; `None` stands for the CPU.
     pub fn open(self) -> Result<Option<Box<dyn Device>>> {
         Ok(match self.device {

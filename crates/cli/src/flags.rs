@@ -11,7 +11,8 @@ use crate::terminal::{Terminal, tell};
 
 #[derive(clap::Args)]
 pub struct LogFlags {
-    /// CSV, TSV (also .gz, .zst), JSON Lines, Parquet or xlsx files, folders, - for standard input, or a database: sqlite:FILE or postgres://..
+    /// CSV, TSV (also .gz, .zst), JSON Lines, Parquet or xlsx files, folders, - for standard input,
+    /// or a database: sqlite:FILE or postgres://..
     #[arg(required = true, value_name = "LOG")]
     pub logs: Vec<PathBuf>,
     #[command(flatten)]

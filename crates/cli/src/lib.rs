@@ -71,7 +71,8 @@ pub fn options_of(command: &str) -> Vec<String> {
     flags.filter_map(|flag| Some(flag.get_long()?.replace('-', "_"))).collect()
 }
 
-/// At most a few threads a core of those `asked` for: idle ones spin, and no result depends on their number.
+/// At most a few threads a core of those `asked` for: idle ones spin, and no result depends on
+/// their number.
 pub fn useful_threads(asked: usize) -> usize {
     std::thread::available_parallelism().map_or(asked, |cores| asked.min(4 * cores.get()))
 }

@@ -12,7 +12,8 @@ use prefrank_store::without_passwords;
 /// How often progress is logged where there is no terminal to redraw.
 const LOG_EVERY: Duration = Duration::from_secs(5);
 
-/// Prints a line. Users' text in it cannot steer the terminal, and an address in it shows no password.
+/// Prints a line. Users' text in it cannot steer the terminal, and an address in it shows no
+/// password.
 pub fn say(line: impl AsRef<str>) {
     // A closed standard error is no reason to stop.
     let _ = writeln!(std::io::stderr(), "{}", printable(&without_passwords(line.as_ref())));

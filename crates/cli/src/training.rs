@@ -1,4 +1,5 @@
-//! What `fit`, `tune` and `compare` share: the flags, and everything up to a [`Fit`] that is ready to run.
+//! What `fit`, `tune` and `compare` share: the flags, and everything up to a [`Fit`] that is ready
+//! to run.
 
 use std::path::PathBuf;
 

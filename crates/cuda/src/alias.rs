@@ -1,4 +1,5 @@
-//! Walker's alias table, built by Vose's method. `rand_distr` has one, but keeps its arrays private.
+//! Walker's alias table, built by Vose's method. `rand_distr` has one, but keeps its arrays
+//! private.
 
 /// For each place: of 2³² draws that fall on it how many stay, and where the others go.
 pub(crate) fn table(weights: &[f32]) -> Vec<[u32; 2]> {

@@ -53,7 +53,8 @@ struct Form {
     draws: usize,
 }
 
-/// Every group's matrix of some kind: the first one, the pitch of its lines, and the step to the next.
+/// Every group's matrix of some kind: the first one, the pitch of its lines, and the step to the
+/// next.
 #[derive(Clone, Copy)]
 struct Matrices(Pointer, usize, usize);
 
@@ -172,7 +173,8 @@ impl<'g> Trainer<'g> {
             None => step(Some(slots), batch.slots.len(), table, sums),
             Some(_) if !batch.smooths => Ok(()),
             Some((smoother, learnt)) => {
-                // `table` is about to be replaced, so it can hold the learnt rows' gradients meanwhile.
+                // `table` is about to be replaced, so it can hold the learnt rows' gradients
+                // meanwhile.
                 smoother.smooth(sums, table)?;
                 step(None, squares.len(), learnt, table)?;
                 smoother.smooth(learnt, table)?;

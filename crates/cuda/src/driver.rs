@@ -9,6 +9,7 @@ use cudarc::driver::sys::{
 use cudarc::driver::{CudaContext, CudaStream, DriverError};
 use prefrank::{Error, Result, message};
 
+use crate::Resident;
 use crate::kernel::Kernel;
 
 /// The CUDA version whose compiler made the PTX, as the driver numbers it.
@@ -19,8 +20,12 @@ const PTX: [((i32, i32), &str); 2] = [
     ((7, 5), include_str!("../ptx/compute_75.ptx")),
 ];
 
-/// Making a context is slow, so the first one lasts as long as the process.
-static KEPT: OnceLock<Arc<CudaContext>> = OnceLock::new();
+/// About 50 ms of the slowest Turing card, where a display's watchdog allows 2 s.
+const LAUNCH_WORK: usize = 1 << 36;
+
+/// Making a context is slow, so the first one lasts as long as the process, whose id is beside it.
+static KEPT: OnceLock<(u32, Arc<CudaContext>)> = OnceLock::new();
+static SHARED: OnceLock<(Cuda, OnceLock<Resident<'static>>)> = OnceLock::new();
 
 /// The first GPU that `CUDA_VISIBLE_DEVICES` leaves visible, with the kernels loaded.
 pub struct Cuda {
@@ -29,18 +34,21 @@ pub struct Cuda {
     pub(crate) stream: Arc<CudaStream>,
     pub(crate) kernels: HashMap<&'static str, Kernel>,
     pub(crate) multiprocessors: usize,
+    /// The multiply-adds that one launch of top-k may do.
+    pub launch_work: usize,
 }
 
 impl Cuda {
     /// Fails with [`Error::Device`] unless there is a driver for CUDA 12.1 or later, and a card of
     /// compute capability 7.5 or later.
     pub fn open() -> Result<Self> {
+        check_process()?;
         check_driver()?;
         let context = CudaContext::new(0).map_err(|error| match error.0 {
             CUresult::CUDA_ERROR_NO_DEVICE => needs("an NVIDIA GPU, and the driver finds none"),
             _ => failed(error),
         })?;
-        KEPT.get_or_init(|| context.clone());
+        KEPT.get_or_init(|| (std::process::id(), context.clone()));
         // SAFETY: events order the work of several streams, and there is one.
         unsafe { context.disable_event_tracking() };
         let name = context.name().map_err(failed)?;
@@ -56,7 +64,18 @@ impl Cuda {
             multiprocessors: context.attribute(count).map_err(failed)? as usize,
             stream: context.default_stream(),
             name,
+            launch_work: LAUNCH_WORK,
         })
+    }
+
+    /// The process's own: its kernels are loaded once, and its latest catalogue stays on the card.
+    pub fn shared() -> Result<&'static Resident<'static>> {
+        check_process()?;
+        let (gpu, resident) = match SHARED.get() {
+            Some(shared) => shared,
+            None => Self::open().map(|gpu| SHARED.get_or_init(|| (gpu, OnceLock::new())))?,
+        };
+        Ok(resident.get_or_init(|| Resident::new(gpu)))
     }
 }
 
@@ -64,6 +83,16 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         // The driver's pool gives freed memory back to other programs only at a wait.
         self.stream.synchronize().ok();
+    }
+}
+
+/// The driver's state does not survive a fork.
+fn check_process() -> Result<()> {
+    match KEPT.get() {
+        Some((first, _)) if *first != std::process::id() => Err(needs(
+            "a process that was not forked after the GPU was in use; start it by `spawn`",
+        )),
+        _ => Ok(()),
     }
 }
 

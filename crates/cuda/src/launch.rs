@@ -91,8 +91,8 @@ impl Cuda {
         // A parameter of four bytes is a word's low half: CUDA's hosts are little-endian.
         words.iter().for_each(|word| _ = launch.arg(word));
         let (grid_dim, block_dim) = ((blocks, 1, 1), (THREADS as u32, 1, 1));
-        // SAFETY: the arguments match the kernel's parameters, and none points to the host's memory.
-        // An array is freed in the stream's order, so after the kernels that use it.
+        // SAFETY: the arguments match the kernel's parameters, and none points to the host's
+        // memory. An array is freed in the stream's order, so after the kernels that use it.
         let launched =
             unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) };
         launched.map(drop).map_err(failed)

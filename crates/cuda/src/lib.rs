@@ -19,6 +19,7 @@ mod graph;
 mod kernel;
 mod launch;
 mod memory;
+mod resident;
 mod top;
 mod triples;
 
@@ -27,6 +28,7 @@ use prefrank::Result;
 use prefrank::device::{
     BatchJob, BatchTrainer, Device, DeviceCatalogue, Items, TripleJob, TripleTrainer,
 };
+pub use resident::Resident;
 
 impl Device for Cuda {
     fn name(&self) -> &str {

@@ -11,12 +11,12 @@ use crate::memory::Array;
 const TILE: usize = 128;
 /// A tile's factors are padded to a multiple of this.
 const SLICE: usize = 16;
-/// Few queries fill a card by dividing the items into at most this many parts, of at least so many tiles.
+/// Few queries fill a card by dividing the items into at most this many parts, of at least so many
+/// tiles.
 const MOST_PARTS: usize = 16;
 const PART_TILES: usize = 4;
-/// The multiply-adds of one launch: about 50 ms of the slowest Turing card, where a display's watchdog allows 2 s.
-const LAUNCH_WORK: usize = 1 << 36;
-/// Among this many items of like promise, those of like length share a tile, which keeps its bound tight.
+/// Among this many items of like promise, those of like length share a tile, which keeps its bound
+/// tight.
 const BAND: usize = 8 * TILE;
 /// A tile's bound is raised by this share, which is more than rounding can add to a score.
 const SLACK: f32 = 1e-3;
@@ -96,7 +96,7 @@ impl DeviceCatalogue for Tiles<'_> {
             vectors, count, self.vectors, self.bias, stride,
             specials.bounds, specials.values, additions, lists, k, parts, lengths,
         ) }?;
-        let run = (LAUNCH_WORK / (tiles * TILE * TILE * depth)).max(1).next_multiple_of(parts);
+        let run = (gpu.launch_work / (tiles * TILE * TILE * depth)).max(1).next_multiple_of(parts);
         for from in (0..reaches.len()).step_by(run) {
             launch! { gpu, scan_items[tiles * parts](
                 turned, lengths, count, self.turned, self.placed_bias, self.order,

@@ -10,8 +10,8 @@ use crate::memory::{Array, Sets};
 
 /// The triples that a block has under way at once.
 const TEAMS: usize = THREADS / 16;
-/// Steps under way do not see each other, so on one row they add up to a single long step, which can
-/// overshoot. Their number on the busiest row, times the rate, is kept within this.
+/// Steps under way do not see each other, so on one row they add up to a single long step, which
+/// can overshoot. Their number on the busiest row, times the rate, is kept within this.
 const MAX_STALE_RATE: f64 = 12.0;
 /// Seen pairs to a word of the Bloom filter.
 const PAIRS_A_WORD: usize = 4;

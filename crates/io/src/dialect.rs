@@ -3,8 +3,8 @@ use serde::{Deserialize, Serialize};
 #[cfg(feature = "clap")]
 const DATABASES: &str = "Databases (a log given as sqlite:FILE or postgres://..)";
 
-/// How a file is spelt, where that cannot be told from the file, and which rows of a database are the
-/// log. A model never stores it.
+/// How a file is spelt, where that cannot be told from the file, and which rows of a database are
+/// the log. A model never stores it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]

@@ -179,8 +179,9 @@ impl FitInputs {
     }
 }
 
-/// The model after `update`, whose log was read with `report`. Of an event store, the erasures are taken
-/// in first, so that their users' later events begin a new history; and then its items' cells.
+/// The model after `update`, whose log was read with `report`. Of an event store, the erasures are
+/// taken in first, so that their users' later events begin a new history; and then its items'
+/// cells.
 pub fn update(
     model: &Model,
     mut update: Update,
@@ -203,8 +204,8 @@ pub fn update(
     model.update(&Update { remove_users, ..Update::default() }, &Silent)?.update(&update, observer)
 }
 
-/// `table` with the store's `cells`. An update replaces all of a row's cells, so those that neither has
-/// are the `held` ones.
+/// `table` with the store's `cells`. An update replaces all of a row's cells, so those that neither
+/// has are the `held` ones.
 fn with_cells(
     table: &AttributeTable,
     held: &AttributeTable,

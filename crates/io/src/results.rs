@@ -168,7 +168,8 @@ pub fn figures(figures: &[Figure]) -> Frame<'_> {
         .double("high", figures.iter().map(|figure| figure.high))
 }
 
-/// One row a model: recall and NDCG with their intervals, AUC, coverage, the figures of shown lists if there are any, and the fit's seconds.
+/// One row a model: recall and NDCG with their intervals, AUC, coverage, the figures of shown lists
+/// if there are any, and the fit's seconds.
 pub fn comparison(Comparison { contenders, .. }: &Comparison) -> Frame<'_> {
     let mut frame = Frame::new().text("model", contenders.iter().map(|model| &*model.name));
     let metrics = [

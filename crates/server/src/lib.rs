@@ -1,5 +1,5 @@
-//! A prefrank model over HTTP. The server's state is the model and, if it has an event store, the stored
-//! events that the model lacks. It logs no request.
+//! A prefrank model over HTTP. The server's state is the model and, if it has an event store, the
+//! stored events that the model lacks. It logs no request.
 
 mod access;
 mod app;
@@ -47,11 +47,13 @@ pub struct Server {
 pub struct Events {
     /// The event store, which is created if need be.
     pub address: Address,
-    /// The bearer token that writes must carry. Where reading needs a token, writing needs this one.
+    /// The bearer token that writes must carry. Where reading needs a token, writing needs this
+    /// one.
     pub write_token: Option<String>,
     /// Older events are deleted.
     pub retain: Option<Duration>,
-    /// The most stored events that the model may lack. Each is held in memory, and more are refused.
+    /// The most stored events that the model may lack. Each is held in memory, and more are
+    /// refused.
     pub max_events: u64,
 }
 

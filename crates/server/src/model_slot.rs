@@ -41,8 +41,8 @@ struct Stamp {
 }
 
 impl ModelSlot {
-    /// Opens the model and the store, and replaces the model whenever its file changes. Events older
-    /// than `retain` are deleted.
+    /// Opens the model and the store, and replaces the model whenever its file changes. Events
+    /// older than `retain` are deleted.
     pub fn watch(watch: Watch, retain: Option<Duration>) -> Result<Arc<Self>> {
         let stamp = Stamp::of(&watch.path)?;
         let (served, store) = watch.load(watch.open()?, stamp.modified)?;
@@ -121,8 +121,9 @@ impl Watch {
         }
     }
 
-    /// Leaves nothing of an erased user's events in memory, and makes replicas agree again whether or not
-    /// they had seen those. If the store fails, the writer says so, and the next look tries again.
+    /// Leaves nothing of an erased user's events in memory, and makes replicas agree again whether
+    /// or not they had seen those. If the store fails, the writer says so, and the next look tries
+    /// again.
     fn reload_if_erased(&self, slot: &Arc<ModelSlot>) {
         let served = slot.served();
         if served.live.as_ref().is_some_and(|live| live.has_erased()) && !slot.is_store_down() {

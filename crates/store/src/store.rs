@@ -93,8 +93,8 @@ impl Store {
         self.with(last_place)
     }
 
-    /// The first page of what was stored after the place `start`, and up to the place `end`, which must
-    /// have been the [last](Self::last_place) at some time.
+    /// The first page of what was stored after the place `start`, and up to the place `end`, which
+    /// must have been the [last](Self::last_place) at some time.
     pub fn read(&mut self, Range { start: after, end }: Range<u64>) -> Result<Changes> {
         let (key, place) = (self.key, end.min(after.saturating_add(PAGE)));
         self.with(|database| {
@@ -122,15 +122,15 @@ impl Store {
         })
     }
 
-    /// Makes all later places follow `place`. A store that was restored from a backup would otherwise
-    /// give new events places that a model already claims to hold.
+    /// Makes all later places follow `place`. A store that was restored from a backup would
+    /// otherwise give new events places that a model already claims to hold.
     pub fn skip_to(&mut self, place: u64) -> Result<()> {
         let sql = "UPDATE prefrank_store SET place = $1 WHERE place < $1";
         self.with(|database| database.execute(sql, &[Value::Integer(place as i64)]))
     }
 
-    /// Deletes the events from before `time` in the next page after `place`. Returns the place to go
-    /// on from, unless that was the last page.
+    /// Deletes the events from before `time` in the next page after `place`. Returns the place to
+    /// go on from, unless that was the last page.
     pub fn expire(&mut self, time: i64, after: u64) -> Result<Option<u64>> {
         let next = self.with(|database| {
             let sql = "SELECT coalesce(min(place), 0) FROM prefrank_events WHERE place > $1";
@@ -144,8 +144,8 @@ impl Store {
         Ok(next)
     }
 
-    /// Takes what was erased or has expired out of SQLite's files. If a reader is in the way, a later
-    /// call does.
+    /// Takes what was erased or has expired out of SQLite's files. If a reader is in the way, a
+    /// later call does.
     pub fn purge(&mut self) -> Result<()> {
         self.needs_purge = self.needs_purge && !self.with(|database| database.purge())?;
         Ok(())

@@ -17,7 +17,8 @@ pub struct Flags {
     #[arg(value_name = "LOG", requires = "list")]
     logs: Vec<PathBuf>,
     /// Explain the score that `rank` gives in this list of LOG
-    #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom", requires = "logs", conflicts_with_all = ["user", "history", "context", "moment", "show"])]
+    #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]
+    #[arg(requires = "logs", conflicts_with_all = ["user", "history", "context", "moment", "show"])]
     list: Option<String>,
     /// The user's id
     #[arg(long, value_name = "ID", value_parser = id, allow_hyphen_values = true, group = "whom")]

@@ -25,7 +25,8 @@ use prefrank::Result;
 pub enum Command {
     /// Simulate a hotel site's log, learn from it, measure the model and show its lists
     Demo(demo::Flags),
-    /// Show how a log is read: roles, counts, time span, the funnel, and what looks wrong; or what a model holds
+    /// Show how a log is read: roles, counts, time span, the funnel, and what looks wrong; or what
+    /// a model holds
     Inspect(inspect::Flags),
     /// Write a training and a test file
     Split(split::Flags),

@@ -23,7 +23,8 @@ pub struct Flags {
     /// Every user with a positive event
     #[arg(long, group = "whom", conflicts_with_all = ["user", "users"])]
     all: bool,
-    /// An item liked since the fit; repeat it, the oldest first. It adds to each user's past, or with no user is an anonymous session
+    /// An item liked since the fit; repeat it, the oldest first. It adds to each user's past, or
+    /// with no user is an anonymous session
     #[arg(long = "history", id = "history_items", value_name = "ITEM", value_parser = id, allow_hyphen_values = true, group = "whom")]
     history: Vec<String>,
     #[command(flatten)]

@@ -31,7 +31,8 @@ pub struct Flags {
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Live events")]
 struct EventFlags {
-    /// Take events, items and erasures, and keep them here: sqlite:FILE or postgres://USER@HOST/DATABASE
+    /// Take events, items and erasures, and keep them here: sqlite:FILE or
+    /// postgres://USER@HOST/DATABASE
     #[arg(long, value_name = "STORE")]
     events: Option<String>,
     /// A file with a second token, which those calls must carry [default: $PREFRANK_WRITE_TOKEN]

@@ -106,7 +106,8 @@ pub fn items(answer: &Value) -> Vec<String> {
         .collect()
 }
 
-/// Waits for what another process does in its own time. The limit only keeps a failure from hanging.
+/// Waits for what another process does in its own time. The limit only keeps a failure from
+/// hanging.
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let has_held = (0..60_000).any(|_| {

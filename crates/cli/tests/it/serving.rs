@@ -87,8 +87,16 @@ fn a_ranker_reads_the_live_session_as_it_reads_a_file() {
         "history": [{"item": "h2", "event": "click", "time": 1_800_000_000}],
         "items": [{"item": "h1", "price": 52}, {"item": "h2", "price": 57}],
     });
-    let answer = Served::start(&desk, "").post("/rank", body);
+    let served = Served::start(&desk, "");
+    let answer = served.post("/rank", body);
     assert_same(&answer["items"], ["item", "probability"], &desk.run("rank m page.csv"), 0);
+
+    let (status, why) = call(&served.address, "POST /rank", "", r#"{"items": ["h1", "h2"]}"#);
+    assert!(status == 400 && why.contains("price") && why.contains("with each item"), "{why}");
+    assert_eq!(
+        served.post("/rank", json!({"items": [{"item": "h1", "price": null}]}))["items"][0]["item"],
+        "h1"
+    );
 }
 
 #[test]

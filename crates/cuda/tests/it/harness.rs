@@ -40,7 +40,8 @@ pub fn noise(at: usize) -> f32 {
 }
 
 /// Users `u0..` with `each` events among the items `i0..` of their own parity. Low numbers are
-/// popular, and all have `i0`. If `graded`, some events were only shown, some disliked, and weights differ.
+/// popular, and all have `i0`. If `graded`, some events were only shown, some disliked, and weights
+/// differ.
 pub fn camps(users: usize, items: usize, each: usize, graded: bool) -> Log {
     let rows = 0..users * each;
     let item = |row: usize| match row % each {

@@ -10,6 +10,8 @@ use crate::harness::{Fitted, camps, card, kinds, noise};
 #[test]
 fn lists_are_the_cpus() {
     let (log, card) = (camps(150, 500, 12, true), card());
+    // It keeps a catalogue from one request to the next, unless the filter or the model differs.
+    let resident = prefrank_cuda::Resident::new(&card);
     let blend = json!({"blend": [
         {"model": "mf", "factors": 21, "epochs": 2},
         {"model": "als", "factors": 30, "epochs": 1, "weight": 0.7},
@@ -31,13 +33,14 @@ fn lists_are_the_cpus() {
         for request in &requests {
             let ask =
                 model.ask(&serde_json::from_value::<Request>(request.clone()).unwrap()).unwrap();
-            let found = ask.on(&card).unwrap().recommend(&users).unwrap();
+            let found = ask.on(&resident).unwrap().recommend(&users).unwrap();
             assert_eq!(found, ask.recommend(&users), "{settings} {request}");
         }
     }
 }
 
-/// Small whole numbers make exact scores and many ties, and lengths that differ let tiles be passed over.
+/// Small whole numbers make exact scores and many ties, and lengths that differ let tiles be passed
+/// over.
 #[test]
 fn ties_go_to_the_lower_number_and_no_tile_that_matters_is_passed_over() {
     let (count, stride, k) = (3000, 16, 40);
@@ -45,7 +48,9 @@ fn ties_go_to_the_lower_number_and_no_tile_that_matters_is_passed_over() {
     let vectors: &Vec<f32> =
         &(0..count * stride).map(|at| whole(at, 4.0 * noise(at / stride).powi(3))).collect();
     let bias: &Vec<f32> = &(0..count).map(|item| whole(item + (1 << 20), 9.0)).collect();
-    let card = card();
+    let mut card = card();
+    // So that the tiles take several launches.
+    card.launch_work = 1 << 20;
     let catalogue = card.catalogue(&Items { vectors, stride, bias, query_length: 5.0 }).unwrap();
     for length in [0.0, 0.6, 2.0, 30.0] {
         let query: &Vec<f32> = &(0..stride).map(|at| whole(at + (1 << 21), length)).collect();
@@ -65,7 +70,7 @@ fn a_second_stage_over_the_cards_candidates_makes_the_cpus_lists() {
     // Each week a user takes a staple of their own and another item of their parity.
     let rows = 0..24_000;
     let item = |row: usize| {
-        if row % 2 == 0 {
+        if row.is_multiple_of(2) {
             row / 60 % 50
         } else {
             (noise(row).powi(2) * 200.0) as usize * 2 + row / 60 % 2

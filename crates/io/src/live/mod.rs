@@ -75,8 +75,8 @@ pub fn ask<'m>(
     }
 }
 
-/// The log of a `history` and then of one list to rank, whose id is [`ASKED_LIST`]. `common` has the
-/// list's user, session, time and context.
+/// The log of a `history` and then of one list to rank, whose id is [`ASKED_LIST`]. `common` has
+/// the list's user, session, time and context.
 pub fn page(
     model: &Model,
     history: Vec<Event>,

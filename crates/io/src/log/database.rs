@@ -1,5 +1,5 @@
-//! Rows of a database, as a Parquet file that lasts as long as it is needed. They are then read, and
-//! split, as an export of them would be.
+//! Rows of a database, as a Parquet file that lasts as long as it is needed. They are then read,
+//! and split, as an export of them would be.
 
 use std::fs::File;
 use std::io;

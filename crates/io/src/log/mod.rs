@@ -95,8 +95,8 @@ impl<'a> LogReader<'a> {
         }
     }
 
-    /// Like [`Self::for_model`], and refuses a table that has lost a column which the fit read. Of an
-    /// event store, it reads what the model lacks.
+    /// Like [`Self::for_model`], and refuses a table that has lost a column which the fit read. Of
+    /// an event store, it reads what the model lacks.
     pub fn for_update(mut self, model: &'a Model) -> Self {
         (self.options.updating, self.held) = (true, model.bookmark());
         self.for_model(model)

@@ -9,7 +9,8 @@ use prefrank::{Comparison, Contender, Figure, Settings};
 
 use crate::printable;
 
-/// The page of a comparison: figures, charts and example lists. It holds no script and loads nothing.
+/// The page of a comparison: figures, charts and example lists. It holds no script and loads
+/// nothing.
 pub fn comparison_page(comparison: &Comparison) -> String {
     let contenders = &comparison.contenders;
     let mut metrics: Vec<&str> = Vec::new();

@@ -161,7 +161,8 @@ fn spelt<T>(
     texts.finish()
 }
 
-/// The cells of `array` as a text file would hold them. Null and NaN are empty, and a list is `a|b`.
+/// The cells of `array` as a text file would hold them. Null and NaN are empty, and a list is
+/// `a|b`.
 fn texts<'a>(array: &'a dyn Array, scratch: &'a mut String) -> Result<Vec<&'a str>, String> {
     fn borrowed<'a>(cells: impl Iterator<Item = Option<&'a str>>) -> Result<Vec<&'a str>, String> {
         Ok(cells.map(Option::unwrap_or_default).collect())

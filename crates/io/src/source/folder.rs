@@ -1,8 +1,8 @@
 //! Which files a folder stands for.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read};
+
+use std::io;
 use std::path::{Path, PathBuf};
 
 use prefrank::{Error, Message, Result, message};
@@ -74,7 +74,7 @@ impl Walk {
                 continue;
             }
             if (partition.is_none() && name.starts_with('_'))
-                || !(is_folder || (is_data(&lower) && !is_model(&path)))
+                || !(is_folder || (is_data(&lower) && !prefrank::Model::is_model_file(&path)))
             {
                 self.passed_over.push(path.display().to_string());
             } else if is_folder {
@@ -101,12 +101,6 @@ fn is_data(name: &str) -> bool {
         READ.into_iter().chain(TRIED.split(' ')).any(|known| known == last)
             || last.bytes().filter(u8::is_ascii_digit).count() > last.len() / 2
     })
-}
-
-fn is_model(path: &Path) -> bool {
-    let mut first = [0; 22];
-    let is_read = || File::open(path).and_then(|mut file| file.read_exact(&mut first)).is_ok();
-    path.is_file().then(is_read) == Some(true) && first.ends_with(b"{\"__metadata__")
 }
 
 /// The cell that a partition folder's name stands for.

@@ -43,8 +43,8 @@ impl Portable for Catalogue {
     }
 }
 
-/// Some rows of a log, as scorers learn from them. Once they are divided, items have their numbers in the
-/// catalogue and carry no ids.
+/// Some rows of a log, as scorers learn from them. Once they are divided, items have their numbers
+/// in the catalogue and carry no ids.
 #[derive(Debug)]
 pub struct Events {
     users: Labels,

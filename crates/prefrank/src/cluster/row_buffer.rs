@@ -92,7 +92,8 @@ impl Side<'_> {
         all
     }
 
-    /// The bytes of each block's rows and biases, by number. What has travelled may lie at any address.
+    /// The bytes of each block's rows and biases, by number. What has travelled may lie at any
+    /// address.
     pub fn contents<'p>(self, buffers: &[&'p [u8]]) -> Result<BTreeMap<usize, [&'p [u8]; 2]>> {
         let mut all = BTreeMap::new();
         for &(mut rest) in buffers {

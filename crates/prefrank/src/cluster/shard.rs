@@ -65,7 +65,8 @@ impl Shard {
         })
     }
 
-    /// One step of an epoch, both counted from 0, on copies of the rows. Also returns the mean loss.
+    /// One step of an epoch, both counted from 0, on copies of the rows. Also returns the mean
+    /// loss.
     pub fn train(
         &self,
         (number, step): (u32, usize),

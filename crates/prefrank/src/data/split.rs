@@ -119,7 +119,8 @@ impl Split {
         Ok((by, rows))
     }
 
-    /// A list goes with its first row in time, or under `Last` with its last one, or else at random.
+    /// A list goes with its first row in time, or under `Last` with its last one, or else at
+    /// random.
     fn keep_lists_whole(&self, log: &Log, lists: &Labels, by: Validation, rows: &mut [bool]) {
         let list = |row: usize| {
             Some((log.users.codes()[row], lists.codes()[row]))

@@ -91,7 +91,8 @@ impl Model {
                 chances,
             }
         };
-        let (mut outcomes, _) = score_lists(self.ranker.as_ref(), test, &first_stage, outcome)?;
+        let (mut outcomes, _) =
+            score_lists(self.ranker.as_ref(), None, test, &first_stage, outcome)?;
         outcomes.retain(|outcome| outcome.items > 0);
         // A session's lists are alike, so they are resampled together.
         outcomes.sort_by_key(|outcome| outcome.session);

@@ -6,8 +6,8 @@ use crate::data::interactions::Interactions;
 use crate::data::log::Log;
 use crate::math::{Item, User};
 
-/// A warning takes this many hundredths of the test positives: where times tell an event from a repeat,
-/// and where nothing does.
+/// A warning takes this many hundredths of the test positives: where times tell an event from a
+/// repeat, and where nothing does.
 const ALARMING: [usize; 2] = [1, 90];
 
 pub(super) fn warn(

@@ -23,7 +23,8 @@ impl<'a> PopularOrder<'a> {
         Self { scores, order, places }
     }
 
-    /// The first `k` items that are not among `left_out`, which is in order, and where `targets` stand.
+    /// The first `k` items that are not among `left_out`, which is in order, and where `targets`
+    /// stand.
     pub fn judge(&self, left_out: &[Item], targets: &[Item], k: usize) -> (Vec<Item>, RankCounter) {
         let is_open =
             |item: &Item| self.places[item.at()].is_some() && left_out.binary_search(item).is_err();

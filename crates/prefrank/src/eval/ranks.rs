@@ -29,7 +29,8 @@ impl RankCounter {
         Self { targets, ahead: 0 }
     }
 
-    /// From each listable target with its doubled count, and the number of items ahead of it in a list.
+    /// From each listable target with its doubled count, and the number of items ahead of it in a
+    /// list.
     pub fn known(standings: impl Iterator<Item = (Item, usize, usize)>) -> Self {
         let mut ahead = usize::MAX;
         let targets = standings.map(|(item, doubled, before)| {
@@ -59,8 +60,8 @@ impl RankCounter {
 impl Sink for RankCounter {
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, first: usize, scores: &[Lane]) {
-        // Targets go from the worst up, and scores below one cannot matter to the next. A good model
-        // leaves few, so they are compacted whenever that halves the work.
+        // Targets go from the worst up, and scores below one cannot matter to the next. A good
+        // model leaves few, so they are compacted whenever that halves the work.
         let (mut compacted, mut spare) = COMPACTED.take();
         let mut is_compacted = false;
         for (at, target) in self.targets.iter_mut().enumerate().rev() {
@@ -88,7 +89,8 @@ impl Sink for RankCounter {
 
 thread_local!(static COMPACTED: Cell<(Vec<Lane>, Vec<Lane>)> = const { Cell::new((Vec::new(), Vec::new())) });
 
-/// Leaves in `kept` the `count` scores that are not below `level`, padded to an even number of lanes.
+/// Leaves in `kept` the `count` scores that are not below `level`, padded to an even number of
+/// lanes.
 #[inline(always)]
 fn compact<S: Simd>(simd: S, scores: &[Lane], (level, count): (f32, usize), kept: &mut Vec<Lane>) {
     kept.resize((count / LANES + 2).next_multiple_of(2), Lane::default());

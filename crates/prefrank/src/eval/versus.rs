@@ -10,8 +10,9 @@ const VERSUS: &str = "versus";
 const DIFFERENCE: &str = "difference";
 
 impl Model {
-    /// This model's figures and the baselines', then `other`'s as the model `versus`, and then this one's
-    /// less the other's as `difference`. Those intervals are paired: both models face the same resampled users.
+    /// This model's figures and the baselines', then `other`'s as the model `versus`, and then this
+    /// one's less the other's as `difference`. Those intervals are paired: both models face the
+    /// same resampled users.
     pub fn evaluate_versus(
         &self,
         other: &Self,
@@ -45,17 +46,25 @@ impl Figure {
             .is_some_and(|lead| lead.value > (lead.high - lead.low) / 4.0)
     }
 
-    /// An error if the difference in NDCG of recommendations, or in the DCG of shown lists, has its whole interval below 0.
+    /// An error if the difference in NDCG of recommendations, or in the DCG of shown lists, has its
+    /// whole interval below 0.
     pub fn check_no_worse(figures: &[Self]) -> Result<()> {
         let of_lists = figures
             .iter()
             .find(|figure| figure.model == DIFFERENCE && figure.metric.starts_with("ndcg@"));
-        of_lists.into_iter().chain(list_yardstick(figures, DIFFERENCE)).find(|figure| figure.high < 0.0).map_or(Ok(()), |Self { metric, value, low, high, .. }| Err(Error::input(format!("the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"))))
+        let mut judged = of_lists.into_iter().chain(list_yardstick(figures, DIFFERENCE));
+        let Some(Self { metric, value, low, high, .. }) = judged.find(|figure| figure.high < 0.0)
+        else {
+            return Ok(());
+        };
+        Err(Error::input(format!(
+            "the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"
+        )))
     }
 }
 
-/// The figure that a `model`'s order of shown lists is judged by. Plain NDCG favours whatever copies the logged order, so it serves
-/// only where nothing is known of exposure.
+/// The figure that a `model`'s order of shown lists is judged by. Plain NDCG favours whatever
+/// copies the logged order, so it serves only where nothing is known of exposure.
 pub(crate) fn list_yardstick<'f>(figures: &'f [Figure], model: &str) -> Option<&'f Figure> {
     let named = |metric: &str| {
         figures.iter().find(|figure| figure.model == model && figure.metric.starts_with(metric))

@@ -14,7 +14,8 @@ const HELD_OUT_SHARES: (f64, f64) = (0.1, 0.2);
 const ENOUGH_LISTS: usize = 500;
 /// Users come once if fewer than one in this many after the cut were there before it.
 const FEW_RETURN: usize = 20;
-/// Where users are few, each gives several last events: about this many in all, and a fifth of theirs at most.
+/// Where users are few, each gives several last events: about this many in all, and a fifth of
+/// theirs at most.
 const LAST_EVENTS: usize = 8000;
 const MOST_LAST_EVENTS: usize = 20;
 /// The share of the described items that validation hides.
@@ -34,7 +35,8 @@ pub(super) struct Holdout {
     pub rows: Vec<bool>,
     /// Those that a cut in time lies between.
     pub periods: Option<Periods>,
-    /// Whether each held-out event is foreseen from those before it, and not all of a user's at once.
+    /// Whether each held-out event is foreseen from those before it, and not all of a user's at
+    /// once.
     pub next: bool,
     /// For each item, whether all of its events are hidden, to judge lists of new items on.
     hidden: Option<Vec<bool>>,
@@ -104,8 +106,8 @@ impl Holdout {
     }
 }
 
-/// Whether users come once, and how many lists there are to judge after `cut`: of next events if so, and
-/// otherwise of returning users.
+/// Whether users come once, and how many lists there are to judge after `cut`: of next events if
+/// so, and otherwise of returning users.
 fn after_cut(interactions: &Interactions, cut: i64) -> (bool, usize) {
     let (mut users, mut returning, mut next_events) = (0, 0, 0);
     for events in interactions.sequences().rows() {

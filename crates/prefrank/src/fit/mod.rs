@@ -79,7 +79,8 @@ impl<'a> Fit<'a> {
         self.on_settled_log(|fit, keys| fit.fit_model(keys))
     }
 
-    /// Calls `work` with this fit on a log that has each event once and no stray time, and with its users' row keys.
+    /// Calls `work` with this fit on a log that has each event once and no stray time, and with its
+    /// users' row keys.
     fn on_settled_log<T>(self, work: impl FnOnce(Fit, Option<Csr<u64>>) -> Result<T>) -> Result<T> {
         let (log, keys) = match self.log.needs_keys() {
             true => {
@@ -217,8 +218,8 @@ impl<'a> Fit<'a> {
         Ok(dataset)
     }
 
-    /// Trains and sums the members of `plan`. One that was chosen for the user and fails is left out,
-    /// unless all do, so this also returns the plan that was followed.
+    /// Trains and sums the members of `plan`. One that was chosen for the user and fails is left
+    /// out, unless all do, so this also returns the plan that was followed.
     fn fit_plan(&self, train_set: &TrainSet, plan: &Plan, purpose: &str) -> Result<(Plan, Blend)> {
         let Self { observer, device, .. } = *self;
         let checkpoints = self.checkpoints.as_deref();

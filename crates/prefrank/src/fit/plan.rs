@@ -129,7 +129,8 @@ impl Plan {
         let for_new_items =
             members.iter().filter(|member| !matches!(*member.scorer, Scorer::Repeats(_)));
         let span: f32 = for_new_items.map(|member| member.weight * member.scorer.span()).sum();
-        // Unless validation knows better, all new items together get the odds of a tenth of the old.
+        // Unless validation knows better, all new items together get the odds of a tenth of the
+        // old.
         let new = interactions.popularity().counts.iter().filter(|&&count| count == 0).count();
         let crowding = (10.0 * new as f32 / (interactions.items - new).max(1) as f32).ln_1p();
         let biases = Biases {

@@ -7,7 +7,8 @@ use crate::settings::{Effort, ModelKind, Settings, Validation};
 use crate::train::recipe::Resolved;
 use crate::{Error, Message, Result, message};
 
-/// Far above what other scorers give, so a user's own items come first and in the order of their repeats.
+/// Far above what other scorers give, so a user's own items come first and in the order of their
+/// repeats.
 const REPEATS_WEIGHT: f32 = 100.0;
 
 impl Fit<'_> {

@@ -22,7 +22,8 @@ impl Fit<'_> {
         is_auto: bool,
     ) -> Result<Option<Validation>> {
         let (settings, log) = (&self.settings, all.dataset.log);
-        // It learns from the clicks as they fell, and would put back the bias that the scorers took out.
+        // It learns from the clicks as they fell, and would put back the bias that the scorers took
+        // out.
         let is_debiased = settings.position_bias != Some(PositionBias::None)
             && (filled(&log.propensities) || filled(&log.positions));
         if !settings.second_stage.unwrap_or(is_auto && !is_debiased) {

@@ -14,8 +14,9 @@ use crate::{Error, Result, Silent, message};
 const RANKER_REGS: [f64; 3] = [0.3, 1.5, 0.003];
 
 impl Fit<'_> {
-    /// Searches for settings until `budget` is about spent, and returns the best. Where the log shows lists, half of the time goes to
-    /// their ranker. Unlike [`Self::run`], its answer depends on the machine's speed.
+    /// Searches for settings until `budget` is about spent, and returns the best. Where the log
+    /// shows lists, half of the time goes to their ranker. Unlike [`Self::run`], its answer depends
+    /// on the machine's speed.
     pub fn tune(self, budget: Duration) -> Result<Settings> {
         let start = Instant::now();
         let Settings { effort, validation, blend, .. } = &self.settings;
@@ -42,7 +43,8 @@ impl Fit<'_> {
         })
     }
 
-    /// Changes one of the ranker's open settings at a time, and keeps what orders held-out lists better beyond noise.
+    /// Changes one of the ranker's open settings at a time, and keeps what orders held-out lists
+    /// better beyond noise.
     fn tune_ranker(&self, mut best: Settings, has_time: impl Fn() -> bool) -> Result<Settings> {
         let (train, test) = Split { seed: self.seed(), ..Split::default() }.apply(self.log)?;
         let judge = |settings: &Settings| -> Result<Option<(Figure, Option<PositionBias>)>> {

@@ -124,8 +124,8 @@ impl<T: Send> Csr<T> {
 }
 
 impl<T: Copy + Ord + Send> Csr<T> {
-    /// Sorts each row, and drops its repeats in place. If there were any, it also gives how often each
-    /// value that is left came.
+    /// Sorts each row, and drops its repeats in place. If there were any, it also gives how often
+    /// each value that is left came.
     pub fn into_sets(mut self) -> (Self, Option<Vec<u32>>) {
         let sort = |row: &mut [T]| {
             row.sort_unstable();

@@ -82,7 +82,8 @@ impl Gru {
         Self { size, parameters }
     }
 
-    /// Runs sequences of `lengths`, which fall, from the state 0. `input` gives a sequence's vector at a place.
+    /// Runs sequences of `lengths`, which fall, from the state 0. `input` gives a sequence's vector
+    /// at a place.
     pub fn forward<'a>(
         &self,
         lengths: &[usize],

@@ -32,8 +32,8 @@ pub(crate) fn made_once<T>(cell: &std::sync::OnceLock<T>, make: impl FnOnce() ->
     })
 }
 
-/// `ln(1 + x)` for `x ≥ 0`, to within 1e-4, with no call and no branch. Saved networks read its values,
-/// so it never changes.
+/// `ln(1 + x)` for `x ≥ 0`, to within 1e-4, with no call and no branch. Saved networks read its
+/// values, so it never changes.
 #[inline(always)]
 pub(crate) fn fast_ln_1p(x: f32) -> f32 {
     // 1 + x = m · 2^e with m near 1, and ln m = 2 artanh((m − 1) / (m + 1)).

@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 
-/// Numbers keys in the order that they first come, in time that follows the keys used and not their range.
+/// Numbers keys in the order that they first come, in time that follows the keys used and not their
+/// range.
 #[derive(Debug)]
 pub(crate) struct Slots {
     /// By key: its number plus one, or 0. It may be longer than the range.

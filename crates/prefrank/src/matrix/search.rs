@@ -17,7 +17,8 @@ type Shortlist<'a> = dyn Fn(&[&[f32]], usize) -> Vec<Vec<u32>> + Sync + 'a;
 const MANY_QUERIES: usize = 16;
 /// Fewer multiplications take less time than waking a thread.
 const LIGHT_WORK: usize = 1 << 20;
-/// Other ways of scoring keep this many more candidates than are returned, in case rounding swapped some.
+/// Other ways of scoring keep this many more candidates than are returned, in case rounding swapped
+/// some.
 const SPARE: usize = 4;
 /// The scores of a chunk stay within the first-level cache.
 const CHUNK_LANES: usize = 64;

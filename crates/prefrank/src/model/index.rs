@@ -25,8 +25,8 @@ pub enum IndexUse {
 }
 
 impl Model {
-    /// Reads a model file and takes up its index. An index is a cache, so trouble with one is only a
-    /// notice.
+    /// Reads a model file and takes up its index. An index is a cache, so trouble with one is only
+    /// a notice.
     pub fn open_with_index(
         path: impl AsRef<Path>,
         index: IndexUse,

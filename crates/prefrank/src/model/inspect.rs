@@ -5,9 +5,9 @@ use crate::rank::second_stage::Task;
 use crate::settings::duration;
 
 impl Model {
-    /// Its checksum, format, counts, span of time, horizon and scorers; and of a second stage, its figures
-    /// on validation and its weightiest inputs; and each input's share in the order of shown lists.
-    /// `spell_time` is given microseconds since 1970.
+    /// Its checksum, format, counts, span of time, horizon and scorers; and of a second stage, its
+    /// figures on validation and its weightiest inputs; and each input's share in the order of
+    /// shown lists. `spell_time` is given microseconds since 1970.
     pub fn inspect(&self, spell_time: impl Fn(i64) -> String) -> Vec<(String, String)> {
         let (interactions, settings) = (&self.blend().interactions, self.settings());
         let mut rows = Vec::new();

@@ -120,6 +120,16 @@ impl Model {
         &self.features().items
     }
 
+    /// Refuses an item's cell that an update would, such as a vector of the wrong length.
+    pub fn check_cell(&self, item: &str, column: &str, cell: &str) -> crate::Result<()> {
+        let mut vectors = self
+            .features()
+            .projections()
+            .iter()
+            .filter(|it| it.column == column && !cell.is_empty());
+        vectors.try_for_each(|it| it.read(cell, || format!("item {item:?}")).map(drop))
+    }
+
     /// How the training log was read.
     pub fn roles(&self) -> &Roles {
         &self.roles

@@ -9,7 +9,9 @@ use crate::data::log::{Columns, Labels, Log};
 use crate::data::session::code;
 use crate::model::Model;
 use crate::model::slate::Slate;
-use crate::rank::{FirstStage, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists};
+use crate::rank::{
+    FirstStage, LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists,
+};
 use crate::settings::{PositionBias, Variety};
 
 /// One place in a ranked list.
@@ -72,6 +74,15 @@ impl Model {
 
     /// Like [`Self::rank`], with each list rearranged for `variety`. Scores stay as they are.
     pub fn rank_with<'l>(&self, log: &'l Log, variety: &Variety) -> Result<Rankings<'l>> {
+        self.rank_under(log, variety, None)
+    }
+
+    pub(super) fn rank_under<'l>(
+        &self,
+        log: &'l Log,
+        variety: &Variety,
+        live: Option<&LiveTraffic>,
+    ) -> Result<Rankings<'l>> {
         let slate = Slate::new(self.into(), variety)?;
         let ranking = |Scored { list, scores, probabilities }: Scored| {
             let entry = |place: usize| Ranked {
@@ -88,6 +99,7 @@ impl Model {
         let graded = with_grades(log)?;
         let (mut lists, notices) = score_lists(
             self.ranker.as_ref(),
+            live,
             &graded,
             &FirstStage::new(&self.entities, self.blend(), log),
             ranking,

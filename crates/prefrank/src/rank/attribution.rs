@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rand::seq::SliceRandom;
 
-use super::inputs::{Cross, DenseInputs, Family, Schema, SparseFeatures};
+use super::inputs::{Cross, CrossFamily, DenseInputs, Schema, SparseFeatures};
 use super::network::{Activations, Network};
 use crate::math::random;
 
@@ -15,10 +15,10 @@ pub(super) fn linear_parts(
     weight: impl Fn(&Cross) -> f32,
     place: usize,
     other: Option<usize>,
-) -> Vec<(Family, f32)> {
-    let families: BTreeSet<Family> =
+) -> Vec<(CrossFamily, f32)> {
+    let families: BTreeSet<CrossFamily> =
         terms.crosses().map(|cross| terms.explained_as(&cross)).collect();
-    let part = |family: Family| {
+    let part = |family: CrossFamily| {
         let scores = terms.score(items, |cross| {
             if terms.explained_as(cross) == family { weight(cross) } else { 0.0 }
         });
@@ -28,8 +28,9 @@ pub(super) fn linear_parts(
     families.into_iter().map(part).collect()
 }
 
-/// The networks' score of a baseline, and what each input adds on the way from it to the item at `place`. The baseline is the `other`
-/// item, or else the list's mean inputs. The parts are Shapley values, from so many random `orders` of the inputs and their reverses.
+/// The networks' score of a baseline, and what each input adds on the way from it to the item at
+/// `place`. The baseline is the `other` item, or else the list's mean inputs. The parts are Shapley
+/// values, from so many random `orders` of the inputs and their reverses.
 pub(super) fn network_parts(
     networks: &[Network],
     dense: &DenseInputs,
@@ -77,16 +78,16 @@ pub(super) fn network_parts(
 /// The columns that a family crosses or matches; `None` for the position terms.
 pub(super) fn family_name(
     schema: &Schema,
-    Family { request, item, is_match }: Family,
+    CrossFamily { request, item, is_match }: CrossFamily,
 ) -> Option<String> {
-    let item = if item == Family::ID {
+    let item = if item == CrossFamily::ID {
         "item"
     } else {
         Some(schema.item.name(item as usize)).filter(|name| !name.is_empty())?
     };
     Some(match request {
-        Family::NONE => item.into(),
-        Family::ID => format!("user x {item}"),
+        CrossFamily::NONE => item.into(),
+        CrossFamily::ID => format!("user x {item}"),
         request => format!(
             "{} {} {item}",
             schema.request.name(request as usize),

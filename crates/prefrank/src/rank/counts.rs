@@ -1,4 +1,5 @@
-//! How far each item got, over a whole log. It stands in for the timelines where lists have no times.
+//! How far each item got, over a whole log. It stands in for the timelines where lists have no
+//! times.
 
 use super::hashed::HashedValues;
 use super::inputs::ItemCounts;

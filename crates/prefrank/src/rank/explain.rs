@@ -3,7 +3,7 @@
 use super::Ranker;
 use super::attribution::{family_name, linear_parts, network_parts};
 use super::first_stage::FirstStage;
-use super::inputs::{EncodedLog, Family, InputSource};
+use super::inputs::{CrossFamily, EncodedLog, InputSource};
 use super::lists::{ShownList, user_logs};
 use super::network::Activations;
 use crate::data::feature::shortened;
@@ -20,7 +20,8 @@ pub(crate) enum PartOf {
     /// What the networks give an item that is like its list's mean.
     Page,
     Input,
-    /// The linear scorer's weights: of the item's id, of its cells, and of those crossed with the user's id, attributes and context.
+    /// The linear scorer's weights: of the item's id, of its cells, and of those crossed with the
+    /// user's id, attributes and context.
     Id,
     Cell,
     User,
@@ -103,7 +104,7 @@ impl Ranker {
 fn named(
     encoded: &EncodedLog,
     list: &ShownList,
-    family: Family,
+    family: CrossFamily,
     places: [Option<usize>; 2],
 ) -> (PartOf, String) {
     let (schema, request, item) = (encoded.schema, family.request as usize, family.item as usize);
@@ -116,7 +117,7 @@ fn named(
                 .collect();
             format!("{}={}", schema.item.name(item), cells.join(" against "))
         }
-        None if family.item == Family::ID => "item".into(),
+        None if family.item == CrossFamily::ID => "item".into(),
         None => schema.item.name(item).into(),
     };
     let is_of_user = schema
@@ -126,9 +127,9 @@ fn named(
         .is_some_and(|column| column >= schema.request.in_log);
     let kind = if is_of_user { PartOf::UserAttribute } else { PartOf::Context };
     match (family.request, encoded.request_columns.get(request)) {
-        (Family::NONE, _) if family.item == Family::ID => (PartOf::Id, String::new()),
-        (Family::NONE, _) => (PartOf::Cell, own),
-        (Family::ID, _) => (PartOf::User, own),
+        (CrossFamily::NONE, _) if family.item == CrossFamily::ID => (PartOf::Id, String::new()),
+        (CrossFamily::NONE, _) => (PartOf::Cell, own),
+        (CrossFamily::ID, _) => (PartOf::User, own),
         (_, Some(column)) if !family.is_match => (
             kind,
             format!(

@@ -8,7 +8,8 @@ use crate::data::log::Log;
 use crate::math::Item;
 use crate::score::{Blend, SparseSum, Subject};
 
-/// A list is scored from at most this many of the positives before it, so that the work stays linear.
+/// A list is scored from at most this many of the positives before it, so that the work stays
+/// linear.
 const LATEST_POSITIVES: usize = 100;
 
 /// A score for each item of a list that the model knows.
@@ -66,9 +67,9 @@ impl<'a> FirstStage<'a> {
         positives.filter_map(event).collect()
     }
 
-    /// For each list, its items' scores as `recommend` has them after the earlier of `positives`, which
-    /// are in order of time; `None` for an item outside the catalogue, and for a list that would go by
-    /// mere popularity.
+    /// For each list, its items' scores as `recommend` has them after the earlier of `positives`,
+    /// which are in order of time; `None` for an item outside the catalogue, and for a list that
+    /// would go by mere popularity.
     ///
     /// A query costs time in its user's history, so lists of one user, past and context share one.
     pub fn personal(

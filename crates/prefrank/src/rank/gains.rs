@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::lists::UserLog;
 use crate::data::log::Log;
 
-/// The highest few of the chosen items count as the next one does, so that no stray cell decides the order. Few is so many, and a
-/// hundredth at most.
+/// The highest few of the chosen items count as the next one does, so that no stray cell decides
+/// the order. Few is so many, and a hundredth at most.
 const CLIPPED: usize = 10;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

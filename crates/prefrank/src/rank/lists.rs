@@ -111,7 +111,8 @@ impl Gathered {
     fn into_list(mut self, log: &Log) -> ShownList {
         let mut items = reached(log, &self.own);
         if !self.credited.is_empty() {
-            // A list that records its own clicks is believed: other actions only take those further.
+            // A list that records its own clicks is believed: other actions only take those
+            // further.
             if items.iter().any(|item| item.grade > 0.0) {
                 self.credited.retain(|&row| {
                     let item = log.items.codes()[row as usize];

@@ -1,15 +1,15 @@
 //! The first stage's scores and lists once trends have moved, and new items have come.
 //!
-//! The model's trends are baked into the retriever's biases. What has changed for the leading items is
-//! added to a query, as links are, and new items are scored beside the search.
+//! The model's trends are baked into the retriever's biases. What has changed for the leading items
+//! is added to a query, as links are, and new items are scored beside the search.
 
 use crate::data::interactions::{LiveInteractions, OwnedHistory};
 use crate::math::Item;
 use crate::retrieve::{Retriever, Scope, TopK};
 use crate::score::{Blend, Scorer, SparseSum, Subject};
 
-/// So many of the items that trend, and of those that did, get their present score in a personal list.
-/// Trends are on a logarithmic scale, so those of the rest move little.
+/// So many of the items that trend, and of those that did, get their present score in a personal
+/// list. Trends are on a logarithmic scale, so those of the rest move little.
 const CORRECTED: usize = 256;
 
 #[derive(Clone, Copy)]

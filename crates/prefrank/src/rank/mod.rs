@@ -1,7 +1,9 @@
-//! Learnt rankers: the [second stage](second_stage) orders candidates, and the [`Ranker`] shown lists.
+//! Learnt rankers: the [second stage](second_stage) orders candidates, and the [`Ranker`] shown
+//! lists.
 //!
-//! A shown item's score is a sparse linear score (its id, its features, their crosses with the request,
-//! and in training a position term) plus the mean of a few small networks over dense [`inputs`].
+//! A shown item's score is a sparse linear score (its id, its features, their crosses with the
+//! request, and in training a position term) plus the mean of a few small networks over dense
+//! [`inputs`].
 
 mod attribution;
 mod calibration;
@@ -35,6 +37,7 @@ use hashed::HashedValues;
 use inputs::{DenseInputs, EncodedLog, Fitted, Inputs, ItemCounts, Schema};
 pub(crate) use learn::RankerTrainer;
 pub(crate) use lists::{ShownList, position};
+pub(crate) use memory::LiveTraffic;
 use memory::Memory;
 use network::{Activations, Network, NetworkRecipe, Scaling};
 pub use position::PositionCurve;

@@ -20,8 +20,8 @@ pub(super) struct Pairs {
 }
 
 impl Pairs {
-    /// `weight` says how much the item at a place counts when it wins. A pair also counts by the difference of its gains, so the
-    /// best order is that of the gain to be expected.
+    /// `weight` says how much the item at a place counts when it wins. A pair also counts by the
+    /// difference of its gains, so the best order is that of the gain to be expected.
     pub fn of(list: &ShownList, gains: Gains, weight: impl Fn(usize) -> f32) -> Self {
         let grade = |&(place, _): &(u32, f32)| list.items[place as usize].grade;
         let mut order: Vec<(u32, f32)> =

@@ -232,8 +232,8 @@ impl<'a> Recommender<'a> {
         Ok(subjects.par_iter().zip(firsts).zip(found).with_min_len(BATCH).map(list).collect())
     }
 
-    /// Ends a list that ran out of candidates with what else `scope` allows, in the order of the trends:
-    /// items that were disliked, liked long ago, or never liked.
+    /// Ends a list that ran out of candidates with what else `scope` allows, in the order of the
+    /// trends: items that were disliked, liked long ago, or never liked.
     fn fill_up(&self, list: &mut Vec<(Item, f32)>, subject: &Subject, k: usize, scope: Scope) {
         let Some((_, trends)) = self.second_stage.filter(|_| list.len() < k) else { return };
         let mut placed: Vec<Item> = list.iter().map(|entry| entry.0).collect();

@@ -1,5 +1,5 @@
-//! How a list's scores stand to how likely its items are. Boosts and `explain` go by that, and so mean
-//! the same whatever made the list.
+//! How a list's scores stand to how likely its items are. Boosts and `explain` go by that, and so
+//! mean the same whatever made the list.
 
 use crate::score::{Blend, Scorer};
 
@@ -12,8 +12,8 @@ pub(crate) enum ScoreScale {
     Logarithmic(f32),
     /// Numbers of users.
     Count,
-    /// A rate, of which the best is about this. Its logarithm is rounded off, so that it is defined at 0
-    /// and below.
+    /// A rate, of which the best is about this. Its logarithm is rounded off, so that it is defined
+    /// at 0 and below.
     Rate(f32),
 }
 

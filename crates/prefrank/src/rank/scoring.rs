@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::Ranker;
 use super::first_stage::FirstStage;
 use super::inputs::InputSource;
 use super::lists::{ShownList, UserLog, user_logs};
 use super::network::Activations;
+use super::{LiveTraffic, Ranker};
 use crate::Result;
 use crate::data::log::Log;
 use crate::data::session::Timelines;
@@ -22,6 +22,7 @@ pub(crate) struct Scored<'a> {
 /// What `finish` makes of each list, by user and then by time; and any notices.
 pub(crate) fn score_lists<T: Send>(
     ranker: Option<&Ranker>,
+    live: Option<&LiveTraffic>,
     log: &Log,
     first_stage: &FirstStage,
     finish: impl Fn(Scored) -> T + Sync,
@@ -33,9 +34,9 @@ pub(crate) fn score_lists<T: Send>(
         &timelines,
         encoded.as_ref().is_some_and(|encoded| encoded.schema.position_column.is_some()),
     );
-    let ranker = ranker
-        .zip(encoded.as_ref())
-        .map(|(ranker, encoded)| (ranker, InputSource::new(encoded, &ranker.memory, &user_logs)));
+    let ranker = ranker.zip(encoded.as_ref()).map(|(ranker, encoded)| {
+        (ranker, InputSource::new(encoded, &ranker.memory, &user_logs).under(live, &user_logs))
+    });
     let score = |(scratch, activations): &mut (SparseSum, Activations),
                  user_log: &UserLog|
      -> Vec<T> {

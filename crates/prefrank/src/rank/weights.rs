@@ -1,24 +1,25 @@
 //! The sparse linear scorer's weights, with what an update needs to go on from them.
 
 use super::hashed::HashedValues;
-use super::inputs::Family;
+use super::inputs::CrossFamily;
 use crate::Result;
 use crate::store::{Reader, Writer};
 
 #[derive(Clone, Debug)]
 pub(super) struct LinearWeights {
     weights: HashedValues<f32>,
-    /// How sure the lists so far have made each, by the Laplace approximation. A model of format 1 has none.
+    /// How sure the lists so far have made each, by the Laplace approximation. A model of format 1
+    /// has none.
     precisions: HashedValues<f32>,
     /// The precision of each family's prior.
-    strengths: Vec<(Family, f32)>,
+    strengths: Vec<(CrossFamily, f32)>,
 }
 
 impl LinearWeights {
     /// Takes each key with its weight and precision.
     pub fn new(
         entries: impl Iterator<Item = (u64, f32, f32)> + Clone,
-        strengths: Vec<(Family, f32)>,
+        strengths: Vec<(CrossFamily, f32)>,
     ) -> Self {
         let weights = entries.clone().map(|(key, weight, _)| (key, weight)).collect();
         Self {
@@ -36,7 +37,7 @@ impl LinearWeights {
         self.precisions.get(key).unwrap_or(0.0)
     }
 
-    pub fn strength(&self, family: Family) -> Option<f32> {
+    pub fn strength(&self, family: CrossFamily) -> Option<f32> {
         self.strengths.iter().find(|prior| prior.0 == family).map(|prior| prior.1)
     }
 

@@ -7,8 +7,8 @@ use super::{ItemMask, Panels, Retriever, TopK};
 use crate::math::{Item, made_once};
 
 impl Retriever {
-    /// The `k` items most like each of `items`: the weighted mean, over the members, of the cosine of
-    /// two vectors or the strength of a link relative to the item's strongest.
+    /// The `k` items most like each of `items`: the weighted mean, over the members, of the cosine
+    /// of two vectors or the strength of a link relative to the item's strongest.
     pub fn similar(
         &self,
         items: &[Item],

@@ -13,8 +13,8 @@ const PAUSE: u64 = 1800 * SECOND as u64;
 /// Added to a cosine's denominator, so that one chance meeting of two rare items does not lead.
 const SHRINK: f32 = 5.0;
 
-/// The `k` items with the highest cosine between their users and those who took `item` in the same order
-/// or session. A user counts once for a pair.
+/// The `k` items with the highest cosine between their users and those who took `item` in the same
+/// order or session. A user counts once for a pair.
 pub(crate) fn together(
     (interactions, live): (&Interactions, Option<&LiveInteractions>),
     item: Item,

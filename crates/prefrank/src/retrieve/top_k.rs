@@ -72,8 +72,8 @@ impl TopK {
         self.keys.truncate(self.k);
     }
 
-    /// Starts the threshold high: the `k` best of 64 column maxima are `k` different items. They will
-    /// be offered at their `scores` less `margin`.
+    /// Starts the threshold high: the `k` best of 64 column maxima are `k` different items. They
+    /// will be offered at their `scores` less `margin`.
     #[inline(always)]
     pub fn prime<S: Simd>(&mut self, simd: S, scores: &[[Lane; 4]], margin: f32) {
         let mut maxima = [f32x16::splat(simd, f32::NEG_INFINITY); 4];

@@ -79,8 +79,8 @@ impl Blend {
         self.members.iter().any(|member| member.scorer.relates_items())
     }
 
-    /// An item's score for a subject that is not personal: how it trends or, without trends or members,
-    /// its number of users.
+    /// An item's score for a subject that is not personal: how it trends or, without trends or
+    /// members, its number of users.
     pub fn impersonal(&self, item: Item) -> f32 {
         match self.trends() {
             Some(trends) => trends.score(item),
@@ -150,8 +150,8 @@ impl Blend {
         self.factors().any(|(_, factors)| factors.described.is_some())
     }
 
-    /// The scores of a few items for a subject that [is personal](Self::is_personal), less the member
-    /// `repeats`. They agree with a scan's to rounding.
+    /// The scores of a few items for a subject that [is personal](Self::is_personal), less the
+    /// member `repeats`. They agree with a scan's to rounding.
     pub fn scores(&self, subject: &Subject, items: &[Item], scratch: &mut SparseSum) -> Vec<f32> {
         let popularity = self.interactions.popularity();
         let mut sums: Vec<f32> = items.iter().map(|&item| self.common_bias(item)).collect();
@@ -177,7 +177,8 @@ impl Blend {
             .any(|member| matches!(*member.scorer, Scorer::Links(_) | Scorer::Repeats(_)))
     }
 
-    /// What scores items for the subject, given their [vectors](Self::vector) and [biases](Self::bias).
+    /// What scores items for the subject, given their [vectors](Self::vector) and
+    /// [biases](Self::bias).
     pub fn query(&self, subject: &Subject, include_seen: bool, scratch: &mut SparseSum) -> Query {
         let mut query = self.summed(subject, include_seen, scratch);
         if !include_seen {

@@ -45,17 +45,19 @@ pub struct Settings {
     /// Whether a learnt second stage orders the lists, where it helps [default: true for auto]
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub second_stage: Option<bool>,
-    /// Users and items are the same ids, as where people follow people; nobody is then offered themselves
+    /// Users and items are the same ids, as where people follow people; nobody is then offered
+    /// themselves
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true"))]
     pub users_are_items: Option<bool>,
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub debias: Option<f32>,
-    /// How the advantage of a high position is kept out of what is learnt [default: term, or weights where
-    /// only propensities tell it]
+    /// How the advantage of a high position is kept out of what is learnt [default: term, or
+    /// weights where only propensities tell it]
     #[cfg_attr(feature = "clap", arg(long))]
     pub position_bias: Option<crate::settings::PositionBias>,
-    /// All else equal, a higher number in this column never lowers (up) or raises (down) the score of `rank`
+    /// All else equal, a higher number in this column never lowers (up) or raises (down) the score
+    /// of `rank`
     #[serde(deserialize_with = "monotone::deserialize")]
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN=up|down", value_delimiter = ','))]
     pub monotone: Vec<String>,
@@ -68,7 +70,8 @@ pub struct Settings {
     /// What training minimises
     #[cfg_attr(feature = "clap", arg(long))]
     pub loss: Option<Loss>,
-    /// Where negatives come from: uniform, popular, same:COLUMN, shown, hardest:N or adaptive; a comma mixes them
+    /// Where negatives come from: uniform, popular, same:COLUMN, shown, hardest:N or adaptive; a
+    /// comma mixes them
     #[cfg_attr(feature = "clap", arg(long))]
     pub negatives: Option<Negatives>,
     /// Negatives a positive
@@ -117,7 +120,8 @@ pub struct Settings {
     /// softmax: whether to subtract the log chance of drawing each negative, where those differ
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub correct_draws: Option<bool>,
-    /// softmax: each positive steps against about this many of its negatives, drawn by their weights in the loss [default: all]
+    /// softmax: each positive steps against about this many of its negatives, drawn by their
+    /// weights in the loss [default: all]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", hide_short_help = true))]
     pub resamples: Option<usize>,
     /// bpr-max: λ of the negatives' scores

@@ -32,7 +32,8 @@ pub struct Request {
     /// Search the whole catalogue, even where the model has an index
     #[cfg_attr(feature = "clap", arg(long))]
     pub exact: bool,
-    /// The moment that the list is for, in microseconds since 1970; by default the model's latest event.
+    /// The moment that the list is for, in microseconds since 1970; by default the model's latest
+    /// event.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub time: Option<i64>,
     /// The request's value in each of the log's context columns that it knows.

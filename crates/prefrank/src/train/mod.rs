@@ -108,7 +108,8 @@ impl Run<'_> {
     }
 
     /// Runs until `measure` stops rising, and returns the epochs for a run that ends at the peak.
-    /// Checkpoints are written at new peaks, and a resumed run measures none that came before its own.
+    /// Checkpoints are written at new peaks, and a resumed run measures none that came before its
+    /// own.
     pub fn until_peak(
         &self,
         mut learner: Box<dyn Learner + '_>,

@@ -105,8 +105,8 @@ impl NegativeBatch {
         sampling.mix.own(sampling.own_sources(), example, view, (&mut self.candidates, stream))
     }
 
-    /// Takes the example's scores of the shared negatives at the start of `row`, leaves their gradients
-    /// there, and returns the loss.
+    /// Takes the example's scores of the shared negatives at the start of `row`, leaves their
+    /// gradients there, and returns the loss.
     pub fn loss_and_grads(
         &mut self,
         sampling: &NegativeSampling,

@@ -170,7 +170,8 @@ fn stops_when_asked(name: &str, train: &[Event]) {
     assert!(matches!(fit.observer(&Impatient).run(), Err(Error::Interrupted)));
 }
 
-/// Some users have as many events in camp 0 as in camp 1, at the same times, but one side weighs more.
+/// Some users have as many events in camp 0 as in camp 1, at the same times, but one side weighs
+/// more.
 fn heeds_weights(name: &str) {
     let (mut train, _) = camps(160);
     for (user, heavy) in [("torn0", 0), ("torn1", 1)] {

@@ -13,7 +13,8 @@ fn every_figure_has_its_worked_value() {
     let train: Vec<Event> =
         items.flat_map(|(at, item)| (0..6 - at).map(move |user| event(user, item, 0))).collect();
     let model = fit(&train, settings(json!({"model": "popularity"})));
-    // `5` gets b, c, d: a hit at rank 2, and `e` is next. The stranger gets a, b, c: a hit at rank 1.
+    // `5` gets b, c, d: a hit at rank 2, and `e` is next. The stranger gets a, b, c: a hit at rank
+    // 1.
     let test = [("5", "c"), ("5", "e"), ("5", "a"), ("stranger", "a"), ("stranger", "unknown")]
         .map(|(user, item)| event(user, item, 1));
     let third = 1.0 / 3f64.log2();

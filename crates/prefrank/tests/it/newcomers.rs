@@ -62,7 +62,8 @@ fn new_and_old_items_compete_in_one_list() {
     )
     .unwrap();
     assert_placed(&model);
-    // Ten old items of the camp are left for each user, so the new one must precede the other camps.
+    // Ten old items of the camp are left for each user, so the new one must precede the other
+    // camps.
     assert!((0..CAMPS).all(|camp| {
         ids(&model.recommend(&format!("u{camp}"), 11)).contains(&&*format!("{camp}-new"))
     }));
@@ -75,6 +76,11 @@ fn items_that_come_with_an_update_are_placed_too() {
     let of = |items: &[String]| table(items, "image", |item| vector(item, 24));
     let model = fit_with(of(&catalogue()), Settings { epochs: Some(15), ..scorer("mf") }).unwrap();
     let model = Model::from_bytes(&model.to_bytes()).unwrap();
+    let takes = |cell: &str| model.check_cell("x", "image", cell).is_ok();
+    assert_eq!(
+        [&*vector("1-new", 24), "", &vector("1-new", 7), "red"].map(takes),
+        [true, true, false, false]
+    );
     assert_placed(
         &model.update(&Update { items: of(&new_items()), ..Update::default() }, &Silent).unwrap(),
     );

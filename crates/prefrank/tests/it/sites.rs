@@ -1,4 +1,5 @@
-//! Seeded logs that behave as real sites' do. Each comes as the events before a moment, and those after.
+//! Seeded logs that behave as real sites' do. Each comes as the events before a moment, and those
+//! after.
 
 use prefrank::Log;
 use prefrank::log::Columns;
@@ -26,8 +27,8 @@ fn skewed(draw: f64, count: usize) -> usize {
     (draw.powi(3) * count as f64) as usize
 }
 
-/// Ten days of stories in six sections, which fade within hours. Each reader mostly keeps to one section.
-/// The test is the last 4 hours.
+/// Ten days of stories in six sections, which fade within hours. Each reader mostly keeps to one
+/// section. The test is the last 4 hours.
 pub fn news() -> (Vec<Event>, Vec<Event>) {
     let (mut random, mut events) = (random(1), Vec::new());
     for minute in 0..14_400 {
@@ -42,8 +43,8 @@ pub fn news() -> (Vec<Event>, Vec<Event>) {
     cut(events, 236 * HOUR)
 }
 
-/// Thirty weeks of baskets. Each shopper has staples, every one bought at its own interval, and browses one
-/// aisle. The test is the last week.
+/// Thirty weeks of baskets. Each shopper has staples, every one bought at its own interval, and
+/// browses one aisle. The test is the last week.
 pub fn grocery() -> (Vec<Event>, Vec<Event>) {
     let (mut random, mut events) = (random(2), Vec::new());
     for user in 0..300 {
@@ -69,7 +70,8 @@ pub fn grocery() -> (Vec<Event>, Vec<Event>) {
     cut(events, 29 * 7 * DAY)
 }
 
-/// Visits of people who never return. A click goes back to the item before the last, or to one nearby.
+/// Visits of people who never return. A click goes back to the item before the last, or to one
+/// nearby.
 pub fn sessions() -> (Vec<Event>, Vec<Event>) {
     let (mut random, mut events) = (random(3), Vec::new());
     for session in 0..5000 {

@@ -44,7 +44,8 @@ pub fn camp(item: &str) -> usize {
     item.split('-').next().unwrap().parse().unwrap()
 }
 
-/// User `u` belongs to camp `u % CAMPS`. Each has six training events and then one test event there.
+/// User `u` belongs to camp `u % CAMPS`. Each has six training events and then one test event
+/// there.
 pub fn camps(users: usize) -> (Vec<Event>, Vec<Event>) {
     let mut random = random(1);
     let (mut train, mut test) = (Vec::new(), Vec::new());

@@ -12,7 +12,8 @@ use super::{Call, Viewer};
 use crate::limits;
 use crate::refusal::{Answer, Refusal};
 
-/// The fields of a [`Request`] that hold ids or cells, which JSON spells in more ways than as strings.
+/// The fields of a [`Request`] that hold ids or cells, which JSON spells in more ways than as
+/// strings.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Ids {

@@ -41,6 +41,7 @@ impl Call for Rank {
         if items.is_empty() {
             return listing(context, std::iter::empty(), &show, Vec::new(), recording);
         }
+        check_cells(model, &common, &items)?;
         let cells = items.iter().filter(|_| recording.is_some()).cloned().map(Event::into_cells);
         let features: BTreeMap<_, _> =
             cells.filter_map(|mut it| Some((it.remove("item")?.0, it))).collect();
@@ -73,4 +74,25 @@ fn whose<'a>(viewer: &Viewer, mut rows: impl Iterator<Item = &'a Event>, model: 
     let user = rows.find_map(|row| named(row).filter(|user| !user.0.is_empty()));
     user.filter(|_| viewer.user.0.is_empty())
         .map_or_else(|| viewer.id(model), |user| user.0.clone())
+}
+
+/// An empty cell is a value, but a column that is not there at all would only give ties.
+fn check_cells(model: &Model, context: &live::Cells, items: &[Event]) -> Answer<()> {
+    let is_given = |column: &&String| {
+        let has = |item: &Event| matches!(item, Event::Cells(cells) if cells.contains_key(*column));
+        context.contains_key(*column) || items.iter().any(has)
+    };
+    let roles = model.roles();
+    let needs = [(&roles.context, "in `context`"), (&roles.features, "with each item")];
+    for (columns, place) in needs {
+        if let Some(column) =
+            columns.iter().filter(|column| *column != "position").find(|column| !is_given(column))
+        {
+            let cause = format!(
+                "the model ranks by {column:?}; give it {place}, as null if it is not known"
+            );
+            return Err(Refusal::wrong(cause));
+        }
+    }
+    Ok(())
 }

@@ -29,7 +29,8 @@ pub trait Batch: JsonSchema + 'static {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Events<T = Cells> {
-    /// Objects keyed by the log's roles. Each needs `item`, and `user` or `session`; a repeated `id` counts once
+    /// Objects keyed by the log's roles. Each needs `item`, and `user` or `session`; a repeated
+    /// `id` counts once
     events: Vec<T>,
 }
 
@@ -64,8 +65,7 @@ impl Batch for ItemChanges {
 
     fn change(body: &[u8], model: &Model) -> Answer<(Change, usize)> {
         let ItemChanges { items } = object(body)?;
-        let cells =
-            each(Self::FIELD, &items, |cells| stored::item_cells(cells, model.item_attributes()))?;
+        let cells = each(Self::FIELD, &items, |cells| stored::item_cells(cells, model))?;
         Ok((Change::Items(cells.concat()), items.len()))
     }
 }

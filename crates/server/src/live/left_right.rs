@@ -31,7 +31,8 @@ impl<T: Clone> LeftRight<T> {
         }
     }
 
-    /// Readers see the edit once this returns. It waits only for those who began before the last one.
+    /// Readers see the edit once this returns. It waits only for those who began before the last
+    /// one.
     pub fn write(&self, edit: impl Fn(&mut T) + Send + 'static) {
         let mut missed = self.missed.lock().unwrap_or_else(PoisonError::into_inner);
         let back = 1 - self.front.load(Ordering::Acquire);

@@ -73,8 +73,8 @@ impl LiveState {
         self.overlay.read()
     }
 
-    /// Whether anyone has been erased since it was loaded. Their events have then left traces that a new
-    /// load would not have: they faded others', and may have brought items.
+    /// Whether anyone has been erased since it was loaded. Their events have then left traces that
+    /// a new load would not have: they faded others', and may have brought items.
     pub fn has_erased(&self) -> bool {
         self.has_erased.load(Ordering::Relaxed)
     }

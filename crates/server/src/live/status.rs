@@ -30,7 +30,8 @@ impl Watchdog {
         (if lag > Self::HUNG { StoreStatus::Down } else { status }, lag)
     }
 
-    /// Notes how a write went, if there was one, and a reading. Returns the status if it has changed.
+    /// Notes how a write went, if there was one, and a reading. Returns the status if it has
+    /// changed.
     pub fn note(&self, wrote: Option<bool>, followed: bool) -> Option<StoreStatus> {
         let (status, last) = &mut *self.lock();
         let new = match (followed, wrote) {

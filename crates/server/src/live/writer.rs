@@ -1,7 +1,7 @@
 //! The one thread that writes to the store and follows it.
 //!
-//! All writes that are waiting share a transaction (group commit). They are then read back like those
-//! of any other replica, and answered only after that, so the next list has them.
+//! All writes that are waiting share a transaction (group commit). They are then read back like
+//! those of any other replica, and answered only after that, so the next list has them.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -19,8 +19,8 @@ use crate::refusal::{Answer, Refusal};
 
 /// How often the store is asked for other replicas' events.
 const POLL: Duration = Duration::from_millis(100);
-/// A commit waits for as many writes as the last one had, up to this long, so that fewer commits take the
-/// processor from lists. A lone writer never waits, and nor do clients that are all back.
+/// A commit waits for as many writes as the last one had, up to this long, so that fewer commits
+/// take the processor from lists. A lone writer never waits, and nor do clients that are all back.
 const COMMIT_DELAY: Duration = Duration::from_millis(8);
 /// Waking for each write would cost much of what that saves.
 const NAP: Duration = Duration::from_millis(1);
@@ -63,7 +63,8 @@ impl Writer {
         Ok(Self { jobs, watchdog })
     }
 
-    /// Returns once `change` is durable and in every later list. After a refusal it may be stored or not.
+    /// Returns once `change` is durable and in every later list. After a refusal it may be stored
+    /// or not.
     pub async fn write(&self, change: Change, patience: Duration) -> Answer<()> {
         let (reply, replied) = oneshot::channel();
         self.jobs.send(Job::Write(change, reply)).ok();

@@ -61,7 +61,8 @@ pub trait Database: Send {
         self.query(sql, values, &mut |_| Ok(()))
     }
 
-    /// Runs `INSERT INTO {table} .. {on_conflict}` for rows of `width` values, which lie end to end.
+    /// Runs `INSERT INTO {table} .. {on_conflict}` for rows of `width` values, which lie end to
+    /// end.
     fn insert(&mut self, table: &str, on_conflict: &str, width: usize, rows: &[Value]) -> Outcome;
 
     /// Runs one statement of the user's. `each` gets the columns' names, and then each row as text.

@@ -11,8 +11,8 @@ use crate::log::grades::{cut, usual_grade};
 /// The cell that keeps the middle of the scale that a rating was cut at.
 pub(super) const RATING_MIDDLE: &str = "rating_middle";
 
-/// The grade of an event of this `name` and these `cells`, as a log with `roles` would have it. A low
-/// rating is a dislike.
+/// The grade of an event of this `name` and these `cells`, as a log with `roles` would have it. A
+/// low rating is a dislike.
 pub(super) fn grade(roles: &Roles, name: Option<&str>, cells: &Cells) -> Result<f32, String> {
     let number = |role: &str| cells.get(role).map(|cell| super::intake::number(role, &cell.0));
     let (given, rating) = (number("grade").transpose()?, number("rating").transpose()?);

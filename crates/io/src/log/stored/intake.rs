@@ -1,4 +1,5 @@
-//! From the events of a request to rows of the store. All that could fail a later reading is refused here.
+//! From the events of a request to rows of the store. All that could fail a later reading is
+//! refused here.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -13,8 +14,8 @@ use crate::cell::{listed, quoted};
 use crate::event::{self, Cells, Text};
 use crate::log::grades::event_name;
 
-/// How far a time may be ahead of the server's clock. It allows for a sender's drift; the wrong time
-/// zone or unit would age everyone's events.
+/// How far a time may be ahead of the server's clock. It allows for a sender's drift; the wrong
+/// time zone or unit would age everyone's events.
 pub const MAX_AHEAD: Duration = Duration::from_secs(3600);
 /// The longest id or cell of an event. Two fit into an entry of PostgreSQL's index (2,704 bytes).
 pub const MAX_CELL_BYTES: usize = 1000;
@@ -22,7 +23,8 @@ pub const MAX_CELL_BYTES: usize = 1000;
 /// The keys of an event besides those of a live session's.
 const MORE_KEYS: [&str; 6] = ["id", "event_id", "order", "weight", "quantity", "propensity"];
 
-/// Microseconds since 1970, and never the same twice, so that events keep the order that they came in.
+/// Microseconds since 1970, and never the same twice, so that events keep the order that they came
+/// in.
 pub fn now() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
     let clock = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);

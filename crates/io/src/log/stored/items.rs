@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use prefrank::AttributeTable;
+use prefrank::Model;
 use prefrank_store::ItemCell;
 use serde::{Deserialize, Serialize};
 
@@ -29,8 +29,8 @@ pub enum Tags {
     Several(Vec<Text>),
 }
 
-/// The cells of one item, under the names that `table` has for them; or what is wrong with it.
-pub fn item_cells(mut cells: ItemCells, table: &AttributeTable) -> Result<Vec<ItemCell>, String> {
+/// The cells of one item, under the names that `model` has for them; or what is wrong with it.
+pub fn item_cells(mut cells: ItemCells, model: &Model) -> Result<Vec<ItemCell>, String> {
     let item = match cells.remove("item") {
         Some(Tags::One(Text(id))) if !is_no_id(&id) => damage(&id).map_or(Ok(id), Err)?,
         _ => return Err("it has no `item`".into()),
@@ -40,8 +40,10 @@ pub fn item_cells(mut cells: ItemCells, table: &AttributeTable) -> Result<Vec<It
         return Ok(vec![ItemCell { item, column: String::new(), value: String::new() }]);
     }
     let cell = |(name, tags): (String, Tags)| {
-        let column =
-            table.column(&name).map_or_else(|_| attribute_name(&name), |it| it.name.clone());
+        let column = model
+            .item_attributes()
+            .column(&name)
+            .map_or_else(|_| attribute_name(&name), |it| it.name.clone());
         let value = match tags {
             Tags::One(text) => text.0,
             Tags::Several(tags) => Vec::from_iter(tags.into_iter().map(String::from)).join("|"),
@@ -49,6 +51,7 @@ pub fn item_cells(mut cells: ItemCells, table: &AttributeTable) -> Result<Vec<It
         if column.is_empty() || column.len() > MAX_CELL_BYTES {
             return Err(format!("{} is no name for an attribute", quoted(&name)));
         }
+        model.check_cell(&item, &column, &value).map_err(|error| error.to_string())?;
         check_cell(&name, &value, MAX_VALUE_BYTES).map(|()| ItemCell {
             item: item.clone(),
             column,

@@ -14,7 +14,8 @@ use crate::log::event_ids;
 /// A click may be stamped this long before its list, by another clock or a coarser one.
 const SKEW: i64 = 60 * SECOND;
 
-/// The log of `events`. It has the optional columns that some event fills, and those that `roles` name.
+/// The log of `events`. It has the optional columns that some event fills, and those that `roles`
+/// name.
 pub fn log_of(events: &[Event], roles: &Roles) -> Result<Log> {
     let cells: Vec<Cells> = events.iter().map(cells_of).collect();
     let numbers = |role: &str| {
@@ -77,8 +78,8 @@ struct Shown {
 }
 
 impl ShownLists {
-    /// Makes the actions that name an earlier list a part of it, as a log has it: its user's, in its
-    /// session, and after the rows that say what was shown where.
+    /// Makes the actions that name an earlier list a part of it, as a log has it: its user's, in
+    /// its session, and after the rows that say what was shown where.
     pub fn join(&mut self, events: &mut [Event]) {
         for Event { user, session, list, time, grade, .. } in events {
             let Some(list) = list else { continue };

@@ -17,8 +17,8 @@ const LEAST_TEXTS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ColumnKind {
-    /// Categories, tags or words. Both lists are sorted; only the frequent have tokens. Of the rare only
-    /// hashes are kept, so that a removed user's own values leave the file with them.
+    /// Categories, tags or words. Both lists are sorted; only the frequent have tokens. Of the rare
+    /// only hashes are kept, so that a removed user's own values leave the file with them.
     Words { split: Tokenizer, frequent: Vec<String>, rare: Vec<u64> },
     /// The least number of each bin, rising, and the greatest number of all.
     Numbers { floors: Vec<f32>, greatest: f32 },
@@ -53,7 +53,8 @@ impl ColumnKind {
         match numbers.collect::<Option<Vec<_>>>() {
             Some(numbers) if !numbers.is_empty() && !names_an_id(name) => Self::bins(numbers),
             _ => {
-                // Free text mostly has spaces and no bars. In a table it is mostly unique, as no category is; a log repeats it.
+                // Free text mostly has spaces and no bars. In a table it is mostly unique, as no
+                // category is; a log repeats it.
                 let has_words = |cell: &str| cell.contains(' ') || is_unspaced(cell);
                 let prose = cells().filter(|(cell, _)| has_words(cell) && !cell.contains('|'));
                 let is_text = match in_log {

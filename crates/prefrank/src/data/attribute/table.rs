@@ -130,8 +130,9 @@ impl AttributeTable {
         self.merged(&Self::default(), &Vec::from_iter(removed))
     }
 
-    /// The table with these cells, each an id, a column and a value; one with no column only adds its row.
-    /// Where it gains a row or a column, the cells that are not given are those of `under`.
+    /// The table with these cells, each an id, a column and a value; one with no column only adds
+    /// its row. Where it gains a row or a column, the cells that are not given are those of
+    /// `under`.
     #[doc(hidden)]
     pub fn with_cells<'a>(
         &'a self,

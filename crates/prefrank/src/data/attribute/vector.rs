@@ -24,7 +24,8 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    /// `None` unless the column holds vectors. Cells that are faulty are left for [`Self::read`] to refuse.
+    /// `None` unless the column holds vectors. Cells that are faulty are left for [`Self::read`] to
+    /// refuse.
     pub fn learn(Attribute { name, values }: &Attribute) -> Result<Option<Self>> {
         let Some(length) = usual_length(values) else { return Ok(None) };
         if length > MAX_LENGTH {

@@ -41,7 +41,8 @@ impl Encoded {
 }
 
 impl Vocabulary {
-    /// Of columns of a log, and then of a table. A category, tag or word in fewer than `min_rows` rows gets no token.
+    /// Of columns of a log, and then of a table. A category, tag or word in fewer than `min_rows`
+    /// rows gets no token.
     pub fn learn<'a>(
         in_log: &'a [Attribute],
         in_table: impl IntoIterator<Item = &'a Attribute>,
@@ -151,8 +152,8 @@ fn level(floors: &[f32], greatest: f32, bin: usize, number: f32) -> f32 {
 }
 
 impl Vocabulary {
-    /// Forgets the words of a column that fewer than two of its rows' `owners` used, so that a model holds no
-    /// one person's text.
+    /// Forgets the words of a column that fewer than two of its rows' `owners` used, so that a
+    /// model holds no one person's text.
     fn keep_shared(&mut self, column: usize, values: &Labels, owners: &[u32]) {
         let (encoded, first) = (self.encode(column, values), self.first_token(column) + 1);
         let ColumnKind::Words { frequent, .. } = &mut self.columns[column].1 else { return };

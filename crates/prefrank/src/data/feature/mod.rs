@@ -63,7 +63,8 @@ impl Features {
         Self { users, ..features }.with_vectors_of(&items)
     }
 
-    /// The tables after an update. Values that the fit never saw can be filtered on, but add no term.
+    /// The tables after an update. Values that the fit never saw can be filtered on, but add no
+    /// term.
     pub fn updated(
         &self,
         (new_items, removed_items): (&AttributeTable, &[String]),

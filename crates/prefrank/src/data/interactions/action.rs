@@ -21,7 +21,8 @@ pub(crate) struct Action {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Detail {
-    /// Above 0 for a positive, below for a dislike, and 0 for a return or an action that is neither.
+    /// Above 0 for a positive, below for a dislike, and 0 for a return or an action that is
+    /// neither.
     pub grade: f32,
     /// From the grade and the exposure (Hu, Koren and Volinsky 2008). Repeats do not add to it.
     pub confidence: f32,
@@ -54,7 +55,8 @@ impl Detail {
         let usual = median_propensity(log);
         let of = |row: usize| {
             let (grade, weight) = (log.grade(row), log.weight(row));
-            // Grades are an order, and may be counts in the thousands: they count by their logarithm.
+            // Grades are an order, and may be counts in the thousands: they count by their
+            // logarithm.
             let confidence = if grade > 1.0 { 1.0 + grade.ln() } else { grade };
             // The clipped inverse propensity (Saito 2020).
             let chance = log
@@ -112,8 +114,9 @@ impl Action {
     }
 }
 
-/// Where the actions on one item begin that nothing has undone. A dislike undoes all before it, and so
-/// do returns that leave no unit. A lower grade, such as a view after a purchase, undoes nothing.
+/// Where the actions on one item begin that nothing has undone. A dislike undoes all before it, and
+/// so do returns that leave no unit. A lower grade, such as a view after a purchase, undoes
+/// nothing.
 pub(super) fn standing_from<'a>(actions: impl IntoIterator<Item = &'a Action>) -> usize {
     let (mut from, mut top_grade, mut units) = (0, 0.0, 0.0f64);
     for (at, &Action { detail: Detail { grade, quantity, .. }, .. }) in

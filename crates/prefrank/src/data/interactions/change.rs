@@ -9,7 +9,8 @@ use crate::math::{Item, User};
 pub(crate) struct HistoryChange {
     /// The positives to add, the oldest first.
     pub added: Vec<Interaction>,
-    /// The items that are seen, and whose held positives go. Those that still stand are among `added`.
+    /// The items that are seen, and whose held positives go. Those that still stand are among
+    /// `added`.
     pub undone: Vec<Item>,
 }
 

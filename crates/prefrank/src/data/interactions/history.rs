@@ -94,8 +94,8 @@ impl OwnedHistory {
         Self::joined(History { events: Some(&[]), ..History::default() }, events, &[])
     }
 
-    /// `held` without the `disliked` items, and then `added`. A repeated pair keeps the later time and
-    /// the greater weight.
+    /// `held` without the `disliked` items, and then `added`. A repeated pair keeps the later time
+    /// and the greater weight.
     pub fn joined(held: History, added: &[Interaction], disliked: &[Item]) -> Self {
         let stays = |event: &Interaction| !disliked.contains(&event.item);
         let counted = held

@@ -51,8 +51,8 @@ impl Interactions {
 }
 
 impl Interactions {
-    /// Whether times count each user's own events: most of those with several start at the very first time,
-    /// and go on in equal steps.
+    /// Whether times count each user's own events: most of those with several start at the very
+    /// first time, and go on in equal steps.
     pub fn times_are_an_order(&self) -> bool {
         let Some(events) = &self.events else { return false };
         let first = events.positives.rows().filter_map(|row| Some(row.first()?.time)).min();

@@ -54,10 +54,11 @@ pub(crate) struct Interactions {
     pub rejected: Csr<Item>,
     /// Absent for a log of bare pairs, and for a model of format 1.
     pub events: Option<UserEvents>,
-    /// Each user's [row keys](crate::data::log::Log::row_keys) in order, by which an update tells what it
-    /// has had before. Only a whole model has them.
+    /// Each user's [row keys](crate::data::log::Log::row_keys) in order, by which an update tells
+    /// what it has had before. Only a whole model has them.
     pub keys: Option<Csr<u64>>,
-    /// How long lists are used, in seconds. It sets the pace of trends, and there are none without it.
+    /// How long lists are used, in seconds. It sets the pace of trends, and there are none without
+    /// it.
     pub horizon: Option<u64>,
     pub derived: Derived,
 }

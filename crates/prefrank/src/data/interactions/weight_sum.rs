@@ -1,5 +1,5 @@
-//! The mean weight of the positives, and the bound on outliers. The sum is exact, so it is the same however the positives are
-//! ordered or shared among machines.
+//! The mean weight of the positives, and the bound on outliers. The sum is exact, so it is the same
+//! however the positives are ordered or shared among machines.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,8 +8,9 @@ use std::cmp::Ordering;
 
 const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
-/// A weight counts as at most 2 to this power times the one that a twentieth of all reach, rounded up to
-/// a power of two. Real amounts and durations seldom go that far; a time typed for a duration does.
+/// A weight counts as at most 2 to this power times the one that a twentieth of all reach, rounded
+/// up to a power of two. Real amounts and durations seldom go that far; a time typed for a duration
+/// does.
 const OUTLIER_DOUBLINGS: usize = 4;
 
 /// Of weights that are positive, finite and normal.

@@ -10,7 +10,8 @@ use std::borrow::Cow;
 pub(crate) type RowKey = [u64; 2];
 
 impl Log {
-    /// Whether it takes keys to tell a repeated row: rows have ids, or times and more than a user and an item.
+    /// Whether it takes keys to tell a repeated row: rows have ids, or times and more than a user
+    /// and an item.
     pub(crate) fn needs_keys(&self) -> bool {
         self.event_ids.is_some()
             || (self.times.is_some()
@@ -35,7 +36,8 @@ impl Log {
             .chain(attributes)
     }
 
-    /// Each row's key: of its id, or else of its time and all other cells; zeros where it has neither.
+    /// Each row's key: of its id, or else of its time and all other cells; zeros where it has
+    /// neither.
     pub(crate) fn row_keys(&self) -> Vec<RowKey> {
         let (numbers, labels) =
             (Vec::from_iter(self.key_numbers()), Vec::from_iter(self.key_labels()));
@@ -60,8 +62,8 @@ impl Log {
         (0..self.len()).into_par_iter().map_init(Vec::new, key).collect()
     }
 
-    /// The log with each event once, less those that `is_held` knows by their user's code and key; and the
-    /// key of each row that is left.
+    /// The log with each event once, less those that `is_held` knows by their user's code and key;
+    /// and the key of each row that is left.
     pub(crate) fn distinct(
         &self,
         is_held: impl Fn(u32, u64) -> bool + Sync,

@@ -47,7 +47,8 @@ pub struct Columns {
     pub grades: Option<Vec<f32>>,
     /// Whether a row of grade 0 was acted on too, as a low rating is.
     pub rated: bool,
-    /// Whether such a row is a lower stage of a funnel, and so, unlike a low rating, undoes no liking.
+    /// Whether such a row is a lower stage of a funnel, and so, unlike a low rating, undoes no
+    /// liking.
     pub staged: bool,
     /// How many units each row is of; below 0 is a return. NaN counts as one unit.
     pub quantities: Option<Vec<f32>>,

@@ -84,7 +84,8 @@ pub struct Roles {
 }
 
 impl Roles {
-    /// These roles, also reading the context and features that only `other` has, so that one log serves two models.
+    /// These roles, also reading the context and features that only `other` has, so that one log
+    /// serves two models.
     pub fn with_columns_of(mut self, other: &Self) -> Self {
         for (own, theirs) in
             [(&mut self.context, &other.context), (&mut self.features, &other.features)]

@@ -22,8 +22,8 @@ pub(crate) struct TimeSpan {
 }
 
 impl TimeSpan {
-    /// The middle nine tenths of `times`, and all that follows on from them with no longer silence than
-    /// their own length.
+    /// The middle nine tenths of `times`, and all that follows on from them with no longer silence
+    /// than their own length.
     pub fn of(mut times: Vec<i64>) -> Option<Self> {
         let (few, count) =
             (times.len().div_ceil(FEW).min(times.len().checked_sub(1)? / 3), times.len());

@@ -88,8 +88,8 @@ impl<'a> Blender<'a> {
         }
     }
 
-    /// The blend grown from the best trial. Where the user gave context or user attributes, one grown
-    /// from a trial that reads them is preferred, unless it is clearly worse.
+    /// The blend grown from the best trial. Where the user gave context or user attributes, one
+    /// grown from a trial that reads them is preferred, unless it is clearly worse.
     pub fn choose(&self, situated: bool) -> Option<FittedWeights> {
         let best = |able: &dyn Fn(&Trial) -> bool| {
             let able = (0..self.trials.len()).filter(|&at| able(&self.trials[at]));

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::settings::Effort;
 
-/// A fixed part, and a part for each distinct positive. With the required trials and the final fit, they come to about half of what
-/// implicit's default BPR takes, and 3 seconds.
+/// A fixed part, and a part for each distinct positive. With the required trials and the final fit,
+/// they come to about half of what implicit's default BPR takes, and 3 seconds.
 const NORMAL_WORK: (f64, f64) = (0.6, 2e-6);
 /// But no more than this for each positive, so that a small log is fitted at once.
 const MOST_WORK_A_POSITIVE: f64 = 30e-6;

@@ -1,8 +1,8 @@
 //! What a trial costs, in about seconds on two cores.
 //!
 //! The coefficients are rough nanoseconds for each unit of a trainer's work, on two cores with
-//! AVX-512. They need only order trials and size a search; a change to one changes which trials run,
-//! and so the default model.
+//! AVX-512. They need only order trials and size a search; a change to one changes which trials
+//! run, and so the default model.
 
 use crate::data::TrainSet;
 use crate::settings::Sampler;

@@ -46,7 +46,8 @@ impl Family {
     }
 }
 
-/// Every family, the cheapest and surest first. Normal effort requires the dear ones only for the `target` that they were seen to help with.
+/// Every family, the cheapest and surest first. Normal effort requires the dear ones only for the
+/// `target` that they were seen to help with.
 pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
     use Effort::{Best, Normal, Quick};
     use ModelKind::{
@@ -131,7 +132,8 @@ fn softmax(model: ModelKind, shape: LogShape) -> Settings {
     }
 }
 
-/// Under a second stage this did as well as twice the factors and epochs, on the earlier periods of a shop's log.
+/// Under a second stage this did as well as twice the factors and epochs, on the earlier periods of
+/// a shop's log.
 fn light_mf(shape: LogShape) -> Settings {
     Settings {
         factors: Some(64),

@@ -95,8 +95,9 @@ impl Selection<'_> {
         Some(BlendWeights { new: old.clone(), old, popularity, new_bias: None })
     }
 
-    /// One scorer that learns by gradient. Its epochs are cut to where validation peaks; if trials are
-    /// cheap, its weightiest settings are then stepped from there; and popularity is weighed beside it.
+    /// One scorer that learns by gradient. Its epochs are cut to where validation peaks; if trials
+    /// are cheap, its weightiest settings are then stepped from there; and popularity is weighed
+    /// beside it.
     pub fn stop_early(&self, start: Resolved, budget: Budget) -> Result<Plan> {
         let chosen = self.with_validation(false, |trainer, validator, _| {
             let mut peak: Option<Trial> = None;
@@ -134,7 +135,8 @@ impl Selection<'_> {
             && catalogue.len() == log.items.ids().len()
     }
 
-    /// What `choose` makes of the training part, the validator and the holdout; `None` if there is no validation.
+    /// What `choose` makes of the training part, the validator and the holdout; `None` if there is
+    /// no validation.
     fn with_validation<T>(
         &self,
         hides_items: bool,
@@ -202,7 +204,8 @@ impl Selection<'_> {
         if !applicable.is_empty() {
             return Ok(applicable);
         }
-        // Plain factors take the most settings, so their refusal is the likeliest to name the cause.
+        // Plain factors take the most settings, so their refusal is the likeliest to name the
+        // cause.
         refusals.sort_by_key(|(start, _)| {
             start.model != Some(ModelKind::Mf) || start.attributes == Some(true)
         });

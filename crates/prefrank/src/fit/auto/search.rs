@@ -16,7 +16,8 @@ use crate::train::recipe::{Recipe, Resolved};
 
 /// A family that scores less than this share of the best is not tuned further.
 const HOPELESS: f64 = 0.6;
-/// Where trends score this many times what any other scorer does, as on news, no more are tried or tuned.
+/// Where trends score this many times what any other scorer does, as on news, no more are tried or
+/// tuned.
 const TRENDS_LEAD: f64 = 3.0;
 /// A dear scorer is tried only for its weight, which this part of its epochs can tell.
 const TRIAL_PART: u32 = 3;
@@ -58,8 +59,8 @@ impl<'a> SettingsSearch<'a> {
         self.costs.of(&trial.recipe) < OPTIONAL_SHARE * self.budget.left()
     }
 
-    /// The best trial of each family that was tried. Each family is tried at its start, and then all
-    /// are tuned in rounds until nothing new is worth trying.
+    /// The best trial of each family that was tried. Each family is tried at its start, and then
+    /// all are tuned in rounds until nothing new is worth trying.
     pub fn run(mut self, families: Vec<(Family, Resolved)>) -> Result<Vec<Trial>> {
         let mut leaders = self.try_starts(families)?;
         while !only_trends_count(&leaders) && self.tune_once(&mut leaders)? {}
@@ -113,8 +114,8 @@ impl<'a> SettingsSearch<'a> {
         }
     }
 
-    /// Steps every leader's first hyperparameter, then every second one, and so on; the best leaders
-    /// go first. Returns whether that tried anything new.
+    /// Steps every leader's first hyperparameter, then every second one, and so on; the best
+    /// leaders go first. Returns whether that tried anything new.
     fn tune_once(&mut self, leaders: &mut [Leader]) -> Result<bool> {
         let tried_before = self.tried.len();
         let turns = leaders.iter().map(|leader| leader.hyperparameters.len()).max().unwrap_or(0);
@@ -133,7 +134,8 @@ impl<'a> SettingsSearch<'a> {
         Ok(self.tried.len() > tried_before)
     }
 
-    /// EASE links only the most liked items, so it needs them to hold most positives; and its cost does not fall with the log's size.
+    /// EASE links only the most liked items, so it needs them to hold most positives; and its cost
+    /// does not fall with the log's size.
     fn suits(&self, start: &Resolved) -> bool {
         start.settings.model != Some(ModelKind::Ease) || {
             let mut counts = self.trainer.train_set.interactions.popularity().counts.clone();

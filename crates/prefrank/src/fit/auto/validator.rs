@@ -18,7 +18,8 @@ const MAX_CASES: usize = 10_000;
 /// ...and a large catalogue gets fewer, down to a fifth, so that they take about this many scores.
 const MAX_SCORES: usize = 400_000_000;
 
-/// The most next events of one user that are judged, and the most items of one time that they follow.
+/// The most next events of one user that are judged, and the most items of one time that they
+/// follow.
 const NEXT_CASES: usize = 30;
 
 /// Judges scorers by NDCG on held-out positives.

@@ -36,7 +36,8 @@ pub struct Compare {
     /// How each model is measured.
     #[cfg_attr(feature = "clap", command(flatten))]
     pub evaluate: Evaluate,
-    /// The item attribute that names items in examples; by default a title or name, if there is one.
+    /// The item attribute that names items in examples; by default a title or name, if there is
+    /// one.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub show: Option<String>,
 }

@@ -14,8 +14,8 @@ pub(super) struct Arrivals {
 }
 
 impl Arrivals {
-    /// `users` are the model's. A server has held the times of `stored` events against its clock, so none of
-    /// those lies too far ahead.
+    /// `users` are the model's. A server has held the times of `stored` events against its clock,
+    /// so none of those lies too far ahead.
     pub fn new(
         log: &Log,
         (held, users): (&Interactions, &Ids),

@@ -11,7 +11,8 @@ use crate::train::count::{self, LinkRows, Walk};
 use crate::train::recipe::{Counting, Recipe};
 use crate::{Observer, Result};
 
-/// EASE cannot be solved in part, so it is solved again each time that the pairs have grown by this factor...
+/// EASE cannot be solved in part, so it is solved again each time that the pairs have grown by this
+/// factor...
 const EASE_GROWTH: f64 = 1.01;
 /// ...and at every update up to this many items, which take about 10 ms.
 const EASE_ALWAYS: usize = 1000;
@@ -83,8 +84,8 @@ pub(super) fn updated(
     }
 }
 
-/// Whether each item's links must be counted again; `None` for all. After a removal all are, so that nothing of it stays, and
-/// otherwise items have kept their numbers.
+/// Whether each item's links must be counted again; `None` for all. After a removal all are, so
+/// that nothing of it stays, and otherwise items have kept their numbers.
 fn stale(counting: Counting, Change { update, histories, .. }: &Change) -> Option<Vec<bool>> {
     let (before, after) = (&histories.before, &histories.after);
     let mut sources = vec![false; after.items];

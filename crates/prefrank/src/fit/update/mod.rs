@@ -61,8 +61,8 @@ struct Change<'a> {
 }
 
 impl Model {
-    /// The model after `update`. Trends, repeats and links follow the events; learnt rows stay, and new users and items
-    /// get theirs from them. After much change a new fit does better.
+    /// The model after `update`. Trends, repeats and links follow the events; learnt rows stay, and
+    /// new users and items get theirs from them. After much change a new fit does better.
     pub fn update(&self, update: &Update, observer: &dyn Observer) -> Result<Self> {
         let Update { log, remove_users, remove_items, .. } = update;
         for (what, removed, known) in

@@ -40,8 +40,8 @@ impl<'a> Condition<'a> {
         })
     }
 
-    /// Those of so many `items` that fail, given the postings of the column's `held` cells and its `live`
-    /// ones. A cell passes if one of its tags does, and an empty one passes only `!=`.
+    /// Those of so many `items` that fail, given the postings of the column's `held` cells and its
+    /// `live` ones. A cell passes if one of its tags does, and an empty one passes only `!=`.
     pub fn mask(
         &self,
         (held, live): (Option<&Postings>, Option<&LiveColumn>),

@@ -77,7 +77,8 @@ impl Model {
         ModelView::from(self).ask(request, Some(events))
     }
 
-    /// The first stage over the events up to `time`, if there are later ones. What was learnt stays as it is.
+    /// The first stage over the events up to `time`, if there are later ones. What was learnt stays
+    /// as it is.
     pub(crate) fn rewound(&self, time: Option<i64>) -> Result<Option<Retriever>> {
         let (Some(time), held) = (time, &self.blend().interactions) else { return Ok(None) };
         let Some(trends) = held.trends() else {
@@ -202,9 +203,9 @@ impl<'m> Ask<'m> {
         )
     }
 
-    /// The items most often taken in one order or session with each of `items`; `None` for one that nobody
-    /// has liked. Where the log names neither, a pause of 30 minutes ends a session, and without times all of
-    /// a user's items are together.
+    /// The items most often taken in one order or session with each of `items`; `None` for one that
+    /// nobody has liked. Where the log names neither, a pause of 30 minutes ends a session, and
+    /// without times all of a user's items are together.
     pub fn together(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         let interactions = &self.model.blend().interactions;
         let best = |items: &[Item], k, mask: Option<&ItemMask>| {
@@ -221,7 +222,8 @@ impl<'m> Ask<'m> {
         )
     }
 
-    /// Each item's list: the `best` so many that a mask allows, as the rules and the slate arrange them.
+    /// Each item's list: the `best` so many that a mask allows, as the rules and the slate arrange
+    /// them.
     fn arranged(
         &self,
         items: &[Item],
@@ -335,8 +337,8 @@ impl<'m> Ask<'m> {
         Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
     }
 
-    /// What the stored events and the session change for each user, in the model's items and in newer
-    /// ones; nothing without either.
+    /// What the stored events and the session change for each user, in the model's items and in
+    /// newer ones; nothing without either.
     fn changes(&self, users: &[impl AsRef<str>]) -> Vec<[HistoryChange; 2]> {
         let interactions = &self.recommender().retriever.blend.interactions;
         let change = |user: &str| {

@@ -11,7 +11,8 @@ use crate::settings::Request;
 use crate::{Message, Result, message};
 
 impl<'m> ModelView<'m> {
-    /// Like [`Model::ask`](crate::Model::ask) or, with `events`, [`ask_after`](crate::Model::ask_after).
+    /// Like [`Model::ask`](crate::Model::ask) or, with `events`,
+    /// [`ask_after`](crate::Model::ask_after).
     pub fn ask(self, request: &Request, events: Option<&Log>) -> Result<Ask<'m>> {
         let (model, mut notices) = (self.model(), Vec::new());
         let rewound = model.rewound(request.time)?;

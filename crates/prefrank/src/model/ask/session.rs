@@ -14,8 +14,8 @@ pub(super) struct LiveSession {
 }
 
 impl LiveSession {
-    /// The items of `history` in their order, and `events` in order of time. What has no time follows all that
-    /// has one, the model's events included.
+    /// The items of `history` in their order, and `events` in order of time. What has no time
+    /// follows all that has one, the model's events included.
     pub fn new(
         view: ModelView,
         history: &[String],

@@ -37,8 +37,8 @@ impl Attribution<'_> {
         }
     }
 
-    /// Enters the item's attributes, and returns what is left of its vector. What an attribute earns
-    /// together with something of the subject's is split evenly between the two.
+    /// Enters the item's attributes, and returns what is left of its vector. What an attribute
+    /// earns together with something of the subject's is split evenly between the two.
     fn enter_attributes(
         &mut self,
         factors: &Factors,

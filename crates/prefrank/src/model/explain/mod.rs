@@ -67,7 +67,8 @@ impl Cause {
 pub struct Reason {
     /// Where it comes from.
     pub kind: Cause,
-    /// The past item's id, `column=value`, an input's name, or for a repeat "9 times, last 12 days ago"; otherwise empty.
+    /// The past item's id, `column=value`, an input's name, or for a repeat "9 times, last 12 days
+    /// ago"; otherwise empty.
     pub name: String,
     /// What it adds.
     pub value: f32,

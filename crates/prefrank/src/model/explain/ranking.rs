@@ -8,7 +8,8 @@ use crate::rank::{FirstStage, PartOf};
 use crate::{Error, Result, message};
 
 impl Model {
-    /// The parts of the score that [`Self::rank`] gives an item in one list of `log`, or of its margin over the item `versus`.
+    /// The parts of the score that [`Self::rank`] gives an item in one list of `log`, or of its
+    /// margin over the item `versus`.
     pub fn explain_ranking(
         &self,
         log: &Log,

@@ -14,9 +14,11 @@ use super::Model;
 use crate::data::interactions::{Action, Detail, LiveAction, LiveInteractions};
 use crate::data::log::Log;
 use crate::math::{Item, User, hash};
+use crate::rank::LiveTraffic;
 
 /// The events, items and erasures that a model lacks, in memory. Its [view](ModelView) answers much
-/// as the model would after an [update](Model::update) with them, and each costs microseconds to add.
+/// as the model would after an [update](Model::update) with them, and each costs microseconds to
+/// add.
 ///
 /// ```
 /// # use prefrank::{Fit, Log, ModelView, Overlay, Request};
@@ -40,6 +42,7 @@ pub struct Overlay {
     item_ids: Vec<Arc<str>>,
     columns: Vec<LiveColumn>,
     interactions: LiveInteractions,
+    traffic: LiveTraffic,
 }
 
 impl Overlay {
@@ -48,8 +51,8 @@ impl Overlay {
         let blend = model.blend();
         let interactions =
             LiveInteractions::new(blend.interactions.clone(), blend.trends().is_none());
-        let (users, erased, items, item_ids, columns) = Default::default();
-        Self { model, users, erased, items, item_ids, columns, interactions }
+        let (users, erased, items, item_ids, columns, traffic) = Default::default();
+        Self { model, users, erased, items, item_ids, columns, interactions, traffic }
     }
 
     /// The model beneath.
@@ -60,6 +63,7 @@ impl Overlay {
     /// Adds the actions of `log`, in the order of its rows. Without times they follow all others.
     pub fn add(&mut self, log: &Log) {
         let (model, details) = (self.model.clone(), Detail::of_rows(log));
+        model.ranker.iter().for_each(|ranker| self.traffic.add(ranker, log));
         let held = &model.blend().interactions;
         let keys =
             held.keys.as_ref().zip(log.event_ids.as_ref()).map(|(keys, _)| (keys, log.row_keys()));
@@ -100,8 +104,8 @@ impl Overlay {
         }
     }
 
-    /// Gives an item a new cell, which filters, caps and boosts then see. An item that is new joins the
-    /// catalogue, also if `column` is empty.
+    /// Gives an item a new cell, which filters, caps and boosts then see. An item that is new joins
+    /// the catalogue, also if `column` is empty.
     pub fn set_cell(&mut self, item: &str, column: &str, value: &str) {
         let item = self.item(item).unwrap_or_else(|| self.add_item(item));
         if column.is_empty() {

@@ -3,6 +3,7 @@ use crate::Result;
 use crate::data::interactions::LiveInteractions;
 use crate::math::{Item, User};
 use crate::model::Model;
+use crate::rank::LiveTraffic;
 
 /// A model, alone or under an [`Overlay`]. Every list is made from one.
 #[derive(Clone, Copy, Debug)]
@@ -110,6 +111,10 @@ impl<'m> ModelView<'m> {
 
     pub(crate) fn live(self) -> Option<&'m LiveInteractions> {
         self.overlay.filter(|_| self.is_live).map(|overlay| &overlay.interactions)
+    }
+
+    pub(crate) fn traffic(self) -> Option<&'m LiveTraffic> {
+        self.overlay.map(|overlay| &overlay.traffic)
     }
 
     pub(crate) fn live_column(self, name: &str) -> Option<&'m LiveColumn> {

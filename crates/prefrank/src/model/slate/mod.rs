@@ -19,8 +19,8 @@ pub(crate) use rules::{CatalogueRules, ListRules};
 
 /// Later places go by score alone, which keeps the work linear in a list's length.
 const VARIED_PLACES: usize = 200;
-/// A place is filled from the best items: this many for each place up to it. That does not depend on the
-/// length of the list, so a longer one begins with the shorter.
+/// A place is filled from the best items: this many for each place up to it. That does not depend
+/// on the length of the list, so a longer one begins with the shorter.
 const CANDIDATES_A_PLACE: usize = 5;
 const LEAST_CANDIDATES: usize = 50;
 

@@ -23,7 +23,8 @@ type Entries = Vec<(Item, f32)>;
 
 /// [`Rules`] that have been checked against a model.
 pub(crate) struct ListRules {
-    /// The items that each boost leaves alone, its factor, and whether it takes an item with no cells.
+    /// The items that each boost leaves alone, its factor, and whether it takes an item with no
+    /// cells.
     boosts: Vec<(ItemMask, f32, bool)>,
     /// Each with its place from 0, in the order of those.
     pins: Vec<(usize, String)>,
@@ -160,8 +161,8 @@ impl CatalogueRules {
         self.pins.iter().map(|pin| pin.1).collect()
     }
 
-    /// The page of `k` items, with their own scores. `top` gives the best so many that a mask allows, and
-    /// `pinned` has the scores of the pins.
+    /// The page of `k` items, with their own scores. `top` gives the best so many that a mask
+    /// allows, and `pinned` has the scores of the pins.
     pub fn list(
         &self,
         (k, scale): (usize, ScoreScale),

@@ -11,13 +11,13 @@ use crate::rank::ScoreScale;
 use crate::settings::{Rules, Variety};
 
 impl ModelView<'_> {
-    /// Like [`Model::rank_with`](crate::Model::rank_with), under `rules`. A pin of an item that a list
-    /// lacks does nothing to that list.
+    /// Like [`Model::rank_with`](crate::Model::rank_with), under `rules`. A pin of an item that a
+    /// list lacks does nothing to that list.
     pub fn rank<'l>(self, log: &'l Log, variety: &Variety, rules: &Rules) -> Result<Rankings<'l>> {
         let (model, mut notices) = (self.model(), Vec::new());
         let (slate, rules) =
             (Slate::new(self, variety)?, ListRules::new(self, rules, &mut notices)?);
-        let mut rankings = model.rank(log)?;
+        let mut rankings = model.rank_under(log, &Variety::default(), self.traffic())?;
         rankings.notices.extend(notices.iter().map(ToString::to_string));
         let arrange = |scratch: &mut _, Ranking { entries, .. }: &mut Ranking| {
             let ranked: Vec<_> = entries.iter().map(|entry| (entry.id, entry.score)).collect();
@@ -34,7 +34,8 @@ impl ModelView<'_> {
         Ok(rankings)
     }
 
-    /// Without a ranker, a list goes by the blend or, for a stranger, by the items' numbers of users.
+    /// Without a ranker, a list goes by the blend or, for a stranger, by the items' numbers of
+    /// users.
     fn scale_of(self, ranked: &[(&str, f32)]) -> ScoreScale {
         let (model, popularity) = (self.model(), self.model().blend().interactions.popularity());
         let users = |id| model.items().code(id).map_or(0, |item| popularity.of(Item(item)));

@@ -18,11 +18,13 @@ impl DenseInputs {
 #[derive(Clone, Debug)]
 pub(in crate::rank) struct InputName {
     pub name: String,
-    /// 1 if a constraint says that a score must not fall with it, -1 if it must not rise, or else 0.
+    /// 1 if a constraint says that a score must not fall with it, -1 if it must not rise, or else
+    /// 0.
     pub direction: f32,
 }
 
-/// Dense inputs in the making. A saved network finds them by their places, so a new one comes only with something new in the schema.
+/// Dense inputs in the making. A saved network finds them by their places, so a new one comes only
+/// with something new in the schema.
 pub(in crate::rank) struct NamedInputs {
     pub dense: DenseInputs,
     /// Spelt only where they are asked for.

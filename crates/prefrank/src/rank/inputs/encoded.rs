@@ -14,9 +14,11 @@ use crate::rank::lists::ShownList;
 use crate::rank::memory::Memory;
 use crate::{Error, Result};
 
-/// The words of an item's text that get weights of their own: its first so many. A query is matched against all.
+/// The words of an item's text that get weights of their own: its first so many. A query is matched
+/// against all.
 const LEARNT_WORDS: usize = 16;
-/// A vector's components that are learnt from. They are scaled to about the size of a number's level.
+/// A vector's components that are learnt from. They are scaled to about the size of a number's
+/// level.
 const COMPONENTS: usize = 32;
 const COMPONENT_SCALE: f32 = 3.0;
 
@@ -291,7 +293,8 @@ impl ColumnGroup {
         self.projections.iter().zip(columns.len()..).map(column).collect()
     }
 
-    /// A notice for each column of the log with categories that training never saw. Free text has new words all the time.
+    /// A notice for each column of the log with categories that training never saw. Free text has
+    /// new words all the time.
     fn unseen(&self, columns: &[EncodedColumn]) -> impl Iterator<Item = String> {
         let plain = columns[..self.in_log.min(columns.len())]
             .iter()

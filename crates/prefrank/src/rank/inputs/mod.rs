@@ -1,5 +1,5 @@
-//! The ranker's inputs. Training and ranking both get them from [`InputSource::walk`], which shows a list only
-//! what happened strictly before it.
+//! The ranker's inputs. Training and ranking both get them from [`InputSource::walk`], which shows
+//! a list only what happened strictly before it.
 
 mod activity;
 mod dense;
@@ -22,12 +22,12 @@ use past::UserPast;
 pub(super) use schema::{Schema, Traffic};
 use session::{ItemActivity, SessionState};
 pub(super) use sparse::{
-    COMPONENTS, Component, Cross, Family, FeatureValue, SparseFeatures, personal_keys,
+    COMPONENTS, Component, Cross, CrossFamily, FeatureValue, SparseFeatures, personal_keys,
     position_band, position_terms,
 };
 
 use super::lists::{ShownList, UserLog};
-use super::memory::{Lately, Memory};
+use super::memory::{Lately, LiveTraffic, Memory};
 
 /// What is derived from the log for one list.
 pub(super) struct Inputs {
@@ -51,7 +51,8 @@ impl ListState<'_> {
         self.list.items.iter().position(|shown| shown.item == item)
     }
 
-    /// The items lately liked that the session was shown, the latest first. Each has its row in this list, or else in the last that showed it.
+    /// The items lately liked that the session was shown, the latest first. Each has its row in
+    /// this list, or else in the last that showed it.
     fn liked(&self) -> impl Iterator<Item = (u32, u32)> {
         let recent = self
             .session
@@ -88,6 +89,14 @@ impl<'a> InputSource<'a> {
             .traffic
             .map(|traffic| memory.items.lately(encoded, traffic.pace, user_logs));
         Self { encoded, memory, lately }
+    }
+
+    /// With what has happened since the ranker was made.
+    pub fn under(mut self, live: Option<&LiveTraffic>, user_logs: &[UserLog]) -> Self {
+        if let Some((live, lately)) = live.zip(self.lately.as_mut()) {
+            live.replace(lately, &self.memory.items, self.encoded, user_logs);
+        }
+        self
     }
 
     /// The inputs of each of a user's lists in turn, `named` or not.

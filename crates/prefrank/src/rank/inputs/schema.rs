@@ -15,7 +15,8 @@ use crate::{Error, Result, message};
 const MIN_ROWS: u64 = 2;
 /// So that the shortest half-life is a list at least.
 const LEAST_PACE: f32 = 32.0;
-/// An item with fewer showings is rare. On hotel searches, where the usual one has 4, recent counts were noise that cost 0.4% of MRR.
+/// An item with fewer showings is rare. On hotel searches, where the usual one has 4, recent counts
+/// were noise that cost 0.4% of MRR.
 const RARE: usize = 20;
 
 /// Columns of the log, then the learnt columns of an attribute table.
@@ -23,7 +24,8 @@ const RARE: usize = 20;
 pub(in crate::rank) struct ColumnGroup {
     pub vocabulary: Vocabulary,
     pub in_log: usize,
-    /// For those of the columns that hold vectors, and then for the item table's, which only the ranker's memory keeps.
+    /// For those of the columns that hold vectors, and then for the item table's, which only the
+    /// ranker's memory keeps.
     #[serde(default)]
     pub projections: Vec<Projection>,
 }
@@ -118,7 +120,8 @@ impl Schema {
             .map_or(0.0, |constraint| constraint.1)
     }
 
-    /// Whether the score of `recommend` is an input. It learns from the item table without constraints.
+    /// Whether the score of `recommend` is an input. It learns from the item table without
+    /// constraints.
     pub fn reads_first_stage(&self) -> bool {
         self.monotone.iter().all(|&(column, _)| column < self.item.in_log)
     }

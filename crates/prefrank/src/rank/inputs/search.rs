@@ -1,6 +1,6 @@
 //! How well the words of a query meet those of each item.
 
-use super::sparse::Family;
+use super::sparse::CrossFamily;
 use super::{ListState, NamedInputs, SparseFeatures, flag};
 
 pub(super) fn describe(
@@ -30,7 +30,10 @@ pub(super) fn describe(
             dense.each(format_args!("{title}_share_in_{name}"), |place| {
                 counts[place].0 as f32 / counts[place].1.max(1) as f32
             });
-            terms.add_match(Family::of(at, field), counts.iter().map(|&(found, _)| share(found)));
+            terms.add_match(
+                CrossFamily::of(at, field),
+                counts.iter().map(|&(found, _)| share(found)),
+            );
         }
         let found = |place: usize| has[place].iter().filter(|&&has| has).count();
         // The inverse document frequency, within the list.

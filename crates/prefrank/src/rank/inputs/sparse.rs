@@ -29,16 +29,17 @@ pub(in crate::rank) enum Component {
 
 pub(in crate::rank) const COMPONENTS: usize = 6;
 
-/// Two columns that are crossed, by their numbers in the schema. A family's weights share one prior.
+/// Two columns that are crossed, by their numbers in the schema. A family's weights share one
+/// prior.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub(in crate::rank) struct Family {
+pub(in crate::rank) struct CrossFamily {
     pub request: u32,
     pub item: u32,
     /// Whether it weighs how alike their cells are, and not what each holds.
     pub is_match: bool,
 }
 
-impl Family {
+impl CrossFamily {
     /// In place of a column: the user's or the item's id, and nothing at all.
     pub const ID: u32 = u32::MAX;
     pub const NONE: u32 = u32::MAX - 1;
@@ -65,7 +66,7 @@ enum Crossing {
 #[derive(Clone, Copy)]
 pub(in crate::rank) struct SparseFeature {
     key: u64,
-    family: Family,
+    family: CrossFamily,
     part: Component,
     crossing: Crossing,
     /// 1 or -1 if its weights must sum to that sign, and otherwise 0.
@@ -94,7 +95,7 @@ pub(in crate::rank) struct Cross {
     pub term: usize,
     pub key: u64,
     pub part: Component,
-    pub family: Family,
+    pub family: CrossFamily,
     /// How much of that something the request has.
     pub value: f32,
 }
@@ -126,7 +127,7 @@ impl SparseFeatures {
             (Self { request: request_facts(encoded, list), ..Self::default() }, encoded.schema);
         let plain = |key, column, crossing| SparseFeature {
             key,
-            family: Family::alone(column),
+            family: CrossFamily::alone(column),
             part: Component::General,
             crossing,
             direction: 0.0,
@@ -185,7 +186,8 @@ impl SparseFeatures {
             }
         }
         for (place, item) in (0..).zip(&list.items) {
-            let id = plain(encoded.item_keys[item.item as usize], Family::ID, Crossing::QueryWords);
+            let id =
+                plain(encoded.item_keys[item.item as usize], CrossFamily::ID, Crossing::QueryWords);
             let term = all.push(SparseFeature { part: Component::Item, ..id });
             all.values.push(FeatureValue { place, term, value: 1.0 });
         }
@@ -193,7 +195,7 @@ impl SparseFeatures {
     }
 
     /// Adds how well each item matches the request in two columns.
-    pub(super) fn add_match(&mut self, family: Family, values: impl Iterator<Item = f32>) {
+    pub(super) fn add_match(&mut self, family: CrossFamily, values: impl Iterator<Item = f32>) {
         let key =
             key(KeyKind::Match as u64, u64::from(family.request) << 32 | u64::from(family.item));
         let term = self.push(SparseFeature {
@@ -217,11 +219,11 @@ impl SparseFeatures {
         for (place, row) in (0..).zip(list.rows()) {
             let depth = position(encoded.log, row) - encoded.schema.first_position;
             for (column, (key, value)) in
-                [Family::NONE - 1, Family::NONE].into_iter().zip(position_terms(depth))
+                [CrossFamily::NONE - 1, CrossFamily::NONE].into_iter().zip(position_terms(depth))
             {
                 let term = SparseFeature {
                     key,
-                    family: Family::alone(column),
+                    family: CrossFamily::alone(column),
                     part: Component::Position,
                     crossing: Crossing::Nothing,
                     direction: 0.0,
@@ -249,12 +251,12 @@ impl SparseFeatures {
                 let cross = move |fact: &RequestFact| Cross {
                     term,
                     key: key(fact.key, own),
-                    part: if fact.column == Family::ID {
+                    part: if fact.column == CrossFamily::ID {
                         Component::Personal
                     } else {
                         Component::Context
                     },
-                    family: Family { request: fact.column, ..family },
+                    family: CrossFamily { request: fact.column, ..family },
                     value: fact.value,
                 };
                 let crossed =
@@ -264,8 +266,9 @@ impl SparseFeatures {
         )
     }
 
-    /// The family that a cross is explained under. A constrained number's crosses are bounded together, so they count as one.
-    pub fn explained_as(&self, cross: &Cross) -> Family {
+    /// The family that a cross is explained under. A constrained number's crosses are bounded
+    /// together, so they count as one.
+    pub fn explained_as(&self, cross: &Cross) -> CrossFamily {
         let term = &self.terms[cross.term];
         if term.direction == 0.0 { cross.family } else { term.family }
     }
@@ -298,7 +301,8 @@ impl SparseFeatures {
 fn request_facts(encoded: &EncodedLog, list: &ShownList) -> Vec<RequestFact> {
     let fact =
         |key, column: usize, value, needs| RequestFact { key, column: column as u32, value, needs };
-    let mut facts = vec![fact(encoded.user_key(list), Family::ID as usize, 1.0, Crossing::All)];
+    let mut facts =
+        vec![fact(encoded.user_key(list), CrossFamily::ID as usize, 1.0, Crossing::All)];
     for (at, cells) in encoded.request_columns.iter().enumerate() {
         let needs = if encoded.schema.queries().any(|query| query == at) {
             Crossing::QueryWords
@@ -334,7 +338,8 @@ pub(in crate::rank) fn personal_keys(schema: &Schema, user: u64) -> impl Iterato
     tokens.chain(levels).chain(components).map(move |term| key(user, term))
 }
 
-/// The key and amount of the two terms for a depth below the top: a power law, and a correction for its band.
+/// The key and amount of the two terms for a depth below the top: a power law, and a correction for
+/// its band.
 pub(in crate::rank) fn position_terms(depth: f32) -> [(u64, f32); 2] {
     let (fall, band) =
         position_band(depth).map_or((0.0, u64::MAX), |band| (fall(depth), band as u64));

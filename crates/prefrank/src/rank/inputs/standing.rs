@@ -54,7 +54,8 @@ pub(super) fn describe(state: &ListState, dense: &mut NamedInputs) {
     }
 }
 
-/// Under a constraint, each input says how it moves with the item's own number, and those that can move both ways are left out.
+/// Under a constraint, each input says how it moves with the item's own number, and those that can
+/// move both ways are left out.
 struct NumberColumn<'a> {
     name: &'a str,
     direction: f32,
@@ -112,7 +113,8 @@ impl NumberColumn<'_> {
         dense.directed(format_args!("{name}_above_next"), direction, |place| {
             less(place, values.get(place + 1).copied().flatten())
         });
-        // Whether the page is sorted by it. Under a constraint, the item's own two steps do not count.
+        // Whether the page is sorted by it. Under a constraint, the item's own two steps do not
+        // count.
         let rises: Vec<f32> = values.windows(2).map(|pair| flag(pair[1] >= pair[0])).collect();
         let (all, steps) = (rises.iter().sum::<f32>(), rises.len() as f32);
         dense.each(format_args!("{name}_rises_down_the_list"), |place| {

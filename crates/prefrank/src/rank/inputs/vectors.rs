@@ -1,7 +1,8 @@
-//! What vectors say of an item: its components, and how near it is to the request and to what the session liked.
+//! What vectors say of an item: its components, and how near it is to the request and to what the
+//! session liked.
 
 use super::encoded::Embedded;
-use super::sparse::Family;
+use super::sparse::CrossFamily;
 use super::{ListState, NamedInputs, SparseFeatures, mean};
 
 /// The weightiest components that the networks read. The linear scorer reads them all.
@@ -44,7 +45,7 @@ pub(super) fn describe(state: &ListState, dense: &mut NamedInputs, terms: &mut S
             dense.each(format_args!("{name}_cosine_with_{}", request.projection.column), |place| {
                 cosines[place]
             });
-            terms.add_match(Family::of(request.number, column.number), cosines.into_iter());
+            terms.add_match(CrossFamily::of(request.number, column.number), cosines.into_iter());
         }
     }
 }

@@ -12,7 +12,7 @@ use super::examples::ListExample;
 use super::folds::{FOLDS, Folds};
 use crate::math::simd::*;
 use crate::math::{LANES, random};
-use crate::rank::inputs::{Component, Cross, Family, FeatureValue};
+use crate::rank::inputs::{Component, Cross, CrossFamily, FeatureValue};
 use crate::rank::weights::LinearWeights;
 use crate::train::loss::bpr;
 use crate::{Observer, Result};
@@ -22,7 +22,8 @@ const EPOCHS: usize = 12;
 const NEGLIGIBLE: f32 = 1e-3;
 /// The curvature at the optimum, against that at the start, where every pair is in doubt.
 const FINAL_CURVATURE: f32 = 0.5;
-/// The shares of their precision that an update may leave the held weights, and how much less loss the first must be beaten by.
+/// The shares of their precision that an update may leave the held weights, and how much less loss
+/// the first must be beaten by.
 const RETENTIONS: [f32; 4] = [1.0, 0.5, 0.2, 0.05];
 const LEAST_GAIN: f64 = 1.0;
 /// A weight that this share of all lists teach is too well known for any one of them to show in it.
@@ -53,7 +54,7 @@ struct Use {
 }
 
 struct PriorGroup {
-    family: Family,
+    family: CrossFamily,
     /// The precision of the prior: λ.
     strength: f32,
     /// Gradient and curvature of the held-out loss in a factor on the family's weights.
@@ -89,8 +90,8 @@ impl Crosses {
         Ok(fit.crosses)
     }
 
-    /// Goes on from `held` weights under their priors. How firmly they hold is chosen on the new lists: a lane has one of the
-    /// [`RETENTIONS`], and leaves out a third of the lists or none.
+    /// Goes on from `held` weights under their priors. How firmly they hold is chosen on the new
+    /// lists: a lane has one of the [`RETENTIONS`], and leaves out a third of the lists or none.
     pub fn fit_from(
         held: &LinearWeights,
         examples: &[ListExample],
@@ -145,7 +146,8 @@ impl Crosses {
         Ok(Registered { crosses: fit, uses: training_lists })
     }
 
-    /// `learns` says whether a lane learns from a fold, and each lane retains a share of the held precisions.
+    /// `learns` says whether a lane learns from a fold, and each lane retains a share of the held
+    /// precisions.
     fn descend(
         &mut self,
         uses: &mut [(&ListExample, Vec<Use>)],
@@ -171,7 +173,11 @@ impl Crosses {
     }
 
     /// Gives a slot to each cross that differs between the list's items.
-    fn register(&mut self, example: &ListExample, families: &mut HashMap<Family, u32>) -> Vec<Use> {
+    fn register(
+        &mut self,
+        example: &ListExample,
+        families: &mut HashMap<CrossFamily, u32>,
+    ) -> Vec<Use> {
         let (terms, items) = (&example.inputs.terms, example.list.items.len() as f32);
         let mut means = vec![(0.0, 0.0); terms.terms.len()];
         for &FeatureValue { term, value, .. } in &terms.values {
@@ -311,7 +317,7 @@ impl Crosses {
 }
 
 impl PriorGroup {
-    fn of(family: Family, part: Component) -> Self {
+    fn of(family: CrossFamily, part: Component) -> Self {
         let strength = match part {
             Component::Position | Component::General | Component::Monotone => 2.0,
             Component::Item | Component::Context | Component::Personal => 8.0,

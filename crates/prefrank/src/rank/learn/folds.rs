@@ -9,8 +9,9 @@ pub(in crate::rank) const FOLDS: usize = LANES - 1;
 /// The retrieval scorers are fitted again this many times.
 pub(super) const REFITS: usize = 3;
 
-/// Where lists have times, folds follow each other, and each is scored from those before it. A model is asked about what comes
-/// next, and weights that had seen an item's future would leave the networks with nothing to learn from its past.
+/// Where lists have times, folds follow each other, and each is scored from those before it. A
+/// model is asked about what comes next, and weights that had seen an item's future would leave the
+/// networks with nothing to learn from its past.
 pub(super) struct Folds {
     /// By user and session. Empty unless folds are in order of time.
     by_time: Vec<Vec<u8>>,

@@ -144,8 +144,12 @@ impl RankerTrainer<'_> {
             scaling.kept().iter().map(|&(column, ..)| names[column].clone()).collect();
         let networks = self.networks(&training_lists, &names)?;
 
-        let sample =
-            training_lists.par_iter().step_by(training_lists.len().div_ceil(CALIBRATION_LISTS));
+        let last_fold = training_lists.iter().map(|list| list.fold).max().unwrap_or(0);
+        // Early folds are scored from few lists, and worse than any that the ranker will meet.
+        let is_late =
+            |list: &&TrainingList| !folds.are_in_order() || 3 * list.fold >= 2 * last_fold;
+        let late: Vec<_> = training_lists.iter().filter(is_late).collect();
+        let sample = late.par_iter().step_by(late.len().div_ceil(CALIBRATION_LISTS));
         let held_out = sample.map_init(Activations::default, |activations, list| {
             list.as_ranked(&networks[list.held_out_by], activations)
         });

@@ -1,7 +1,7 @@
 //! Learning from later lists, at a cost that follows them.
 //!
-//! The linear scorer goes on from its weights, each held as firmly as the earlier lists have made it. The networks stay, and their
-//! inputs follow the events.
+//! The linear scorer goes on from its weights, each held as firmly as the earlier lists have made
+//! it. The networks stay, and their inputs follow the events.
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -107,5 +107,32 @@ impl Ranker {
         self.weights.retain(|key| !personal.contains(&key) && !items.contains(&key));
         self.tallies.retain(|key, _| !items.contains(&key));
         self.memory.forget(&users, &items);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::data::simulate::Site;
+    use crate::fit::Fit;
+    use crate::math::hash;
+    use crate::settings::{ModelKind, Settings, Validation};
+
+    #[test]
+    fn removed_ids_are_nowhere_in_the_file() {
+        let site = Site { guests: 60, ..Site::default() }.simulate();
+        let (model, validation) = (Some(ModelKind::Rp3beta), Some(Validation::None));
+        let log = site.log().unwrap();
+        let mut model = Fit::new(&log)
+            .settings(Settings { model, validation, ..Settings::default() })
+            .items(site.items().unwrap())
+            .run()
+            .unwrap();
+        let [user, item] = [&log.users, &log.items].map(|ids| ids.get(0).unwrap());
+        let holds = |bytes: Vec<u8>| {
+            [user, item].map(|id| bytes.windows(8).any(|word| word == hash(id).to_le_bytes()))
+        };
+        assert_eq!(holds(model.to_bytes()), [true; 2]);
+        model.ranker.as_mut().unwrap().forget(&[user], &[item]);
+        assert_eq!(holds(model.to_bytes()), [false; 2]);
     }
 }

@@ -1,5 +1,5 @@
-//! An item's counts, which fade by the number of lists shown since and not by the clock. A night or a model that has gone stale
-//! then fades nothing.
+//! An item's counts, which fade by the number of lists shown since and not by the clock. A night or
+//! a model that has gone stale then fades nothing.
 
 use crate::data::interactions::HALF_LIVES;
 use crate::math::LANES;

@@ -26,7 +26,8 @@ impl<T: Pod> KeyedRows<T> {
         self.keys.binary_search(&key).map_or(&[], |at| self.rows.row(at))
     }
 
-    /// Makes each row anew from its key, its records and what is `new` under that key. A row that is left empty goes.
+    /// Makes each row anew from its key, its records and what is `new` under that key. A row that
+    /// is left empty goes.
     pub fn rebuild<N>(
         &mut self,
         new: impl IntoIterator<Item = (u64, N)>,

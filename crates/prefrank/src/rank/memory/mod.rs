@@ -4,6 +4,7 @@ mod faded;
 mod grades;
 mod impressions;
 mod keyed;
+mod live;
 mod timelines;
 mod vectors;
 
@@ -12,6 +13,7 @@ use foldhash::HashSet;
 pub(super) use faded::FadedCounts;
 use grades::PastGrades;
 use impressions::Impressions;
+pub(crate) use live::LiveTraffic;
 use timelines::ItemTimelines;
 pub(super) use timelines::Lately;
 use vectors::ItemVectors;

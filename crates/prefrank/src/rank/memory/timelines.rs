@@ -50,6 +50,10 @@ impl Lately {
     pub fn of(&self, row: u32) -> &FadedCounts {
         &self.counts[self.places[row as usize] as usize]
     }
+
+    pub(super) fn set(&mut self, row: u32, counts: FadedCounts) {
+        self.counts[self.places[row as usize] as usize] = counts;
+    }
 }
 
 /// A log's showings and likings, on the held ticks and its own later ones.
@@ -63,6 +67,21 @@ impl ItemTimelines {
     /// The last time that it holds.
     pub fn end(&self) -> i64 {
         self.ticks.last().map_or(i64::MIN, |tick| tick.time)
+    }
+
+    /// The number of lists that it holds.
+    pub(super) fn lists(&self) -> u64 {
+        self.ticks.last().map_or(0, |tick| tick.lists)
+    }
+
+    /// All that it holds of an item.
+    pub(super) fn counts(&self, item: u64, pace: f32) -> FadedCounts {
+        let mut faded = FadedCounts::default();
+        for &TickCounts { tick, counts } in self.items.get(item) {
+            faded.fade(self.ticks[tick as usize].lists, pace);
+            faded.add(counts);
+        }
+        faded
     }
 
     /// `moment` says when a row of some time counts.

@@ -122,8 +122,8 @@ impl Network {
         scores
     }
 
-    /// Writes the gradient of a loss whose gradient in each score of the latest [`Self::forward`] is
-    /// `grads`.
+    /// Writes the gradient of a loss whose gradient in each score of the latest [`Self::forward`]
+    /// is `grads`.
     pub fn backward(
         &self,
         batch: &[f32],

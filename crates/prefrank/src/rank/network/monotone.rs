@@ -1,11 +1,12 @@
 //! Bounds on the weights under which a network's output follows some inputs in one direction.
 //!
-//! A quarter of the hidden units rise with those inputs, a quarter fall, and the rest do not read them. A ReLU keeps a direction, so it is
-//! enough to fix each weight's sign.
+//! A quarter of the hidden units rise with those inputs, a quarter fall, and the rest do not read
+//! them. A ReLU keeps a direction, so it is enough to fix each weight's sign.
 
 use super::layers;
 
-/// The least and the greatest value of each parameter. `directions` is 1 or -1 for such an input, and 0 for any other.
+/// The least and the greatest value of each parameter. `directions` is 1 or -1 for such an input,
+/// and 0 for any other.
 pub(super) fn bounds(directions: &[f32], widths: &[usize]) -> Vec<(f32, f32)> {
     const FREE: (f32, f32) = (f32::NEG_INFINITY, f32::INFINITY);
     let between = |from: f32, to: f32| match from * to {

@@ -10,7 +10,8 @@ pub(in crate::rank) struct Scaling {
 }
 
 impl Scaling {
-    /// No deviation counts as less than `floor`, which keeps a rare flag or a faint score from being blown up.
+    /// No deviation counts as less than `floor`, which keeps a rare flag or a faint score from
+    /// being blown up.
     pub fn learn(lists: impl Iterator<Item = impl Borrow<DenseInputs>>, floor: f32) -> Self {
         let (mut rows, mut sums) = (0.0, Vec::new());
         for dense in lists {
@@ -43,7 +44,8 @@ impl Scaling {
         &self.kept
     }
 
-    /// Inputs are cut off at `limit` standard deviations, so that no odd cell runs away with a score.
+    /// Inputs are cut off at `limit` standard deviations, so that no odd cell runs away with a
+    /// score.
     pub fn apply(&self, dense: &DenseInputs, limit: f32) -> DenseInputs {
         let mut values = Vec::with_capacity(self.width() * dense.items);
         for &(column, mean, factor) in &self.kept {

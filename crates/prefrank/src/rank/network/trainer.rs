@@ -60,7 +60,8 @@ impl<E: RankingExample> NetworkTrainer<'_, E> {
         self.train_within(&Constraints::USUAL, inputs, seed, observer)
     }
 
-    /// The best network on the held-out lists. If none beats the untrained one, it scores everything 0.
+    /// The best network on the held-out lists. If none beats the untrained one, it scores
+    /// everything 0.
     pub fn train_within(
         self,
         constraints: &Constraints,

@@ -1,6 +1,7 @@
 //! What a log's own clicks say of its positions, whatever model is fitted or judged.
 //!
-//! It is the position-based click model: a click's chance is the item's appeal times the chance that its place is looked at.
+//! It is the position-based click model: a click's chance is the item's appeal times the chance
+//! that its place is looked at.
 
 use super::{PositionCurve, filled};
 use crate::data::log::Log;
@@ -8,7 +9,8 @@ use crate::data::session::Timelines;
 use crate::rank::inputs::position_band;
 use crate::rank::lists::{position, user_logs};
 
-/// An item's appeal starts from the mean, with the weight of this many clicks; a band of places, from the band above.
+/// An item's appeal starts from the mean, with the weight of this many clicks; a band of places,
+/// from the band above.
 const PRIOR_CLICKS: f64 = 2.0;
 /// Rounds of estimating appeals and places in turn. Twice as many move no simulated curve by 0.01.
 const ROUNDS: usize = 30;
@@ -127,7 +129,8 @@ impl PositionClicks {
         clicked.sum::<f64>() - items.sum::<f64>()
     }
 
-    /// Whether the propensities are clearly not the chances of being looked at: they explain under half of what positions do.
+    /// Whether the propensities are clearly not the chances of being looked at: they explain under
+    /// half of what positions do.
     pub fn contradict_propensities(&self) -> bool {
         let by_place = |showing: &Showing| self.chances[showing.band];
         let given = self.likelihood(|showing| {
@@ -138,7 +141,8 @@ impl PositionClicks {
         given < ((self.likelihood(by_place) + flat) / 2.0).max(flat) - self.chances.len() as f64
     }
 
-    /// Whether items come at different places, so that a place's effect can be told from their appeal.
+    /// Whether items come at different places, so that a place's effect can be told from their
+    /// appeal.
     pub fn items_move(&self) -> bool {
         let mut sums = vec![[0.0; 3]; self.items];
         for showing in &self.showings {

@@ -17,7 +17,8 @@ pub(super) fn choose_position_bias(asked: Option<PositionBias>, log: &Log) -> Re
     let (positions, propensities) = (filled(&log.positions), filled(&log.propensities));
     let refuse =
         |why: Message| Err(Error::Usage(message!([position_bias], " cannot apply: ", why)));
-    // Where it can be learnt, the term leaves less of the old ranker in the scores than even true propensities do.
+    // Where it can be learnt, the term leaves less of the old ranker in the scores than even true
+    // propensities do.
     let has_term = || {
         position_feature(log).is_none()
             && PositionClicks::of(log).is_some_and(|clicks| clicks.items_move())

@@ -20,7 +20,8 @@ impl SecondStage {
     pub(in crate::rank) fn contributions(&self, profile: &Profile, item: Item) -> Contributions {
         let sides =
             [profile.baseline(), profile.facts(&[item], &profile.first_stage_scores(&[item]))[0]];
-        if let Some(score) = sides[1].cold_score() {
+        if sides[1].is_cold() {
+            let score = self.scores(profile, &[item])[0];
             return Contributions {
                 score,
                 trend: 0.0,

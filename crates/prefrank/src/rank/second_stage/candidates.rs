@@ -1,26 +1,30 @@
 //! Candidates from every source, and the list that they make.
 
+use std::cell::LazyCell;
+
 use super::SecondStage;
+use super::cold::Quantiles;
 use super::inputs::CandidateFacts;
 use super::profile::Profile;
 use crate::math::Item;
 use crate::retrieve::{Scope, TopK};
 
-/// The candidates of a list's first places, by source. They were set on the earlier periods of public logs.
+/// The candidates of a list's first places, by source. They were set on the earlier periods of
+/// public logs.
 pub(in crate::rank) const FIRST_STAGE_CANDIDATES: usize = 50;
 const OWN: usize = 50;
 const BY_USERS: usize = 25;
 const BY_SESSIONS: usize = 50;
 /// For each of the trends' orders.
 const TRENDING: [usize; 3] = [50, 25, 25];
-/// The places that they fill. Each later tier has this many times the candidates and places, so a longer
-/// list begins with the shorter one.
+/// The places that they fill. Each later tier has this many times the candidates and places, so a
+/// longer list begins with the shorter one.
 const PLACES: usize = 50;
 const TIER_GROWTH: usize = 4;
 
 impl Profile<'_> {
-    /// The candidates within `scope` from all but the first stage, in order; and whether a greater `depth`
-    /// would find more.
+    /// The candidates within `scope` from all but the first stage, in order; and whether a greater
+    /// `depth` would find more.
     pub(super) fn candidates(&self, depth: usize, scope: Scope) -> (Vec<Item>, bool) {
         let (trends, best, own) = (self.crowd.trends, &self.best, self.own.len());
         let allowed = |item: Item| scope.mask.is_none_or(|mask| mask.allows(item));
@@ -116,8 +120,12 @@ impl SecondStage {
 
     pub(in crate::rank) fn scores(&self, profile: &Profile, items: &[Item]) -> Vec<f32> {
         let facts = profile.facts(items, &profile.first_stage_scores(items));
-        let scores = self.log_odds(profile, facts.clone());
-        facts.iter().zip(scores).map(|(facts, score)| facts.cold_score().unwrap_or(score)).collect()
+        let mut scores = self.log_odds(profile, facts.clone());
+        let quantiles = LazyCell::new(|| Quantiles::new(self, profile));
+        for (score, facts) in scores.iter_mut().zip(&facts).filter(|(_, facts)| facts.is_cold()) {
+            *score = quantiles.matching(facts.first_stage);
+        }
+        scores
     }
 
     /// The `k` best items. `first_stage` gives its best so many, if the profile has one.

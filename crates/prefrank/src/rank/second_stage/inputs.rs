@@ -23,11 +23,9 @@ pub(super) struct CandidateFacts {
 }
 
 impl CandidateFacts {
-    /// The score of an item that only its attributes speak for. The networks meet too few such items to order them, and the first
-    /// stage's weights for them were chosen on items that validation hid.
-    pub fn cold_score(&self) -> Option<f32> {
-        (self.trend.users == 0 && self.own.events == 0.0 && self.first_stage != 0.0)
-            .then_some(self.first_stage)
+    /// Whether only its attributes speak for it.
+    pub fn is_cold(&self) -> bool {
+        self.trend.users == 0 && self.own.events == 0.0 && self.first_stage != 0.0
     }
 }
 
@@ -143,8 +141,9 @@ inputs! { |it, user|
     "pair_share_since_first" => it.own.visits / (it.own.first_visit + 1.0),
 }
 
-/// The place of the first stage's score. No input says whether there is one: the networks would then
-/// learn the few periods after the cut apart from the rest, and answer as if those always came again.
+/// The place of the first stage's score. No input says whether there is one: the networks would
+/// then learn the few periods after the cut apart from the rest, and answer as if those always came
+/// again.
 pub(super) const FIRST_STAGE_INPUT: usize = 0;
 
 impl Profile<'_> {
@@ -156,8 +155,8 @@ impl Profile<'_> {
         }
     }
 
-    /// Whether the first stage's score of an item is an input. Over a period a user's own items have better
-    /// ones, and it has learnt those by heart.
+    /// Whether the first stage's score of an item is an input. Over a period a user's own items
+    /// have better ones, and it has learnt those by heart.
     pub(super) fn reads_first_stage(&self, item: Item) -> bool {
         self.first_stage.as_ref().is_some_and(|first| {
             (self.task == Task::Next || self.unseen.allows(item)) && first.blend.describes(item)

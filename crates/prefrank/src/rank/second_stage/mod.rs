@@ -3,6 +3,7 @@
 
 mod attribution;
 mod candidates;
+mod cold;
 mod inputs;
 mod learn;
 mod neighbours;
@@ -27,7 +28,8 @@ use crate::store::{Reader, Writer};
 
 /// How many networks are averaged. Each holds out another share of the users.
 const NETWORKS: usize = 4;
-/// A second hidden layer, or more rounds, gained under 0.3% on the earlier periods of two logs of sessions.
+/// A second hidden layer, or more rounds, gained under 0.3% on the earlier periods of two logs of
+/// sessions.
 const NETWORK: NetworkRecipe = NetworkRecipe {
     stage: "the second stage",
     stream: "second stage network",
@@ -37,11 +39,12 @@ const NETWORK: NetworkRecipe = NetworkRecipe {
     max_rounds: 8,
     patience: 1,
 };
-/// In standard deviations. A user's own items are few among the candidates, so their inputs lie far out.
+/// In standard deviations. A user's own items are few among the candidates, so their inputs lie far
+/// out.
 const INPUT_LIMIT: f32 = 12.0;
 
-/// After a longer pause, a user's next event says little of their last. Five minutes did better than thirty,
-/// or a horizon, in a replay of the earlier period of a log of news.
+/// After a longer pause, a user's next event says little of their last. Five minutes did better
+/// than thirty, or a horizon, in a replay of the earlier period of a log of news.
 const LIVE_PAUSE: f32 = 300.0 * SECOND as f32;
 
 /// What a list is to foresee.
@@ -108,14 +111,8 @@ pub(crate) struct Ensemble {
 
 impl Ensemble {
     fn scores(&self, dense: &DenseInputs) -> Vec<f32> {
-        let (dense, activations) =
-            (self.scaling.apply(dense, INPUT_LIMIT), &mut Activations::default());
-        let mut scores = vec![0.0; dense.items];
-        for network in &self.networks {
-            let outputs = scores.iter_mut().zip(network.forward(&dense.values, activations));
-            outputs.for_each(|(score, output)| *score += output / NETWORKS as f32);
-        }
-        scores
+        let dense = self.scaling.apply(dense, INPUT_LIMIT);
+        Network::mean(&self.networks, &dense.values, dense.items, &mut Activations::default())
     }
 }
 

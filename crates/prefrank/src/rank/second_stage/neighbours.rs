@@ -22,8 +22,8 @@ const NEIGHBOURS: RangeInclusive<usize> = 64..=160;
 /// The latest events of a neighbour that count, and those to either side of where the two met.
 const NEIGHBOUR_EVENTS: usize = 64;
 const REACH: usize = 10;
-/// Transitions are counted from this many of the latest items, over so many occurrences of the last:
-/// for a period, and for the next event.
+/// Transitions are counted from this many of the latest items, over so many occurrences of the
+/// last: for a period, and for the next event.
 const TRANSITION_SOURCES: usize = 3;
 const TRANSITIONS: [usize; 2] = [200, 800];
 const TRANSITION_STEPS: usize = 4;
@@ -104,7 +104,8 @@ impl<'a> Crowd<'a> {
         both
     }
 
-    /// The user's latest items, each with the occurrences that are read and what each of those counts.
+    /// The user's latest items, each with the occurrences that are read and what each of those
+    /// counts.
     fn sources(
         self,
         own: &[OwnItem],
@@ -184,7 +185,8 @@ impl<'a> Crowd<'a> {
         scores
     }
 
-    /// How much each of the user's latest items has to do with `item`: the weight of its users who liked both.
+    /// How much each of the user's latest items has to do with `item`: the weight of its users who
+    /// liked both.
     pub fn shares(self, user: Option<User>, own: &[OwnItem], item: Item) -> Vec<(Item, f32)> {
         let likes = |other: &&Occurrence| {
             Some(other.user) != user

@@ -31,8 +31,8 @@ impl OwnItem {
     }
 }
 
-/// The items of `events`, the latest first, and the number of visits. Each takes the next of `slots`,
-/// which must be empty.
+/// The items of `events`, the latest first, and the number of visits. Each takes the next of
+/// `slots`, which must be empty.
 pub(super) fn own_items(
     events: &[Interaction],
     now: i64,

@@ -12,8 +12,8 @@ use crate::rank::live_blend::trend_change;
 use crate::retrieve::{ItemMask, Retriever};
 use crate::score::{Blend, Query, Subject};
 
-/// Only so many of a user's latest events are read, so that a list's cost has a bound: for their own
-/// items, and by the first stage.
+/// Only so many of a user's latest events are read, so that a list's cost has a bound: for their
+/// own items, and by the first stage.
 const OWN_EVENTS: usize = 1024;
 const FIRST_STAGE_EVENTS: usize = 100;
 /// First-stage scores count from their mean over this many trending items, which no filter changes.
@@ -42,7 +42,8 @@ impl<'a> FirstStageQuery<'a> {
         work(&Subject { history: latest.view(), added, ..*subject })
     }
 
-    /// The scores of a few items, with the trends of `live`. One that is newer than the model scores 0.
+    /// The scores of a few items, with the trends of `live`. One that is newer than the model
+    /// scores 0.
     pub fn scores(&self, items: &[Item], live: Option<&LiveInteractions>) -> Vec<f32> {
         let Self { blend, query } = self;
         let Some(live) = live else { return blend.query_scores(query, items) };
@@ -55,7 +56,8 @@ impl<'a> FirstStageQuery<'a> {
         items.iter().map(score).collect()
     }
 
-    /// The query that finds candidates, which are new to the subject, in one pass with others' queries.
+    /// The query that finds candidates, which are new to the subject, in one pass with others'
+    /// queries.
     pub fn for_unseen(&self, subject: &Subject) -> Query {
         let mut query = self.query.clone();
         let mut moved: Vec<Item> = subject
@@ -94,7 +96,8 @@ pub(in crate::rank) struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    /// Reads nothing of `interactions` that came after the moment of `trends`, which they must have.
+    /// Reads nothing of `interactions` that came after the moment of `trends`, which they must
+    /// have.
     pub fn new(
         (interactions, trends): (&'a Interactions, &'a Trends),
         subject: &Subject,
@@ -159,7 +162,8 @@ impl<'a> Profile<'a> {
         }
     }
 
-    /// The first stage's best so many among the new items that `mask` allows. `retriever` is its blend's.
+    /// The first stage's best so many among the new items that `mask` allows. `retriever` is its
+    /// blend's.
     pub fn first_stage_candidates(
         &self,
         retriever: &Retriever,

@@ -1,8 +1,8 @@
 //! Approximate search for large catalogues: an inverted file over the exact search's cells.
 //!
-//! A cell's estimate is the score of its centre, plus a share of what its radius could add. Cells are
-//! visited by falling estimate until none can better the list, so a longer list or a narrow filter
-//! searches further by itself.
+//! A cell's estimate is the score of its centre, plus a share of what its radius could add. Cells
+//! are visited by falling estimate until none can better the list, so a longer list or a narrow
+//! filter searches further by itself.
 
 mod file;
 mod kmeans;

@@ -87,7 +87,8 @@ impl QuantizedItems {
         self.lanes[cell.lanes.start + place / LANES * panel_lanes(&self.rescaling)].0[place % LANES]
     }
 
-    /// The `k` best allowed items for each query, once `search` has led their probes through the cells.
+    /// The `k` best allowed items for each query, once `search` has led their probes through the
+    /// cells.
     pub fn top(
         &self,
         blend: &Blend,

@@ -39,8 +39,8 @@ impl Rescaling {
         let sound = |value: f32| if value.is_normal() { value.clamp(1e-4, 1e4) } else { 1.0 };
         let squares: Vec<f32> =
             queries.iter().zip(&items).map(|(query, item)| query * item).collect();
-        // A factor that only a few new items have is missed by the sample. Left as it is, its part of
-        // the query would loosen every bound.
+        // A factor that only a few new items have is missed by the sample. Left as it is, its part
+        // of the query would loosen every bound.
         let known = squares.iter().filter(|square| square.is_normal());
         let usual = known.clone().sum::<f32>() / known.count() as f32;
         let size = |&square: &f32| if square.is_normal() { square } else { usual }.sqrt();

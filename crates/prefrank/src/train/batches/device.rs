@@ -16,7 +16,8 @@ use crate::train::recipe::{Embedding, Objective, Regularization};
 use crate::train::sample::{ExampleId, ExampleScorer};
 use crate::train::{Epoch, Learner, SeenItems};
 
-/// The device learns from one run of batches while the next is drawn. A run has at most this many...
+/// The device learns from one run of batches while the next is drawn. A run has at most this
+/// many...
 const RUN_BATCHES: usize = 32;
 /// ...and about this many numbers.
 const RUN_NUMBERS: usize = 4 << 20;

@@ -92,8 +92,8 @@ impl<'a> Encoder<'a> {
             && !(self.is_cosine() && matches!(self.embedding.encoding, Encoding::Graph { .. }))
     }
 
-    /// Adds the terms of an example's query to `summed`, and returns what a recurrent unit is to read for
-    /// it. A history holds only what came strictly before the positive.
+    /// Adds the terms of an example's query to `summed`, and returns what a recurrent unit is to
+    /// read for it. A history holds only what came strictly before the positive.
     pub fn query_terms(
         &self,
         example: &TrainingExample,
@@ -187,7 +187,8 @@ impl<'a> Encoder<'a> {
             (Encoding::Recency { decay, .. }, _) => QueryEncoder::Recent { decay },
             _ => QueryEncoder::User,
         };
-        // A row that no positive trained is noise: an item has its attributes instead, a user nothing.
+        // A row that no positive trained is noise: an item has its attributes instead, a user
+        // nothing.
         let by_history = self.embedding.encoding.reads_history();
         let mut queries = table
             .narrowed(if by_history { self.items.clone() } else { 0..self.items.start }, width)?;

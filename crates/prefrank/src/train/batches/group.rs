@@ -87,7 +87,8 @@ impl Workspace {
         std::mem::swap(gradient, &mut self.tape.gradient);
     }
 
-    /// Carries the gradient in every shared negative's score to it and to the first so many slots, which are the `queries`.
+    /// Carries the gradient in every shared negative's score to it and to the first so many slots,
+    /// which are the `queries`.
     fn add_shared_grads(
         &mut self,
         BatchContext { encoder, sampling, table, .. }: BatchContext,

@@ -90,8 +90,8 @@ impl GruBatch {
     }
 }
 
-/// The stretches of examples whose pasts are one history at rising lengths. Within one they differ so
-/// little that each example is read at least half of what it would be alone.
+/// The stretches of examples whose pasts are one history at rising lengths. Within one they differ
+/// so little that each example is read at least half of what it would be alone.
 fn runs(pasts: &[&[Interaction]]) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (at, past) in pasts.iter().enumerate().filter(|(_, past)| !past.is_empty()) {

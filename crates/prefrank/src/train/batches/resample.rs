@@ -1,5 +1,5 @@
-//! A softmax's gradient lies mostly on a few negatives. Drawing so many by their share leaves it the same on average, and spares
-//! two of a group's three matrix products.
+//! A softmax's gradient lies mostly on a few negatives. Drawing so many by their share leaves it
+//! the same on average, and spares two of a group's three matrix products.
 
 use rand::RngExt;
 
@@ -12,12 +12,14 @@ use crate::math::{LANES, Lane};
 pub(super) struct Resampler {
     /// Each example reads them from a later start.
     thresholds: Vec<f32>,
-    /// A negative with this share is sure to be drawn, and one that is drawn counts as at least this.
+    /// A negative with this share is sure to be drawn, and one that is drawn counts as at least
+    /// this.
     sure: f32,
 }
 
 impl Resampler {
-    /// Readies about `count` draws for each of a group's `examples`, whose scores take so many `lanes`.
+    /// Readies about `count` draws for each of a group's `examples`, whose scores take so many
+    /// `lanes`.
     pub fn begin_group(
         &mut self,
         count: usize,
@@ -32,7 +34,8 @@ impl Resampler {
         self.sure = sure;
     }
 
-    /// Writes over `drawn` the places of some of the first `shared` of `grads`, with gradients that have the same sum.
+    /// Writes over `drawn` the places of some of the first `shared` of `grads`, with gradients that
+    /// have the same sum.
     pub fn draw(
         &self,
         example: usize,

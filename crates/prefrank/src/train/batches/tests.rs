@@ -7,7 +7,8 @@ use crate::data::log::{Attribute, Columns, Log};
 use crate::settings::Settings;
 use crate::train::recipe::{Recipe, Resolved};
 
-/// The whole way from rows to the loss and back: sums, dropout, the unit, cosines and shared negatives.
+/// The whole way from rows to the loss and back: sums, dropout, the unit, cosines and shared
+/// negatives.
 #[test]
 fn the_gradient_of_every_row_agrees_with_finite_differences() {
     let column = |name: &str, values| vec![Attribute { name: name.into(), values }];

@@ -1,13 +1,13 @@
 //! BPR-MF on blocks of rows that stay in cache.
 //!
-//! Users are cut into bands and items into blocks, and a task owns one band and a pair of blocks.
-//! A run of bands is a zone. Each epoch shuffles the blocks anew into pairs, and the pairs into as many
-//! groups as there are zones. In round `r`, zone `z` meets group `z ^ r`: its bands meet the group's
-//! pairs in one order, and each hands every pair on to the next.
+//! Users are cut into bands and items into blocks, and a task owns one band and a pair of blocks. A
+//! run of bands is a zone. Each epoch shuffles the blocks anew into pairs, and the pairs into as
+//! many groups as there are zones. In round `r`, zone `z` meets group `z ^ r`: its bands meet the
+//! group's pairs in one order, and each hands every pair on to the next.
 //!
 //! That fixes the order in which any row is updated, however many threads work. It also lets the
-//! zones be cut into 2, 4, 8 or more shards that meet whole runs of groups for whole runs of rounds,
-//! which is how a cluster shares the work.
+//! zones be cut into 2, 4, 8 or more shards that meet whole runs of groups for whole runs of
+//! rounds, which is how a cluster shares the work.
 
 mod draw;
 mod grid;

@@ -29,7 +29,8 @@ impl LinkRows<'_> {
     }
 }
 
-/// What the links to each item are multiplied by, where an item's links depend on nothing but that and its own users' histories.
+/// What the links to each item are multiplied by, where an item's links depend on nothing but that
+/// and its own users' histories.
 pub(crate) fn dampers(interactions: &Interactions, counting: Counting) -> Option<Vec<f32>> {
     match counting {
         Counting::Walk { damping } => Some(powers(&interactions.popularity().counts, -damping)),

@@ -47,8 +47,8 @@ pub(super) fn events(interactions: &Interactions) -> Vec<u32> {
     counts
 }
 
-/// The counts of `events`, which lead away from an event at `time`. One at that same time is neither
-/// before nor after it, and counts midway between the two.
+/// The counts of `events`, which lead away from an event at `time`. One at that same time is
+/// neither before nor after it, and counts midway between the two.
 fn fading<'a>(
     time: i64,
     events: impl Iterator<Item = &'a Interaction>,

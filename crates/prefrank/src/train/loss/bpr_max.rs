@@ -31,7 +31,8 @@ pub(super) fn grads<S: Simd>(
     LossGrad { loss: reg * squares - wins.ln(), positive: -steepness.reduce_sum() / total / wins }
 }
 
-/// Each score (0 if masked), its weight before normalising, and its chance of losing to the positive.
+/// Each score (0 if masked), its weight before normalising, and its chance of losing to the
+/// positive.
 #[inline(always)]
 fn terms<S: Simd>(simd: S, lane: &Lane, positive: f32, highest: f32) -> [f32x16<S>; 3] {
     let score = f32x16::load_array(simd, lane.0);

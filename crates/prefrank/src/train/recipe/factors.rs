@@ -1,5 +1,5 @@
-//! The defaults of factors that learn by a loss. Unless a comment says otherwise, they come from the
-//! best trials on Gowalla, or for histories on Beauty, and are scaled to the log's size.
+//! The defaults of factors that learn by a loss. Unless a comment says otherwise, they come from
+//! the best trials on Gowalla, or for histories on Beauty, and are scaled to the log's size.
 
 use super::objective::ObjectiveDefaults;
 use super::resolve::{Resolver, take};

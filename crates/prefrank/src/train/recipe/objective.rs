@@ -1,5 +1,5 @@
-//! The defaults of losses and negatives. A named loss has the form of its paper; 256 shared negatives
-//! fill the matrix products of a group of 256 examples.
+//! The defaults of losses and negatives. A named loss has the form of its paper; 256 shared
+//! negatives fill the matrix products of a group of 256 examples.
 
 use super::resolve::{Resolver, take};
 use crate::settings::{Loss, ModelKind, Negatives, Sampler};
@@ -45,7 +45,8 @@ impl Resolver<'_> {
                 )
             }
         };
-        // What was liked less is still what came next, and no negative for a scorer that foresees that.
+        // What was liked less is still what came next, and no negative for a scorer that foresees
+        // that.
         let follows_order = matches!(self.used.model, Some(ModelKind::Recency | ModelKind::Gru));
         let usual = Negatives::from(defaults.sampler);
         let negatives = take!(

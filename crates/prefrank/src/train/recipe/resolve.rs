@@ -150,7 +150,8 @@ impl Resolver<'_> {
             }
             ModelKind::Ease => Counting::Ease { reg: take!(self.reg, 200.0) },
         };
-        // 200 links an item are those of the best walk on Gowalla. EASE also needs its negative ones.
+        // 200 links an item are those of the best walk on Gowalla. EASE also needs its negative
+        // ones.
         let neighbours = take!(self.neighbours, if model == ModelKind::Ease { 500 } else { 200 });
         Ok(Recipe::Counts { neighbours, counting })
     }

@@ -34,7 +34,8 @@ impl FactorOrders {
         Self { orders, deviations }
     }
 
-    /// Picks a factor by `|query| · deviation`, then a geometric rank from the end that the query favours.
+    /// Picks a factor by `|query| · deviation`, then a geometric rank from the end that the query
+    /// favours.
     pub fn draw(&self, query: &[f32], stream: &mut Stream) -> Item {
         let weights =
             || query.iter().zip(&self.deviations).map(|(value, deviation)| value.abs() * deviation);

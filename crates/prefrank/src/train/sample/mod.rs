@@ -24,8 +24,8 @@ use adaptive::FactorOrders;
 /// After this many seen items in a row a draw is given up: the user may have seen them all.
 const MAX_REDRAWS: usize = 32;
 
-/// A group's hardest negatives come from one run of this many items, whose rows stay in cache. Items
-/// are numbered by a hash, so each draw is still uniform.
+/// A group's hardest negatives come from one run of this many items, whose rows stay in cache.
+/// Items are numbered by a hash, so each draw is still uniform.
 const POOL: usize = 1024;
 
 /// A scorer, as seen from one example.

@@ -54,7 +54,8 @@ impl<'a> Positives<'a> {
         }
     }
 
-    /// Where the order of events is learnt, a view is an example apart from the purchase that follows it.
+    /// Where the order of events is learnt, a view is an example apart from the purchase that
+    /// follows it.
     pub fn event_by_event(self) -> Self {
         Self { sessions: self.sessions.filter(|_| self.events.is_none()), ..self }
     }
@@ -129,7 +130,8 @@ impl<'a> Positives<'a> {
                 };
                 match self.events {
                     Some(events) => {
-                        // An item that follows itself, as a purchase does its view, teaches nothing of order.
+                        // An item that follows itself, as a purchase does its view, teaches nothing
+                        // of order.
                         let mut last = None;
                         for event in events.row(user.at()) {
                             visit(if last.replace(event.item) == Some(event.item) {

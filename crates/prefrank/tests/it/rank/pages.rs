@@ -47,7 +47,8 @@ pub fn quickest() -> Settings {
 /// How pages become a log: each to another stranger, a minute after the last.
 #[derive(Clone, Copy)]
 pub struct Visitors {
-    /// The chance of looking at a place is its number to the minus this. With 0, the log has no positions.
+    /// The chance of looking at a place is its number to the minus this. With 0, the log has no
+    /// positions.
     pub bias: f32,
     pub booked: f32,
     pub context: &'static str,

@@ -16,7 +16,8 @@ fn words(item: usize) -> [String; 3] {
     ]
 }
 
-/// Queries are two words of one of the page's items, and `spell` spells them. No pair of words is both `known` and not.
+/// Queries are two words of one of the page's items, and `spell` spells them. No pair of words is
+/// both `known` and not.
 fn searches(
     pages: std::ops::Range<usize>,
     known: bool,
@@ -80,7 +81,8 @@ fn spelt(vector: &[f32]) -> String {
     vector.iter().map(f32::to_string).collect::<Vec<_>>().join("|")
 }
 
-/// Pages of the items from `first` on, which appeal by their vectors' products with one direction, or with each page's own.
+/// Pages of the items from `first` on, which appeal by their vectors' products with one direction,
+/// or with each page's own.
 fn by_vectors(
     pages: std::ops::Range<usize>,
     first: usize,

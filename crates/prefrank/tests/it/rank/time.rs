@@ -1,6 +1,6 @@
 //! What is happening now, and what an update learns.
 
-use prefrank::{Fit, Model, Silent, Update};
+use prefrank::{Fit, Model, ModelView, Overlay, Silent, Update};
 
 use super::pages::*;
 
@@ -47,7 +47,26 @@ fn items_that_the_model_never_saw_are_ranked_by_their_earlier_rows() {
     );
 }
 
-/// A day is 500 pages. From the 14th on, items' appeals and each party's tastes turn into others within three days.
+#[test]
+fn stored_rows_count_as_the_files_earlier_rows_do() {
+    let mut overlay = Overlay::new(fit(&stories(0..2000)).into());
+    stories(2000..2300).chunks(7).for_each(|pages| overlay.add(&Visitors::PLAIN.log(pages)));
+    let [page, all] =
+        [stories(2300..2301), stories(2000..2301)].map(|pages| Visitors::PLAIN.log(&pages));
+    let last = |view: ModelView, log| {
+        let ranked = view.rank(log, &Default::default(), &Default::default()).unwrap();
+        ranked.lists.last().unwrap().entries.iter().map(|entry| entry.score).collect::<Vec<_>>()
+    };
+    let from_file = last(overlay.model().into(), &all);
+    let gap = |scores: Vec<f32>| {
+        scores.iter().zip(&from_file).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+    };
+    assert!(gap(last((&overlay).into(), &page)) < 1e-3);
+    assert!(gap(last(overlay.model().into(), &page)) > 0.1);
+}
+
+/// A day is 500 pages. From the 14th on, items' appeals and each party's tastes turn into others
+/// within three days.
 fn drifting(days: std::ops::Range<usize>) -> Vec<Page> {
     let page = |number: usize| {
         let turn =

@@ -11,7 +11,8 @@ use super::{changed, figure, with_position_feature};
 const VISITORS: Visitors = Visitors { bias: 1.0, ..Visitors::PLAIN };
 const DCG: &str = "list_weighted_dcg@20";
 
-/// The old ranker sorts by something that visitors ignore, and by chance as much as `shuffled` says.
+/// The old ranker sorts by something that visitors ignore, and by chance as much as `shuffled`
+/// says.
 fn log(pages: std::ops::Range<usize>, items: usize, shuffled: f32) -> Log {
     let page = |number: usize| {
         let mut items = ten_of(items, number);

@@ -1,4 +1,5 @@
-//! The actions that have come since a model's interactions, and what everyone's lists take from them.
+//! The actions that have come since a model's interactions, and what everyone's lists take from
+//! them.
 //!
 //! New users and items are numbered after the model's.
 
@@ -14,8 +15,8 @@ use super::{Action, Interaction, Interactions, Occurrence, Trends};
 use crate::math::{Item, User};
 use counts::LiveCounts;
 
-/// A late or undoing action is settled against so many of its user's live ones for the trends, so that
-/// no account can make each of its events cost more than the last.
+/// A late or undoing action is settled against so many of its user's live ones for the trends, so
+/// that no account can make each of its events cost more than the last.
 const SETTLED_ACTIONS: usize = 1024;
 
 #[derive(Clone, Debug)]
@@ -38,7 +39,8 @@ pub(crate) struct LiveInteractions {
 #[derive(Clone, Debug, Default)]
 struct LiveUser {
     actions: Vec<Action>,
-    /// The held positives and then the live ones, for others to find neighbours in. Only with trends.
+    /// The held positives and then the live ones, for others to find neighbours in. Only with
+    /// trends.
     positives: Vec<Interaction>,
     is_erased: bool,
 }

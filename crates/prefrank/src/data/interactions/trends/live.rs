@@ -1,9 +1,10 @@
 //! Trends that follow positives one by one, at the pace of those that the model holds.
 //!
-//! An item's sums fade only when they are read. Each positive makes every other item's shares a little
-//! smaller, and working all of them out again would cost a pass over the catalogue. So the leading and the
-//! lately liked items are worked out often, and the rest seldom. Both happen at fixed counts of actions, so
-//! the result does not depend on how those were batched, and replicas agree.
+//! An item's sums fade only when they are read. Each positive makes every other item's shares a
+//! little smaller, and working all of them out again would cost a pass over the catalogue. So the
+//! leading and the lately liked items are worked out often, and the rest seldom. Both happen at
+//! fixed counts of actions, so the result does not depend on how those were batched, and replicas
+//! agree.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -98,8 +99,9 @@ impl LiveTrends {
         self.trends.is_moved.push(false);
     }
 
-    /// Counts a positive at `time` among all, which fades the others; unless it follows the same user's
-    /// `last` vote for the item at once. One account could otherwise fade all items but its own.
+    /// Counts a positive at `time` among all, which fades the others; unless it follows the same
+    /// user's `last` vote for the item at once. One account could otherwise fade all items but its
+    /// own.
     pub fn add_positive(&mut self, time: i64, last: Option<&Vote>) {
         self.trends.latest = self.trends.latest.max(time);
         let age = last.map(|vote| (self.positives() - vote.ranks.end) as f32);
@@ -114,8 +116,8 @@ impl LiveTrends {
         self.baseline.totals.iter_mut().zip(self.fading).for_each(|(total, left)| *total *= left);
     }
 
-    /// The vote of a positive at `time`, by a user with these `events`. `is_newest` says that it is the
-    /// one that was just added.
+    /// The vote of a positive at `time`, by a user with these `events`. `is_newest` says that it is
+    /// the one that was just added.
     pub fn vote(&self, time: i64, events: &[Interaction], is_newest: bool) -> Vote {
         let (all, Trends { present, horizon, .. }) = (self.positives(), &self.trends);
         let ranks = match is_newest && time >= self.trends.latest {
@@ -130,7 +132,8 @@ impl LiveTrends {
         Vote { ranks, user_weight: user_weight(events, *present, *horizon), is_newcomers }
     }
 
-    /// The vote that the model's trends count for a positive at `time`, among its user's held `events`.
+    /// The vote that the model's trends count for a positive at `time`, among its user's held
+    /// `events`.
     pub fn held_vote(&self, time: i64, events: &[Interaction]) -> Vote {
         let (held, vote) =
             (self.held.trends().expect("it had them"), self.vote(time, events, false));

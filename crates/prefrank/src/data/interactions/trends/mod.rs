@@ -1,8 +1,8 @@
 //! What is popular at a moment, from the positives up to it and no others.
 //!
-//! A positive fades by the number of positives that came after it, not by the clock. A night, a holiday
-//! or a stray time then fades nothing, and a share means the same at any traffic. Each user counts once
-//! for an item, at their latest event, so no one account can make it trend.
+//! A positive fades by the number of positives that came after it, not by the clock. A night, a
+//! holiday or a stray time then fades nothing, and a share means the same at any traffic. Each user
+//! counts once for an item, at their latest event, so no one account can make it trend.
 
 mod live;
 mod orders;
@@ -20,8 +20,8 @@ const MIXTURE: [f32; 6] = [0.2, 0.2, 0.2, 0.2, 0.1, 0.1];
 const SHARE_HALF_LIVES: [usize; 8] = [0, 1, 2, 3, 4, 5, 2, 3];
 /// Ages are cut into bins that grow by this factor, so that a decay is looked up.
 const BIN_GROWTH: f32 = 1.06;
-/// The present is this many positives before the last, or a hundredth of all, which a few late times
-/// cannot move.
+/// The present is this many positives before the last, or a hundredth of all, which a few late
+/// times cannot move.
 const PRESENT_RANK: usize = 20;
 
 #[derive(Clone, Debug)]
@@ -36,8 +36,8 @@ pub(crate) struct Trends {
     pub lengths: Vec<u32>,
     /// The trend of the item that leads.
     pub best: ItemTrend,
-    /// The liked items from the top. Those that have moved since are passed over there, and are in orders of
-    /// their own.
+    /// The liked items from the top. Those that have moved since are passed over there, and are in
+    /// orders of their own.
     orders: [Vec<Item>; 3],
     is_moved: Vec<bool>,
     moved: [Vec<Item>; 3],
@@ -204,7 +204,8 @@ fn user_weight(events: &[Interaction], present: i64, horizon: f32) -> f32 {
     (1.0 + (events.len() - earlier) as f32).sqrt().recip()
 }
 
-/// Bins of time, the latest first: where each starts, and what a positive in it counts at each half-life.
+/// Bins of time, the latest first: where each starts, and what a positive in it counts at each
+/// half-life.
 fn decays(times: &[i64], pace: f32) -> Vec<(i64, [f32; 6])> {
     let (mut bins, mut younger) = (Vec::new(), 0);
     while younger < times.len() {

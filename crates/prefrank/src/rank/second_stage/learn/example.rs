@@ -10,8 +10,9 @@ use crate::rank::second_stage::{INPUT_LIMIT, Segment};
 pub(super) const CUT: usize = 10;
 /// No list counts as more than this many hits.
 const MOST_HITS: f32 = 4.0;
-/// A hit weighs by its chance to this power, so that those which nothing foresaw do not drown the top of the list: generalized cross
-/// entropy (Zhang and Sabuncu 2018). From 0.25 to 0.35 gained about 0.5% on the earlier periods of public logs.
+/// A hit weighs by its chance to this power, so that those which nothing foresaw do not drown the
+/// top of the list: generalized cross entropy (Zhang and Sabuncu 2018). From 0.25 to 0.35 gained
+/// about 0.5% on the earlier periods of public logs.
 const FOCUS: f32 = 0.25;
 
 #[derive(Clone, Copy)]
@@ -23,8 +24,8 @@ pub(super) struct CandidateLabel {
     pub first_stage_score: f32,
 }
 
-/// A subject's candidates at a past moment. It is learnt twice over, as a list with seen items and as
-/// one without, so that one network serves both.
+/// A subject's candidates at a past moment. It is learnt twice over, as a list with seen items and
+/// as one without, so that one network serves both.
 pub(super) struct PastList {
     /// A hash of the user.
     pub user: u64,
@@ -89,7 +90,8 @@ impl PastList {
         self.columns = scaling.kept().iter().map(scaled).collect();
     }
 
-    /// NDCG of the list in the order of `scores`, with seen items and without; `None` where nothing was wanted.
+    /// NDCG of the list in the order of `scores`, with seen items and without; `None` where nothing
+    /// was wanted.
     pub fn ndcg(&self, scores: &[f32]) -> [Option<f64>; 2] {
         let mut order: Vec<usize> =
             (0..scores.len()).filter(|&at| scores[at] > f32::NEG_INFINITY).collect();
@@ -104,8 +106,8 @@ impl PastList {
         })
     }
 
-    /// Calls `each` with every candidate's place, its chance, the weight of a hit, and the sum of the hits' chances to the [`FOCUS`]:
-    /// once among all candidates, and once among the unseen.
+    /// Calls `each` with every candidate's place, its chance, the weight of a hit, and the sum of
+    /// the hits' chances to the [`FOCUS`]: once among all candidates, and once among the unseen.
     fn softmax(&self, outputs: &[f32], mut each: impl FnMut(usize, f32, f32, f32)) {
         let best = outputs.iter().copied().fold(f32::MIN, f32::max);
         let odds: Vec<f32> =

@@ -12,8 +12,8 @@ use crate::rank::second_stage::{Ensemble, NETWORKS, Route, Segment};
 const LEAST_LISTS: usize = 30;
 /// One user's lists are alike, so errors are of sums over this many groups of users.
 const GROUPS: usize = 64;
-/// In standard errors. It is low because the contest is uneven: one network of the ensemble meets a blend
-/// whose weights were fitted on these very lists.
+/// In standard errors. It is low because the contest is uneven: one network of the ensemble meets a
+/// blend whose weights were fitted on these very lists.
 const LEAST_LEAD: f64 = 0.5;
 /// The inputs that are named, from so many lists.
 const WEIGHTIEST: usize = 8;
@@ -23,8 +23,8 @@ const WEIGHING_LISTS: usize = 200;
 type ListFigures = [Option<f64>; 2];
 
 impl Ensemble {
-    /// The outputs of the network that held the list out, after `change` has had each scaled input with its
-    /// column, mean and factor.
+    /// The outputs of the network that held the list out, after `change` has had each scaled input
+    /// with its column, mean and factor.
     fn held_out(
         &self,
         list: &PastList,
@@ -41,9 +41,9 @@ impl Ensemble {
             .to_vec()
     }
 
-    /// The segment's route, which serves the lists that it beats the first stage on. Those with seen items
-    /// are judged apart only if
-    /// `repeats_matter`. The first stage's score stays an input only if it helps, or is `needed`.
+    /// The segment's route, which serves the lists that it beats the first stage on. Those with
+    /// seen items are judged apart only if `repeats_matter`. The first stage's score stays an input
+    /// only if it helps, or is `needed`.
     pub(super) fn judge(
         &self,
         lists: &PastLists,

@@ -1,4 +1,5 @@
-//! Fitting the second stage as it will be asked: lists at many past moments, strangers' and repeats too.
+//! Fitting the second stage as it will be asked: lists at many past moments, strangers' and repeats
+//! too.
 
 mod example;
 mod judge;
@@ -23,8 +24,9 @@ use std::iter::repeat;
 /// The lists for a period and for the next event: where users return, and where they come once.
 /// Half as many lost up to 2% on the earlier periods of public logs.
 const LISTS: [[usize; 2]; 2] = [[16_000, 4000], [1500, 16_000]];
-/// The least share of a period's lists from after the cut, where the first stage is an input. The rest show
-/// other weeks and seasons. The next event depends little on those, so all of its lists are from there.
+/// The least share of a period's lists from after the cut, where the first stage is an input. The
+/// rest show other weeks and seasons. The next event depends little on those, so all of its lists
+/// are from there.
 const LEAST_AFTER_CUT: f32 = 1.0 / 3.0;
 /// Fewer lists than this are not learnt from.
 const LEAST_LISTS: usize = 300;
@@ -77,7 +79,8 @@ impl SecondStageTrainer<'_> {
                 .iter()
                 .filter(|&&segment| !(self.come_once && segment == Segment::Returning))
             {
-                // Networks that never saw a list without the first stage cannot be asked without it.
+                // Networks that never saw a list without the first stage cannot be asked without
+                // it.
                 let needed = self.needs_first_stage || self.periods.is_none();
                 let Some(route) = ensemble.judge(&lists, segment, self.repeats_matter, needed)
                 else {

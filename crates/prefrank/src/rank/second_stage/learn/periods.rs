@@ -4,16 +4,19 @@ use crate::data::interactions::{Interactions, SECOND};
 
 /// Moments lie within the latest so many tenths of the positives; older ones are another site's.
 const LATEST_TENTHS: usize = 7;
-/// That part is cut into at least this many periods, even if they are then shorter than the horizon.
+/// That part is cut into at least this many periods, even if they are then shorter than the
+/// horizon.
 const LEAST_PERIODS: i64 = 4;
 /// With fewer periods than this, they overlap by half.
 const FEW_PERIODS: i64 = 12;
 /// The most moments from the cut on, and before it.
 const MOMENTS: [usize; 2] = [16, 32];
-/// Each moment is a pass over the positives, so a large log gets fewer: about this many reads in all.
+/// Each moment is a pass over the positives, so a large log gets fewer: about this many reads in
+/// all.
 const READS: usize = 200_000_000;
 
-/// Periods that end where the log does, so that each starts at the hour and weekday that the next will.
+/// Periods that end where the log does, so that each starts at the hour and weekday that the next
+/// will.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Periods {
     end: i64,

@@ -15,7 +15,8 @@ use crate::rank::second_stage::{FIRST_STAGE_CANDIDATES, FirstStageQuery, Profile
 use crate::retrieve::{Retriever, Scope};
 use crate::score::{Scorer, Subject};
 
-/// A live session is learnt up to this many periods after the trends' moment, since updates come late.
+/// A live session is learnt up to this many periods after the trends' moment, since updates come
+/// late.
 const LIVE_PERIODS: i64 = 8;
 /// The most events of one user that are foreseen from one moment, so that no robot is learnt.
 const NEXT_EVENTS: usize = 50;

@@ -1,0 +1,66 @@
+//! Items' counts as they move on with the rows that a ranker lacks.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+
+use super::faded::{Counts, FadedCounts};
+use super::timelines::{ItemTimelines, Lately};
+use crate::data::log::Log;
+use crate::math::hash;
+use crate::rank::Ranker;
+use crate::rank::inputs::EncodedLog;
+use crate::rank::lists::UserLog;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LiveTraffic {
+    /// By the hash of the item's id. They include what the ranker holds.
+    items: HashMap<u64, FadedCounts>,
+    lists: u64,
+    /// Tells whether a shown row goes on with the list of the one before.
+    last_list: u64,
+}
+
+impl LiveTraffic {
+    /// Counts the rows of `log` in their order.
+    pub fn add(&mut self, ranker: &Ranker, log: &Log) {
+        let (schema, held) = (&ranker.header.schema, &ranker.memory.items);
+        let Some(traffic) = schema.traffic else { return };
+        for row in (0..log.len()).filter(|&row| !log.is_action(row) || log.is_positive(row)) {
+            let liked = log.is_positive(row);
+            if !liked {
+                let of = [&log.lists, &log.sessions]
+                    .map(|ids| ids.as_ref().and_then(|ids| ids.get(row)));
+                let list = FixedState::default().hash_one((log.users.get(row), of));
+                self.lists += u64::from(std::mem::replace(&mut self.last_list, list) != list);
+            }
+            let item = hash(log.items.ids().text(log.items.codes()[row]));
+            let counts = self.items.entry(item).or_insert_with(|| held.counts(item, traffic.pace));
+            counts.fade(held.lists() + self.lists, traffic.pace);
+            let top_grades = u32::from(liked && log.grade(row) >= schema.top_grade);
+            counts.add(Counts { shown: u32::from(!liked), liked: u32::from(liked), top_grades });
+        }
+    }
+
+    /// Gives the present counts to the lists that follow all that is `held`.
+    pub(in crate::rank) fn replace(
+        &self,
+        lately: &mut Lately,
+        held: &ItemTimelines,
+        encoded: &EncodedLog,
+        user_logs: &[UserLog],
+    ) {
+        let Some(traffic) = encoded.schema.traffic.filter(|_| !self.items.is_empty()) else {
+            return;
+        };
+        let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
+        for shown in lists.filter(|list| list.time > held.end()).flat_map(|list| &list.items) {
+            let item = encoded.item_keys[shown.item as usize];
+            let mut counts =
+                self.items.get(&item).copied().unwrap_or_else(|| held.counts(item, traffic.pace));
+            counts.fade(held.lists() + self.lists, traffic.pace);
+            lately.set(shown.first_row, counts);
+        }
+    }
+}
