@@ -4,7 +4,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Col, Mat};
 use serde::{Deserialize, Serialize};
 
-const INPUTS: usize = 4;
+const INPUTS: usize = 5;
 
 /// The pairwise loss fixes only differences within a list, so an item enters by its share of the
 /// list's softmax. The chance rises with the score, and averages over the positions logged.
@@ -15,8 +15,9 @@ pub(super) struct Calibration {
     usual_length: f64,
 }
 
+/// A model of format 1 lacks the last.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct PlattWeights([f64; INPUTS]);
+struct PlattWeights(Vec<f64>);
 
 impl Calibration {
     /// Takes the scores of lists that the scorer did not learn from, and which items were clicked.
@@ -28,11 +29,13 @@ impl Calibration {
         };
         let mut rows: Vec<([f64; INPUTS], bool)> = lists.iter().flat_map(rows).collect();
         let mut weights = PlattWeights::regress(&rows);
-        if weights.0[0] < 0.0 {
-            // Scores that did not hold up must not turn the chances upside down.
-            rows.iter_mut().for_each(|(inputs, _)| inputs[0] = 0.0);
-            weights = PlattWeights::regress(&rows);
-        }
+        // Scores that did not hold up must not turn the chances upside down, on either side of 0.
+for input in [INPUTS - 1, 0] {
+    if weights.0[0] + weights.0[INPUTS - 1].min(0.0) < 0.0 {
+        rows.iter_mut().for_each(|(inputs, _)| inputs[input] = 0.0);
+        weights = PlattWeights::regress(&rows);
+    }
+}
         Self { weights, usual_length }
     }
 
@@ -45,9 +48,9 @@ impl Calibration {
 impl PlattWeights {
     /// Logistic regression by Newton's method, with a unit Gaussian prior.
     fn regress(rows: &[([f64; INPUTS], bool)]) -> Self {
-        let mut fitted = Self([0.0; INPUTS]);
+        let mut fitted = Self(vec![0.0; INPUTS]);
         for _ in 0..20 {
-            let (mut gradient, mut hessian) = (fitted.0, [[0.0; INPUTS]; INPUTS]);
+            let (mut gradient, mut hessian) = (fitted.0.clone(), [[0.0; INPUTS]; INPUTS]);
             for (inputs, clicked) in rows {
                 let chance = fitted.chance(inputs);
                 for (at, input) in inputs.iter().enumerate() {
@@ -80,8 +83,9 @@ impl PlattWeights {
     }
 }
 
-/// For each item: its score against the rest's, a constant, the list's length, and how far the
-/// list's best items stand out.
+/// For each item: its score against the rest's, a constant, the list's length, how far the list's
+/// best items stand out, and the first again where it is below 0. High scores also stand for high
+/// grades, so clicks rise more slowly there.
 fn inputs(scores: &[f32], usual_length: f64) -> Vec<[f64; INPUTS]> {
     // The rest keeps this share of the whole list, so that it is never empty.
     const KEPT: f64 = 0.02;
@@ -92,5 +96,6 @@ fn inputs(scores: &[f32], usual_length: f64) -> Vec<[f64; INPUTS]> {
     let rest =
         |score: f64| ((1.0 + KEPT) * total - (score - top).exp()) / ((1.0 + KEPT) * count - 1.0);
     let (length, spread) = ((count / usual_length).ln(), spread.ln_1p());
-    scores().map(|score| [score - top - rest(score).ln(), 1.0, length, spread]).collect()
+    let leads = scores().map(|score| score - top - rest(score).ln());
+leads.map(|lead| [lead, 1.0, length, spread, lead.min(0.0)]).collect()
 }

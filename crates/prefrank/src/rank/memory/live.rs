@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use foldhash::fast::FixedState;
 
 use super::faded::{Counts, FadedCounts};
@@ -17,9 +17,10 @@ use crate::rank::lists::UserLog;
 pub(crate) struct LiveTraffic {
     /// By the hash of the item's id. They include what the ranker holds.
     items: HashMap<u64, FadedCounts>,
-    lists: u64,
-    /// Tells whether a shown row goes on with the list of the one before.
-    last_list: u64,
+    /// The hashes of the lists. A list's rows come together, and a later click only names it.
+lists: HashSet<u64>,
+/// The latest list, and its items so far.
+last_list: (u64, HashSet<u64>),
 }
 
 impl LiveTraffic {
@@ -28,18 +29,18 @@ impl LiveTraffic {
         let (schema, held) = (&ranker.header.schema, &ranker.memory.items);
         let Some(traffic) = schema.traffic else { return };
         for row in (0..log.len()).filter(|&row| !log.is_action(row) || log.is_positive(row)) {
-            let liked = log.is_positive(row);
-            if !liked {
-                let of = [&log.lists, &log.sessions]
-                    .map(|ids| ids.as_ref().and_then(|ids| ids.get(row)));
-                let list = FixedState::default().hash_one((log.users.get(row), of));
-                self.lists += u64::from(std::mem::replace(&mut self.last_list, list) != list);
-            }
-            let item = hash(log.items.ids().text(log.items.codes()[row]));
-            let counts = self.items.entry(item).or_insert_with(|| held.counts(item, traffic.pace));
-            counts.fade(held.lists() + self.lists, traffic.pace);
+            let (liked, item) = (log.is_positive(row), hash(log.items.ids().text(log.items.codes()[row])));
+let [list, session] = [&log.lists, &log.sessions].map(|ids| ids.as_ref()?.get(row));
+let key = FixedState::default().hash_one((log.users.get(row), list.or(session)));
+let is_listed = list.is_some() || !liked;
+if is_listed && self.lists.insert(key) {
+    self.last_list = (key, HashSet::default());
+}
+let is_first = is_listed && self.last_list.0 == key && self.last_list.1.insert(item);
+let counts = self.items.entry(item).or_insert_with(|| held.counts(item, traffic.pace));
+            counts.fade(held.lists() + self.lists.len() as u64, traffic.pace);
             let top_grades = u32::from(liked && log.grade(row) >= schema.top_grade);
-            counts.add(Counts { shown: u32::from(!liked), liked: u32::from(liked), top_grades });
+            counts.add(Counts { shown: u32::from(is_first || !liked), liked: u32::from(liked), top_grades });
         }
     }
 
@@ -59,7 +60,7 @@ impl LiveTraffic {
             let item = encoded.item_keys[shown.item as usize];
             let mut counts =
                 self.items.get(&item).copied().unwrap_or_else(|| held.counts(item, traffic.pace));
-            counts.fade(held.lists() + self.lists, traffic.pace);
+            counts.fade(held.lists() + self.lists.len() as u64, traffic.pace);
             lately.set(shown.first_row, counts);
         }
     }
