@@ -225,11 +225,13 @@ def against_update(data: str, options: argparse.Namespace) -> Iterator[Line]:
             for event in test[first - size : first]:
                 seen[event["user"]].add(event["item"])
             wanted = [it for it in test[first : first + size] if it["item"] not in seen[it["user"]]]
-            live = {user: Client(address).recommend(user) for user in {it["user"] for it in wanted}}
+            ask = partial(Client(address).recommend, time=test[first - 1]["time"])
+            live = {user: ask(user) for user in {it["user"] for it in wanted}}
             users.write_text("".join(f"{user}\n" for user in ["user", *live]))
             prefrank("update", model, events, "-o", updated)
             whole = defaultdict(list)
-            for row in prefrank("recommend", updated, "--users", users).rows() if live else ():
+            asked = "--users", users, "--time", test[first - 1]["time"]
+            for row in prefrank("recommend", updated, *asked).rows() if live else ():
                 whole[row["user"]].append(row["item"])
             for lists, own in zip((live, whole), gains, strict=True):
                 own += [gain(lists[event["user"]], event["item"]) for event in wanted]

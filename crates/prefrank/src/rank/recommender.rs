@@ -162,8 +162,8 @@ impl<'a> Recommender<'a> {
     }
 
     fn route(&self, subject: &Subject) -> Option<&'a Route> {
-        self.second_stage
-            .and_then(|(stage, trends)| stage.route(subject, self.include_seen, trends))
+        let ((stage, trends), are_live) = (self.second_stage?, self.live.is_some_and(|live| live.latest.is_some()));
+stage.route(subject, self.include_seen, (trends, are_live))
     }
 
     fn first_stage(&self, subject: &Subject) -> Option<FirstStageQuery<'a>> {

@@ -63,7 +63,7 @@ pub(crate) enum Task {
 pub(crate) enum Segment {
     Strangers,
     Returning,
-    /// Those with recent events that the model does not hold.
+    /// Those who are in a session.
     Live,
 }
 
@@ -118,7 +118,7 @@ impl Ensemble {
 
 impl SecondStage {
     /// The route of a subject's list, unless the first stage makes it.
-    pub fn route(&self, subject: &Subject, include_seen: bool, trends: &Trends) -> Option<&Route> {
+    pub fn route(&self, subject: &Subject, include_seen: bool, (trends, are_live): (&Trends, bool)) -> Option<&Route> {
         let of = |segment| {
             self.routes
                 .iter()
@@ -128,10 +128,10 @@ impl SecondStage {
             return of(Segment::Strangers);
         }
         let now = subject.time.unwrap_or(trends.present);
-        let is_live = subject
-            .added
-            .last()
-            .into_iter()
+        // A saved model may be asked long after its last event, so that is no session unless the
+// moment is known.
+let held = subject.history.events.and_then(<[_]>::last).filter(|_| are_live || subject.time.is_some());
+let is_live = held.into_iter().chain(subject.added.last())
             .chain(subject.added_new.last())
             .any(|last| now.saturating_sub(last.time) as f32 <= trends.horizon.min(LIVE_PAUSE));
         of(Segment::Live).filter(|_| is_live).or_else(|| of(Segment::Returning))
