@@ -30,12 +30,12 @@ impl Calibration {
         let mut rows: Vec<([f64; INPUTS], bool)> = lists.iter().flat_map(rows).collect();
         let mut weights = PlattWeights::regress(&rows);
         // Scores that did not hold up must not turn the chances upside down, on either side of 0.
-for input in [INPUTS - 1, 0] {
-    if weights.0[0] + weights.0[INPUTS - 1].min(0.0) < 0.0 {
-        rows.iter_mut().for_each(|(inputs, _)| inputs[input] = 0.0);
-        weights = PlattWeights::regress(&rows);
-    }
-}
+        for input in [INPUTS - 1, 0] {
+            if weights.0[0] + weights.0[INPUTS - 1].min(0.0) < 0.0 {
+                rows.iter_mut().for_each(|(inputs, _)| inputs[input] = 0.0);
+                weights = PlattWeights::regress(&rows);
+            }
+        }
         Self { weights, usual_length }
     }
 
@@ -97,5 +97,5 @@ fn inputs(scores: &[f32], usual_length: f64) -> Vec<[f64; INPUTS]> {
         |score: f64| ((1.0 + KEPT) * total - (score - top).exp()) / ((1.0 + KEPT) * count - 1.0);
     let (length, spread) = ((count / usual_length).ln(), spread.ln_1p());
     let leads = scores().map(|score| score - top - rest(score).ln());
-leads.map(|lead| [lead, 1.0, length, spread, lead.min(0.0)]).collect()
+    leads.map(|lead| [lead, 1.0, length, spread, lead.min(0.0)]).collect()
 }

@@ -162,8 +162,9 @@ impl<'a> Recommender<'a> {
     }
 
     fn route(&self, subject: &Subject) -> Option<&'a Route> {
-        let ((stage, trends), are_live) = (self.second_stage?, self.live.is_some_and(|live| live.latest.is_some()));
-stage.route(subject, self.include_seen, (trends, are_live))
+        let ((stage, trends), are_live) =
+            (self.second_stage?, self.live.is_some_and(|live| live.latest.is_some()));
+        stage.route(subject, self.include_seen, (trends, are_live))
     }
 
     fn first_stage(&self, subject: &Subject) -> Option<FirstStageQuery<'a>> {

@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::{HashMap, HashSet};
 use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use super::faded::{Counts, FadedCounts};
 use super::timelines::{ItemTimelines, Lately};
@@ -18,9 +18,9 @@ pub(crate) struct LiveTraffic {
     /// By the hash of the item's id. They include what the ranker holds.
     items: HashMap<u64, FadedCounts>,
     /// The hashes of the lists. A list's rows come together, and a later click only names it.
-lists: HashSet<u64>,
-/// The latest list, and its items so far.
-last_list: (u64, HashSet<u64>),
+    lists: HashSet<u64>,
+    /// The latest list, and its items so far.
+    last_list: (u64, HashSet<u64>),
 }
 
 impl LiveTraffic {
@@ -29,18 +29,23 @@ impl LiveTraffic {
         let (schema, held) = (&ranker.header.schema, &ranker.memory.items);
         let Some(traffic) = schema.traffic else { return };
         for row in (0..log.len()).filter(|&row| !log.is_action(row) || log.is_positive(row)) {
-            let (liked, item) = (log.is_positive(row), hash(log.items.ids().text(log.items.codes()[row])));
-let [list, session] = [&log.lists, &log.sessions].map(|ids| ids.as_ref()?.get(row));
-let key = FixedState::default().hash_one((log.users.get(row), list.or(session)));
-let is_listed = list.is_some() || !liked;
-if is_listed && self.lists.insert(key) {
-    self.last_list = (key, HashSet::default());
-}
-let is_first = is_listed && self.last_list.0 == key && self.last_list.1.insert(item);
-let counts = self.items.entry(item).or_insert_with(|| held.counts(item, traffic.pace));
+            let (liked, item) =
+                (log.is_positive(row), hash(log.items.ids().text(log.items.codes()[row])));
+            let [list, session] = [&log.lists, &log.sessions].map(|ids| ids.as_ref()?.get(row));
+            let key = FixedState::default().hash_one((log.users.get(row), list.or(session)));
+            let is_listed = list.is_some() || !liked;
+            if is_listed && self.lists.insert(key) {
+                self.last_list = (key, HashSet::default());
+            }
+            let is_first = is_listed && self.last_list.0 == key && self.last_list.1.insert(item);
+            let counts = self.items.entry(item).or_insert_with(|| held.counts(item, traffic.pace));
             counts.fade(held.lists() + self.lists.len() as u64, traffic.pace);
             let top_grades = u32::from(liked && log.grade(row) >= schema.top_grade);
-            counts.add(Counts { shown: u32::from(is_first || !liked), liked: u32::from(liked), top_grades });
+            counts.add(Counts {
+                shown: u32::from(is_first || !liked),
+                liked: u32::from(liked),
+                top_grades,
+            });
         }
     }
 

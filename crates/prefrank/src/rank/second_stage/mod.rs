@@ -118,7 +118,12 @@ impl Ensemble {
 
 impl SecondStage {
     /// The route of a subject's list, unless the first stage makes it.
-    pub fn route(&self, subject: &Subject, include_seen: bool, (trends, are_live): (&Trends, bool)) -> Option<&Route> {
+    pub fn route(
+        &self,
+        subject: &Subject,
+        include_seen: bool,
+        (trends, are_live): (&Trends, bool),
+    ) -> Option<&Route> {
         let of = |segment| {
             self.routes
                 .iter()
@@ -129,9 +134,15 @@ impl SecondStage {
         }
         let now = subject.time.unwrap_or(trends.present);
         // A saved model may be asked long after its last event, so that is no session unless the
-// moment is known.
-let held = subject.history.events.and_then(<[_]>::last).filter(|_| are_live || subject.time.is_some());
-let is_live = held.into_iter().chain(subject.added.last())
+        // moment is known.
+        let held = subject
+            .history
+            .events
+            .and_then(<[_]>::last)
+            .filter(|_| are_live || subject.time.is_some());
+        let is_live = held
+            .into_iter()
+            .chain(subject.added.last())
             .chain(subject.added_new.last())
             .any(|last| now.saturating_sub(last.time) as f32 <= trends.horizon.min(LIVE_PAUSE));
         of(Segment::Live).filter(|_| is_live).or_else(|| of(Segment::Returning))
