@@ -20,7 +20,7 @@ SETTINGS = """
     --attributes false | --activity 0.7 | --temperature 0.7 | --positive-in-sum true
     --positive-weight 2 | --correct-draws true | --reg-scores 0.7 | --layers 1 | --decay 0.2
     --dropout 0.6 | --neighbours 2 | --damping 1.5 | --shrink 70 | --confidence 70 | --optimizer sgd
-    --resamples 3 | --ranker-reg 0.3 | --monotone price=down
+    --resamples 3 | --ranker-reg 100 | --monotone price=down
 """
 # A run says how it read the log, so for these a change in what it says counts too.
 READING = """

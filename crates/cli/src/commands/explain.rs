@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use crate::terminal::tell;
 use clap::ArgGroup;
-use prefrank::{Model, Request, Result};
+use prefrank::{Error, Model, Request, Result};
 use prefrank_io::{Dialect, Output, results};
 
 use crate::flags::{ContextFlags, LogFlags, TimeFlag, id};
@@ -56,7 +56,9 @@ pub fn run(
         let explanation = model.explain_ranking(&log, &list, &item, versus.as_deref())?;
         return output.write([results::explanation(&explanation, &model, &[])]);
     }
-    log.reader().check_idle()?;
+    if log.dialect != Dialect::default() {
+    return Err(Error::usage("a file's spelling applies only to the LOG of --list"));
+}
     if let Some(notice) = results::unknown_users(&model, &user) {
         say(notice);
     }

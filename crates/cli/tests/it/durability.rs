@@ -69,6 +69,8 @@ fn users_of_new(served: &Served) -> usize {
 fn assert_each_once(desk: &Desk, store: &str, served: &Served, events: usize) {
     let stored = desk.run(&format!("inspect {store}"));
     assert_eq!([stored.fact("rows"), stored.fact("users")], [&events.to_string(); 2]);
+    // Another replica may have taken the last batch.
+    eventually(|| users_of_new(served) >= events);
     assert_eq!(users_of_new(served), events);
     desk.run(&format!("update m {store} -o last"));
     assert_eq!(desk.run("inspect last").fact("events"), (540 + events).to_string());

@@ -142,8 +142,15 @@ fn light_mf(shape: LogShape) -> Settings {
     }
 }
 
+/// Its trial is often too dear to tune. On validation, this temperature beat the usual one by 5 and
+/// 10% on two sparse logs, and lost 1 to 3% on a dense one.
 fn attribute_mf(shape: LogShape) -> Settings {
-    Settings { attributes: Some(true), positive_weight: Some(1.0), ..softmax(ModelKind::Mf, shape) }
+    Settings { attributes: Some(true), positive_weight: Some(1.0), temperature: temperature(1.2, shape), ..softmax(ModelKind::Mf, shape) }
+}
+
+/// `scale` over the logarithm of the number of items, to two places.
+fn temperature(scale: f64, shape: LogShape) -> Option<f32> {
+    Some(((100.0 * scale / (shape.items.max(50) as f64).ln()).round() / 100.0) as f32)
 }
 
 /// Wide vectors overfit on hard negatives, so these get fewer and a softer loss. Chosen on Gowalla,
@@ -153,7 +160,7 @@ fn wide_mf(shape: LogShape) -> Settings {
         factors: Some(512),
         samples: Some(256),
         positive_weight: Some(0.8),
-        temperature: Some(((100.0 / (shape.items.max(50) as f64).ln()).round() / 100.0) as f32),
+        temperature: temperature(1.0, shape),
         epochs: Some((22_000_000 / shape.positives.max(1)).clamp(3, 30) as u32),
         ..softmax(ModelKind::Mf, shape)
     }
