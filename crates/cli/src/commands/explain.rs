@@ -57,8 +57,8 @@ pub fn run(
         return output.write([results::explanation(&explanation, &model, &[])]);
     }
     if log.dialect != Dialect::default() {
-    return Err(Error::usage("a file's spelling applies only to the LOG of --list"));
-}
+        return Err(Error::usage("a file's spelling applies only to the LOG of --list"));
+    }
     if let Some(notice) = results::unknown_users(&model, &user) {
         say(notice);
     }

@@ -145,7 +145,12 @@ fn light_mf(shape: LogShape) -> Settings {
 /// Its trial is often too dear to tune. On validation, this temperature beat the usual one by 5 and
 /// 10% on two sparse logs, and lost 1 to 3% on a dense one.
 fn attribute_mf(shape: LogShape) -> Settings {
-    Settings { attributes: Some(true), positive_weight: Some(1.0), temperature: temperature(1.2, shape), ..softmax(ModelKind::Mf, shape) }
+    Settings {
+        attributes: Some(true),
+        positive_weight: Some(1.0),
+        temperature: temperature(1.2, shape),
+        ..softmax(ModelKind::Mf, shape)
+    }
 }
 
 /// `scale` over the logarithm of the number of items, to two places.
