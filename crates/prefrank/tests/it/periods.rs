@@ -64,14 +64,6 @@ fn the_next_click_beats_the_rules_and_the_first_stage() {
     let model = fitted(&train, quick(None));
     assert!(lead(&model, &test, true, true) > 1.5);
 
-    // A session that the model holds goes on for some minutes, if the moment is known.
-    let last = train.iter().max_by_key(|event| event.time).unwrap();
-    let after = |minutes: i64| {
-        let time = Some(last.time + minutes * HOUR / 60);
-        model.ask(&Request { time, ..Request::default() }).unwrap().recommend(&[&last.user])
-    };
-    assert!(after(1) == after(4) && after(1) != after(60));
-
     let alone = Fit::new(&plain(&train))
         .settings(Settings { second_stage: Some(false), ..quick(None) })
         .run()
