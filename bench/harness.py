@@ -36,6 +36,7 @@ class Run:
     """One whole process of the binary."""
 
     output: str
+    notices: str
     seconds: float
     core_seconds: float
     # The system counts from before `exec`, so this is never below this script's own size.
@@ -64,7 +65,8 @@ def prefrank(*arguments: object, threads: int = THREADS) -> Run:
         if process.returncode:
             raise Failed(f"{' '.join(call)}\n{notices.read()}")
         unit = 1 if sys.platform == "darwin" else 1024
-        return Run(output.read(), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
+        printed = output.read(), notices.read()
+        return Run(*printed, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
 
 
 @contextmanager

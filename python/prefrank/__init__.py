@@ -20,7 +20,7 @@ from ._errors import (
     UsageError,
 )
 from ._frame import Frame
-from ._logs import inspect, split
+from ._logs import experiment, inspect, split
 from ._model import Model, Vectors, load
 from ._native import VERSION
 from ._training import compare, fit, tune
@@ -40,6 +40,7 @@ __all__ = [
     "Vectors",
     "compare",
     "demo",
+    "experiment",
     "fit",
     "inspect",
     "load",

@@ -33,6 +33,15 @@ def inspect(
     return Frame(_native.inspect(Caller(threads), source(log), wanted, encoded(options)))
 
 
+def experiment(log: Data, *, threads: int | None = None, **options: Any) -> Frame:
+    """Judge an A/B test, as `variant, metric, value, low, high` for `a`, `b` and `difference`.
+
+    `log` is an event store, or any log with a `variant` column. `options` are the flags of
+    `prefrank experiment --help`, such as `looks`, `lift` and `weight_col`.
+    """
+    return Frame(_native.experiment(Caller(threads), source(log), encoded(options)))
+
+
 def split(
     log: Data,
     output: FilePath | None = None,

@@ -81,7 +81,8 @@ class Model:
             `{"item": "a", "grade": 2, "time": "2026-03-01"}`, the oldest first), `include_seen`,
             `only_seen`, `time`, `only` and `exclude` (ids), `where` ("price<=120", a list of such,
             or a dict of values), `context` (a dict), `diversity`, `cap` ("chain=2"), `boost`
-            ("brand=Acme:2" or a dict of factors), `pin` ("h7:1" or a dict), `offset` and `exact`.
+            ("brand=Acme:2" or a dict of factors), `pin` ("h7:1" or a dict), `offset`, `exact`, and
+            `explore` with its `seed`, which adds the column `slot_probability`.
         """
         is_anonymous = any(options.get(name) is not None for name in ("history", "context"))
         request, shown = Request(self._native, options | {"k": k}), names(show)
@@ -182,7 +183,7 @@ class Model:
     def rank(self, log: Data, *, threads: int | None = None, **options: Any) -> Frame:
         """Order the items of every shown list in `log`, as `list, rank, item, score`, and
         `probability` if the model is calibrated. It takes `diversity`, `cap`, `boost`,
-        `pin` and `offset` too."""
+        `pin`, `offset`, `explore` and `seed` too."""
         table, (_, item, shown) = self._native.rank(
             Caller(threads), source(log), encoded(with_conditions(options))
         )

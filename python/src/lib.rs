@@ -22,6 +22,8 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::logs::experiment;
+    #[pymodule_export]
     use crate::logs::inspect;
     #[pymodule_export]
     use crate::logs::split_files;

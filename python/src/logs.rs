@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use prefrank::Observer;
 use prefrank::settings::Validation;
-use prefrank_io::{Report, SplitFiles, SplitOptions, Summary};
+use prefrank::{Experiment, Observer};
+use prefrank_io::{Report, SplitFiles, SplitOptions, Summary, results};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
@@ -28,6 +28,17 @@ pub fn inspect(
     worker::run(caller, move |watch| {
         let reading = log.read(&read_options.reader(watch))?;
         Table::of([Ok(Summary::spelt_for(&reading, session.as_deref(), watch)?.frame())])
+    })
+}
+
+#[pyfunction]
+pub fn experiment(caller: &Caller, log: Source, options: &str) -> PyResult<Table> {
+    let mut options = Options::parse(caller.py(), options)?;
+    let (experiment, read_options): (Experiment, _) =
+        (options.take()?, ReadOptions::finishing(options)?);
+    worker::run(caller, move |watch| {
+        let (log, _) = log.log(&read_options.reader(watch).for_experiment(&experiment)?, watch)?;
+        Table::of([Ok(results::experiment(&experiment.measure(&log, watch)?))])
     })
 }
 

@@ -331,11 +331,7 @@ impl Model {
             let ranked = ModelView::from(model).rank(&log, &variety, &rules)?;
             watch.notices(&ranked.notices);
             Ok((
-                Table::of(results::rankings_after(
-                    rules.offset,
-                    &ranked.lists,
-                    model.is_calibrated(),
-                ))?,
+                Table::of(results::rankings_under(&rules, &ranked.lists, model.is_calibrated()))?,
                 types,
             ))
         })

@@ -30,7 +30,7 @@ READING = """
     --min-grade 2 | --context other_user | --features amount | --intent party | --session-gap 1d
     --delimiter ; | --no-header | --encoding utf-16le | --time-format excel | --decimal comma
     --sheet other | --quantity-col amount | --event-id-col time | --order-col other_user
-    --table events | --query select | --since 1d | --until 1d
+    --slot-probability-col chance | --table events | --query select | --since 1d | --until 1d
 """
 OTHERS = """
     --settings s.toml | --model cosine | --items other_items.csv | --item-features price
@@ -41,13 +41,14 @@ OTHERS = """
     --item h2 | --versus h2 | --remove-users users.csv | --remove-items some_items
     --horizon 10m | --second-stage true | --users-are-items | --only-seen | --time 1700002000
     --together | --no-worse | --boost price>20:1000 | --pin h7:1 | --offset 2 | --list 1-0
+    --explore 0.5 | --variant-col other_party | --variant-share 0.01 | --looks 1 | --lift 0.2
 """
 # What a flag needs beside it to have anything to change.
 BESIDE = {"--decimal": "--propensity-col chance", "--correct-draws": "--negatives popular"}
 # They change how long the work takes or where it is done, and have tests of their own.
 ELSEWHERE = {"--help", "--threads", "--exact", "--budget", "--host", "--port", "--token-file"}
 ELSEWHERE |= {"--checkpoint", "--device", "--events", "--write-token-file", "--retain"}
-ELSEWHERE |= {"--max-events"}
+ELSEWHERE |= {"--max-events", "--variant", "--variant-seed"}
 # These only steer the search of `tune`, which gets no time here, since a clock does not repeat.
 SEARCH = ["--validation", "--items", "--item-features", "--user-attributes"]
 
@@ -59,6 +60,7 @@ CALLS = {
     "tune": f"{FIT.replace('none', 'random')} --output out/s.toml --budget 0",
     "compare": FIT,
     "evaluate": "m log.csv",
+    "experiment": "log.csv",
     "rank": "m log.csv",
     "update": "m later.csv --output out/m",
     "recommend": "m --user u1",
@@ -87,6 +89,8 @@ def desk(cli):
             "party": draw.choice(["solo", "family"]),
             "amount": draw.choice(["0", "1.125", "2"]),
             "chance": draw.choice(["0.250", "1.000"]),
+            "variant": "ab"[user % 2],
+            "other_party": "ab"[user // 15],
             "other_user": f"u{user // 2}",
             "other_item": f"h{item // 2}",
         }
@@ -171,7 +175,7 @@ def test_every_flag_of_a_command_counts(verb, desk):
         known["--context"] = ["party=solo"]
     flags = {flag: known[flag] for flag in listed if flag not in ELSEWHERE}
     assert "--help" in listed
-    if flags:
+    if flags and CALLS[verb]:
         # To `mf`, a horizon matters only for strangers, and this log's test part has none.
         idle = {"tune": SEARCH, "compare": ["--horizon"]}.get(verb, [])
         assert ignored(desk, verb, CALLS[verb], flags) == idle

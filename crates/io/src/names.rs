@@ -15,6 +15,7 @@ pub(crate) enum Role {
     Session,
     List,
     Position,
+    SlotProbability,
     Propensity,
     Quantity,
     EventId,
@@ -30,11 +31,23 @@ const RATINGS: &str = "rating userrating bookrating ratings stars overall starra
     reviewscore";
 
 impl Role {
-    pub(crate) const ALL: [Self; 13] = {
+    pub(crate) const ALL: [Self; 14] = {
         use Role::*;
         [
-            User, Item, Time, Event, Grade, Weight, Session, List, Position, Propensity, Quantity,
-            EventId, Order,
+            User,
+            Item,
+            Time,
+            Event,
+            Grade,
+            Weight,
+            Session,
+            List,
+            Position,
+            SlotProbability,
+            Propensity,
+            Quantity,
+            EventId,
+            Order,
         ]
     };
     /// Those that may say who acted, the likeliest first.
@@ -52,8 +65,8 @@ impl Role {
 
     /// The role as messages spell it.
     pub(crate) fn name(self) -> &'static str {
-        let names = "user,item,time,event,grade,weight,session,list,position,propensity,quantity,\
-            event id,order";
+        let names = "user,item,time,event,grade,weight,session,list,position,slot probability,\
+                     propensity,quantity,event id,order";
         names.split(',').nth(self as usize).expect("every role has a name")
     }
 
@@ -98,6 +111,8 @@ impl Role {
                 words("listid list srchid searchid slateid impressionid queryid qid").collect()
             }
             Self::Position => words("position pos rank").collect(),
+            // Open Bandit's names. Where there are no positions, they can only mean propensities.
+            Self::SlotProbability => words("slotprobability propensityscore pscore").collect(),
             Self::Propensity => words("propensity propensityscore pscore").collect(),
             Self::Quantity => crossed(" lineitem item product order line net", "quantity qty")
                 .chain(crossed("quantity qty units", "ordered sold purchased"))

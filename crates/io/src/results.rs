@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use prefrank::device::Device;
 use prefrank::{
-    Ask, Cause, Comparison, Entry, Error, Explanation, Figure, List, Model, Ranking, Result,
+    Ask, Cause, Comparison, Entry, Error, Explanation, Figure, List, Model, Ranking, Result, Rules,
 };
 
 use crate::Frame;
@@ -18,7 +18,8 @@ const LEAST_USERS: usize = 256;
 /// Memory comes before that, where lists are very long.
 const MOST_ROWS: usize = 1 << 22;
 
-/// `user,rank,item,score,source`, a frame at a time and at least one.
+/// `user,rank,item,score,source`, a frame at a time and at least one. Like every table of lists, it
+/// ends in `slot_probability` if they explore.
 pub fn recommendations<'a>(
     ask: &'a Ask<'a>,
     users: &'a [impl AsRef<str>],
@@ -26,7 +27,7 @@ pub fn recommendations<'a>(
     let k = ask.longest().max(1);
     let chunks = users.chunks((FRAME_ROWS / k).max(LEAST_USERS).min(MOST_ROWS.div_ceil(k)));
     let chunks = chunks.chain(users.is_empty().then_some(users));
-    chunks.map(|users| Ok(lists(users, &ask.recommend(users), ask.offset())))
+    chunks.map(|users| Ok(lists(users, &ask.recommend(users), ask)))
 }
 
 /// [`recommendations`], made on `device` if there is one.
@@ -36,8 +37,10 @@ pub fn recommendations_on<'a>(
     users: &'a [impl AsRef<str>],
 ) -> Result<Box<dyn Iterator<Item = Result<Frame<'a>>> + 'a>> {
     Ok(match device.map(|device| ask.on(device)).transpose()? {
-        Some(ask) if !users.is_empty() => Box::new(
-            users.chunks(ask.batch()).map(move |users| Ok(lists(users, &ask.recommend(users)?, 0))),
+        Some(on_device) if !users.is_empty() => Box::new(
+            users
+                .chunks(on_device.batch())
+                .map(move |users| Ok(lists(users, &on_device.recommend(users)?, ask))),
         ),
         _ => Box::new(recommendations(ask, users)),
     })
@@ -56,10 +59,19 @@ pub fn unknown_users<'a>(
     })
 }
 
-fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>], offset: usize) -> Frame<'a> {
+fn lists<'a>(users: &'a [impl AsRef<str>], lists: &[List<'a>], ask: &Ask) -> Frame<'a> {
     let entries: Vec<&[Entry]> = lists.iter().map(|list| &list.entries[..]).collect();
     let sources = lists.iter().flat_map(|list| repeat_n(list.source.name(), list.entries.len()));
-    ranked(["user", "item"], users, &entries, offset).text("source", sources)
+    let frame = ranked(["user", "item"], users, &entries, ask.offset()).text("source", sources);
+    with_chances(
+        frame,
+        ask.explores(),
+        entries.iter().copied().flatten().map(|entry| entry.slot_probability),
+    )
+}
+
+fn with_chances(frame: Frame<'_>, explores: bool, chances: impl Iterator<Item = f32>) -> Frame<'_> {
+    if explores { frame.single("slot_probability", chances) } else { frame }
 }
 
 /// `list,rank,item,score`, and `probability` if `calibrated`; a frame at a time and at least one.
@@ -67,15 +79,15 @@ pub fn rankings<'a>(
     lists: &'a [Ranking<'a>],
     calibrated: bool,
 ) -> impl Iterator<Item = Result<Frame<'a>>> {
-    rankings_after(0, lists, calibrated)
+    rankings_under(&Rules::default(), lists, calibrated)
 }
 
-/// The same for lists that begin after so many places.
-pub fn rankings_after<'a>(
-    offset: usize,
+/// The same for lists that were made under `rules`.
+pub fn rankings_under<'a>(
+    &Rules { offset, explore, .. }: &Rules,
     lists: &'a [Ranking<'a>],
     calibrated: bool,
-) -> impl Iterator<Item = Result<Frame<'a>>> {
+) -> impl Iterator<Item = Result<Frame<'a>>> + use<'a> {
     let chunks = lists.chunks(FRAME_LISTS).chain(lists.is_empty().then_some(lists));
     chunks.map(move |lists| {
         let entries = || lists.iter().flat_map(|list| &list.entries);
@@ -85,7 +97,8 @@ pub fn rankings_after<'a>(
             .text("item", entries().map(|entry| entry.id))
             .single("score", entries().map(|entry| entry.score));
         let chances = entries().map(|entry| entry.probability.unwrap_or(f32::NAN));
-        Ok(if calibrated { frame.single("probability", chances) } else { frame })
+        let frame = if calibrated { frame.single("probability", chances) } else { frame };
+        Ok(with_chances(frame, explore.is_some(), entries().map(|entry| entry.slot_probability)))
     })
 }
 
@@ -94,7 +107,7 @@ pub fn similar<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["query", "item"], items, &ask.similar(items)?, ask.offset()))
+    Ok(for_items(["query", "item"], items, &ask.similar(items)?, ask))
 }
 
 /// The same for the items that are [taken together](Ask::together).
@@ -102,7 +115,7 @@ pub fn together<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["query", "item"], items, &ask.together(items)?, ask.offset()))
+    Ok(for_items(["query", "item"], items, &ask.together(items)?, ask))
 }
 
 /// `item,rank,user,score`, and a notice for each item that has no list.
@@ -110,7 +123,7 @@ pub fn audience<'a>(
     ask: &Ask<'a>,
     items: &'a [impl AsRef<str>],
 ) -> Result<(Frame<'a>, Vec<String>)> {
-    Ok(for_items(["item", "user"], items, &ask.audience(items)?, 0))
+    Ok(for_items(["item", "user"], items, &ask.audience(items)?, ask))
 }
 
 /// `frame` with the attributes of each row's item in further `columns`.
@@ -160,8 +173,17 @@ fn with_attributes<'a>(
 
 /// `model,metric,value,low,high`.
 pub fn figures(figures: &[Figure]) -> Frame<'_> {
+    figures_of("model", figures)
+}
+
+/// `variant,metric,value,low,high`.
+pub fn experiment(figures: &[Figure]) -> Frame<'_> {
+    figures_of("variant", figures)
+}
+
+fn figures_of<'a>(whose: &'a str, figures: &'a [Figure]) -> Frame<'a> {
     Frame::new()
-        .text("model", figures.iter().map(|figure| &*figure.model))
+        .text(whose, figures.iter().map(|figure| &*figure.model))
         .text("metric", figures.iter().map(|figure| &*figure.metric))
         .double("value", figures.iter().map(|figure| figure.value))
         .double("low", figures.iter().map(|figure| figure.low))
@@ -208,13 +230,17 @@ fn for_items<'a>(
     names: [&'a str; 2],
     items: &'a [impl AsRef<str>],
     lists: &[Option<Vec<Entry<'a>>>],
-    offset: usize,
+    ask: &Ask,
 ) -> (Frame<'a>, Vec<String>) {
     let unknown = items.iter().zip(lists).filter(|(_, list)| list.is_none());
     let notices = unknown.map(|(item, _)| unknown_item(item.as_ref()));
     let entries: Vec<&[Entry]> =
         lists.iter().map(|list| list.as_deref().unwrap_or_default()).collect();
-    (ranked(names, items, &entries, offset), notices.collect())
+    let chances = entries.iter().copied().flatten().map(|entry| entry.slot_probability);
+    (
+        with_chances(ranked(names, items, &entries, ask.offset()), ask.explores(), chances),
+        notices.collect(),
+    )
 }
 
 fn ranked<'a>(

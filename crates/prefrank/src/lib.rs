@@ -53,7 +53,7 @@ pub use data::log::{Bookmark, Log};
 pub use data::session::{Funnel, Stage};
 pub use data::{Split, attribute, log, simulate};
 pub use diagnostics::{Error, Message, Observer, Progress, Result, Silent};
-pub use eval::{Evaluate, Figure};
+pub use eval::{Evaluate, Experiment, Figure};
 pub use fit::{Compare, Comparison, Contender, Example, ExampleItem, Fit, Update};
 pub use model::{
     Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, List, Model, ModelView, Overlay, Ranked,

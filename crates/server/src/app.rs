@@ -18,9 +18,11 @@ use crate::live::{StoreStatus, Writer};
 use crate::metrics::Metrics;
 use crate::model_slot::ModelSlot;
 use crate::refusal::{Answer, Refusal, json};
+use crate::variants::{NAMES, Variant};
 
 pub struct App {
     pub slot: Arc<ModelSlot>,
+    variant: Option<Variant>,
     pub access: Access,
     pub metrics: Metrics,
     /// For costly requests, which would hold up the quick ones.
@@ -35,13 +37,14 @@ pub struct App {
 impl App {
     pub fn new(
         slot: Arc<ModelSlot>,
+        variant: Option<Variant>,
         access: Access,
         pool: Arc<ThreadPool>,
         max_events: u64,
     ) -> Self {
         let [open, writing] = [limits::OPEN; 2].map(Semaphore::new);
         let (metrics, queued) = (Metrics::new(&slot), Arc::new(Semaphore::new(limits::QUEUED)));
-        Self { slot, access, metrics, pool, max_events, open, writing, queued }
+        Self { slot, variant, access, metrics, pool, max_events, open, writing, queued }
     }
 
     pub async fn answer<C: Call>(&self, request: Request) -> Answer {
@@ -50,10 +53,16 @@ impl App {
         let open = self.open.try_acquire().map_err(|_| Refusal::busy())?;
         let (call, asked) = calls::parse::<C>(&body(request).await?)?;
         let writer = asked.viewer.record.then(|| own_page.and(self.writer())).transpose()?;
-        let served = self.slot.served();
+        let models = self.slot.all();
+        let assigned =
+            self.variant.as_ref().map(|it| it.of(&call.whose(&asked, models.0[0].model.roles())));
+        let served = models.0[assigned.flatten().unwrap_or(0)].clone();
         let is_quick = served.with_view(|view| C::is_quick(&asked, view));
-        let work =
-            move || served.with_view(|view| call.answer(asked, Context { view, served: &served }));
+        let work = move || {
+            let (served, roles) = (&*served, &*models.roles());
+            let variant = assigned.map(|number| NAMES[number.unwrap_or(0)]);
+            served.with_view(|view| call.answer(asked, Context { view, served, roles, variant }))
+        };
         let Reply { response, recorded } = self.run(is_quick, work).await?;
         drop(open);
         let Some((writer, (rows, with_id))) = writer.zip(recorded) else { return Ok(response) };
@@ -69,10 +78,9 @@ impl App {
     pub async fn take<B: Batch>(&self, request: Request) -> Answer {
         let writer = self.writer_for(&request)?;
         let _writing = self.writing.try_acquire().map_err(|_| Refusal::busy())?;
-        let (body, served) = (body(request).await?, self.slot.served());
+        let (body, models) = (body(request).await?, self.slot.all());
         let is_quick = body.len() <= limits::PLAIN_BATCH_BYTES;
-        let (change, accepted) =
-            self.run(is_quick, move || B::change(&body, &served.model)).await?;
+        let (change, accepted) = self.run(is_quick, move || B::change(&body, &models)).await?;
         self.store(writer, change, limits::WRITE_WAIT).await.map(|()| json(&Accepted { accepted }))
     }
 
@@ -96,10 +104,14 @@ impl App {
         self.access.check_writing(request.headers()).map(|()| writer)
     }
 
-    async fn store(&self, writer: &Writer, change: Change, patience: Duration) -> Answer<()> {
+    async fn store(&self, writer: &Writer, mut change: Change, patience: Duration) -> Answer<()> {
+        if let (Change::Events(events), Some(variant)) = (&mut change, &self.variant) {
+            for event in events {
+                event.variant = variant.of(&event.user).map(|number| NAMES[number].into());
+            }
+        }
         let events = if let Change::Events(events) = &change { events.len() as u64 } else { 0 };
-        let (held, limit) =
-            (self.slot.served().live.as_ref().map_or(0, |live| live.events()), self.max_events);
+        let (held, limit) = (self.slot.all().events(), self.max_events);
         if events > 0 && held + events > limit {
             let cause = format!(
                 "the server holds {held} events that its model lacks, and the limit is {limit}; \

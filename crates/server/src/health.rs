@@ -10,6 +10,9 @@ pub struct Health {
     /// Always `ok`: lists are served whatever the store does.
     status: &'static str,
     model: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant_model: Option<String>,
+    /// Of the older one.
     pub model_age_seconds: u64,
     #[serde(flatten)]
     pub live: Option<LiveHealth>,
@@ -24,19 +27,25 @@ pub struct LiveHealth {
 
 impl Health {
     pub fn of(slot: &ModelSlot) -> Self {
-        let served = slot.served();
-        let live = slot.writer.as_ref().zip(served.live.as_ref()).map(|(writer, live)| {
+        let models = slot.all();
+        let live = slot.writer.as_ref().map(|writer| {
             let (store, lag) = writer.status();
             LiveHealth {
                 store,
                 lag_seconds: lag.as_millis() as f64 / 1e3,
-                events_held: live.events(),
+                events_held: models.events(),
             }
         });
         Self {
             status: "ok",
-            model: served.checksum.clone(),
-            model_age_seconds: served.age().as_secs(),
+            model: models.0[0].checksum.clone(),
+            variant_model: models.0.get(1).map(|served| served.checksum.clone()),
+            model_age_seconds: models
+                .0
+                .iter()
+                .map(|served| served.age().as_secs())
+                .max()
+                .unwrap_or(0),
             live,
         }
     }

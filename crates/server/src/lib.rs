@@ -14,6 +14,7 @@ mod openapi;
 mod refusal;
 mod routes;
 mod served;
+mod variants;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ use prefrank_store::Address;
 use access::Access;
 use app::App;
 use model_slot::{ModelSlot, Watch};
+pub use variants::Variant;
 
 /// What to serve, and to whom.
 #[derive(Clone)]
@@ -62,11 +64,18 @@ impl Server {
     /// one [interrupts](Error::Interrupted) that. It uses as many threads as rayon's current pool
     /// has, and gives notices to `say`.
     pub fn run(self, say: fn(&str)) -> Result<()> {
-        self.run_with(None, say)
+        self.run_with(None, None, say)
     }
 
-    /// Like [`Self::run`], and with `events` it takes writes and follows their store.
-    pub fn run_with(self, events: Option<Events>, say: fn(&str)) -> Result<()> {
+    /// Like [`Self::run`], and with `events` it takes writes and follows their store, and with a
+    /// `variant` it parts the users between two models.
+    pub fn run_with(
+        self,
+        events: Option<Events>,
+        variant: Option<Variant>,
+        say: fn(&str),
+    ) -> Result<()> {
+        variant.iter().try_for_each(Variant::check)?;
         let observer: Arc<dyn Observer + Send> = Arc::new(Lines(say));
         let Self { model, host, port, token, exact } = self;
         let failed = |cause| Error::input(format!("cannot listen on {host} port {port}: {cause}"));
@@ -80,14 +89,23 @@ impl Server {
         let (retain, max_events) =
             events.as_ref().map_or((None, 0), |it| (it.retain, it.max_events));
         let events = events.map(|events| events.address);
-        let watch =
-            Watch { path: model, exact, events, pool: pool.clone(), observer: observer.clone() };
+        let watch = Watch {
+            number: 0,
+            path: model,
+            exact,
+            events,
+            pool: pool.clone(),
+            observer: observer.clone(),
+        };
+        let second =
+            variant.as_ref().map(|it| Watch { number: 1, path: it.model.clone(), ..watch.clone() });
+        let watches = [watch].into_iter().chain(second).collect();
 
         let serve = async {
             // Before the model is opened, since process 1 ignores a signal that has no handler.
             let mut signal = stop_signals()?;
             let slot = tokio::select! {
-                slot = in_background(move || ModelSlot::watch(watch, retain)) => slot,
+                slot = in_background(move || ModelSlot::watch(watches, retain)) => slot,
                 () = signal() => return Ok(Ok(())),
             };
             let slot = match slot {
@@ -96,7 +114,7 @@ impl Server {
             };
             let listener = connections::listen(&addresses)?;
             observer.inform(&format!("listening on http://{}", listener.local_addr()?));
-            let app = routes::router(App::new(slot.clone(), access, pool, max_events));
+            let app = routes::router(App::new(slot.clone(), variant, access, pool, max_events));
             let open = connections::serve(listener, app, signal()).await;
             let drained = async {
                 open.closed().await;

@@ -1,4 +1,4 @@
-//! The model that is being served, and the watch for its successor.
+//! The models that are being served, and the watches for their successors.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, Weak};
@@ -10,20 +10,24 @@ use prometheus_client::metrics::counter::Counter;
 use rayon::ThreadPool;
 
 use crate::live::{LiveState, StoreStatus, Writer};
-use crate::served::Served;
+use crate::served::{Models, Served};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// Reloads after erasures take no more than a twentieth of the time.
 const RELOAD_PAUSE: u32 = 20;
 
 pub struct ModelSlot {
-    served: RwLock<Arc<Served>>,
+    /// The model, and its variant if there is one.
+    served: Vec<RwLock<Arc<Served>>>,
     pub writer: Option<Writer>,
     pub swaps: Counter,
     pub refusals: Counter,
 }
 
+#[derive(Clone)]
 pub struct Watch {
+    /// Which of the served models this is.
+    pub number: usize,
     pub path: PathBuf,
     pub exact: bool,
     pub events: Option<Address>,
@@ -41,37 +45,48 @@ struct Stamp {
 }
 
 impl ModelSlot {
-    /// Opens the model and the store, and replaces the model whenever its file changes. Events
+    /// Opens the models and the store, and replaces a model whenever its file changes. Events
     /// older than `retain` are deleted.
-    pub fn watch(watch: Watch, retain: Option<Duration>) -> Result<Arc<Self>> {
-        let stamp = Stamp::of(&watch.path)?;
-        let (served, store) = watch.load(watch.open()?, stamp.modified)?;
-        let start = |(store, live)| Writer::start(store, live, retain, watch.observer.clone());
-        let writer = store.zip(served.live.clone()).map(start).transpose()?;
+    pub fn watch(watches: Vec<Watch>, retain: Option<Duration>) -> Result<Arc<Self>> {
+        let stamps =
+            watches.iter().map(|watch| Stamp::of(&watch.path)).collect::<Result<Vec<_>>>()?;
+        let load = |(watch, stamp): (&Watch, &Stamp)| watch.load(watch.open()?, stamp.modified);
+        let (served, stores): (Vec<_>, Vec<_>) =
+            watches.iter().zip(&stamps).map(load).collect::<Result<_>>()?;
+        let states = served.iter().filter_map(|served| served.live.clone()).collect();
+        let start = |store| Writer::start(store, states, retain, watches[0].observer.clone());
+        let writer = stores.into_iter().flatten().next().map(start).transpose()?;
+        let served = served.into_iter().map(|served| RwLock::new(Arc::new(served))).collect();
         let (swaps, refusals) = Default::default();
-        let slot =
-            Arc::new(Self { served: RwLock::new(Arc::new(served)), writer, swaps, refusals });
-        let watched = Arc::downgrade(&slot);
-        std::thread::spawn(move || watch.run(watched, stamp));
+        let slot = Arc::new(Self { served, writer, swaps, refusals });
+        for (watch, stamp) in watches.into_iter().zip(stamps) {
+            let watched = Arc::downgrade(&slot);
+            std::thread::spawn(move || watch.run(watched, stamp));
+        }
         Ok(slot)
     }
 
     /// A request keeps this model to its end, whatever takes its place.
-    pub fn served(&self) -> Arc<Served> {
-        self.served.read().unwrap_or_else(PoisonError::into_inner).clone()
+    pub fn served(&self, number: usize) -> Arc<Served> {
+        self.served[number].read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn all(&self) -> Models {
+        Models((0..self.served.len()).map(|number| self.served(number)).collect())
     }
 
     fn is_store_down(&self) -> bool {
         self.writer.as_ref().is_some_and(|writer| writer.status().0 == StoreStatus::Down)
     }
 
-    fn replace(self: &Arc<Self>, new: Served) -> Result<()> {
+    fn replace(self: &Arc<Self>, number: usize, new: Served) -> Result<()> {
         // Freeing the old model takes a while, so this thread does it, and no request waits.
-        let (_old, slot, live) = (self.served(), self.clone(), new.live.clone());
-        let publish =
-            move || *slot.served.write().unwrap_or_else(PoisonError::into_inner) = new.into();
+        let (_old, slot, live) = (self.served(number), self.clone(), new.live.clone());
+        let publish = move || {
+            *slot.served[number].write().unwrap_or_else(PoisonError::into_inner) = new.into()
+        };
         match self.writer.as_ref().zip(live) {
-            Some((writer, live)) => writer.switch(live, publish)?,
+            Some((writer, live)) => writer.switch(number, live, publish)?,
             None => publish(),
         }
         Ok(())
@@ -108,7 +123,7 @@ impl Watch {
             };
             match self
                 .load(model.clone(), tried.modified)
-                .and_then(|(served, _)| slot.replace(served))
+                .and_then(|(served, _)| slot.replace(self.number, served))
             {
                 Ok(()) => {
                     slot.swaps.inc();
@@ -125,10 +140,10 @@ impl Watch {
     /// or not they had seen those. If the store fails, the writer says so, and the next look tries
     /// again.
     fn reload_if_erased(&self, slot: &Arc<ModelSlot>) {
-        let served = slot.served();
+        let served = slot.served(self.number);
         if served.live.as_ref().is_some_and(|live| live.has_erased()) && !slot.is_store_down() {
             self.load(served.model.clone(), served.written)
-                .and_then(|(new, _)| slot.replace(new))
+                .and_then(|(new, _)| slot.replace(self.number, new))
                 .ok();
         }
     }

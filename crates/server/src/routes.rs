@@ -59,7 +59,7 @@ async fn health(State(app): Shared) -> Response {
 }
 
 async fn model(State(app): Shared, headers: HeaderMap) -> Answer {
-    app.access.check(&headers).map(|()| json(&app.slot.served().with_view(calls::summary)))
+    app.access.check(&headers).map(|()| json(&app.slot.served(0).with_view(calls::summary)))
 }
 
 async fn metrics(State(app): Shared, headers: HeaderMap) -> Answer {

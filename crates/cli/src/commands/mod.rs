@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod demo;
 mod evaluate;
+mod experiment;
 mod explain;
 mod export;
 mod fit;
@@ -38,6 +39,8 @@ pub enum Command {
     Evaluate(evaluate::Flags),
     /// Split a log, fit several models, and show their accuracy and time
     Compare(compare::Flags),
+    /// Judge an A/B test from the event store, or from any log with a variant column
+    Experiment(experiment::Flags),
     /// List the best items for users
     Recommend(recommend::Flags),
     /// Order the items of every shown list in a log
@@ -70,6 +73,7 @@ impl Command {
             Self::Tune(flags) => tune::run(flags),
             Self::Evaluate(flags) => evaluate::run(flags),
             Self::Compare(flags) => compare::run(flags),
+            Self::Experiment(flags) => experiment::run(flags),
             Self::Recommend(flags) => recommend::run(flags),
             Self::Rank(flags) => rank::run(flags),
             Self::Similar(flags) => similar::run(flags),

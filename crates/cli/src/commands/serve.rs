@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use prefrank::log::parse_duration;
 use prefrank::{Error, Result};
-use prefrank_server::{Events, Server};
+use prefrank_server::{Events, Server, Variant};
 use prefrank_store::Address;
 
 use crate::terminal::say;
@@ -26,6 +26,22 @@ pub struct Flags {
     exact: bool,
     #[command(flatten)]
     events: EventFlags,
+    #[command(flatten)]
+    variant: VariantFlags,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "An A/B test")]
+struct VariantFlags {
+    /// A second model file, b; each user or session always gets the same one of the two
+    #[arg(long, value_name = "MODEL")]
+    variant: Option<PathBuf>,
+    /// The share of users who get b
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, requires = "variant")]
+    variant_share: f64,
+    /// Another number parts the users anew, for the next test
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "variant")]
+    variant_seed: u64,
 }
 
 #[derive(clap::Args)]
@@ -46,9 +62,12 @@ struct EventFlags {
     max_events: u64,
 }
 
-pub fn run(Flags { model, host, port, token_file, exact, events }: Flags) -> Result<()> {
+pub fn run(Flags { model, host, port, token_file, exact, events, variant }: Flags) -> Result<()> {
     let token = token(token_file, "PREFRANK_TOKEN")?;
-    Server { model, host, port, token, exact }.run_with(events.resolved()?, |line| say(line))
+    let VariantFlags { variant, variant_share: share, variant_seed: seed } = variant;
+    let variant = variant.map(|model| Variant { model, share, seed });
+    Server { model, host, port, token, exact }
+        .run_with(events.resolved()?, variant, |line| say(line))
 }
 
 impl EventFlags {

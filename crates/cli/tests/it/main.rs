@@ -8,6 +8,7 @@ mod connections;
 #[cfg(unix)]
 mod durability;
 mod evaluating;
+mod experiment;
 mod files;
 mod fitting;
 mod funnel;

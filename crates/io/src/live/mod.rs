@@ -132,6 +132,7 @@ fn read(model: &Model, rows: Vec<Cells>, shown: usize, mut common: Cells) -> Res
         list_col: None,
         position_col: None,
         propensity_col: None,
+        slot_probability_col: None,
         ..roles.clone()
     };
     let log = LogReader::new().remembering(&by_role).for_ranking().read_frame(&frame)?.log;

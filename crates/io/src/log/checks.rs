@@ -21,8 +21,8 @@ impl RoleOptions {
     /// Refuses a plan that lacks a column which the log or a flag needs.
     pub(super) fn check(&self, head: &Head, plan: &Plan) -> Result<()> {
         let has = |role| plan.column(role).is_some();
-        let Roles { grades, min_grade, session_gap, .. } = &self.given;
-        let lacking = if !has(Role::Item) {
+        let Roles { grades, min_grade, session_gap, slot_probability_col, .. } = &self.given;
+        let lacking = if !has(Role::Item) && !self.experiment {
             Some((Role::Item, "".into()))
         } else if self.ranking && !has(Role::List) && !has(Role::Session) && !has(Role::User) {
             Some((Role::List, "".into()))
@@ -32,6 +32,11 @@ impl RoleOptions {
             Some((Role::Event, message!(", which ", [grades], " needs")))
         } else if min_grade.is_some() && !has(Role::Grade) && !has(Role::Event) && !plan.by_flags {
             Some((Role::Grade, message!(", which ", [min_grade], " needs")))
+        } else if slot_probability_col.is_some()
+            && has(Role::SlotProbability)
+            && !has(Role::Position)
+        {
+            Some((Role::Position, message!(", which ", [slot_probability_col], " needs")))
         } else if session_gap.is_some() && !has(Role::Time) {
             Some((Role::Time, message!(", which ", [session_gap], " needs")))
         } else {
@@ -54,7 +59,7 @@ impl RoleOptions {
                 hint
             )));
         }
-        if plan.column(Role::User) == plan.column(Role::Item) {
+        if has(Role::Item) && plan.column(Role::User) == plan.column(Role::Item) {
             return Err(Error::Usage(message!(
                 [user_col],
                 " and ",

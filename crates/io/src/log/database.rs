@@ -57,6 +57,7 @@ pub(super) fn copy_of_log(address: &Address, log: &Log) -> Result<Input> {
         ("quantity", &log.quantities),
         ("position", &log.positions),
         ("propensity", &log.propensities),
+        ("slot_probability", &log.slot_probabilities),
     ] {
         frame = numbers.iter().fold(frame, |frame, all| frame.single(name, all.iter().copied()));
     }

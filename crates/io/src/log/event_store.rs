@@ -6,7 +6,7 @@ use prefrank::log::{Columns, Roles, parse_duration};
 use prefrank::{Bookmark, Error, Log, Message, Result, message};
 use prefrank_store::{Address, Erasures, ItemCell, Store};
 
-use super::stored::{self, ShownLists, backlog, concat, learn_grades, log_of};
+use super::stored::{self, ShownLists, backlog, concat, learn_grades, log_of, log_of_experiment};
 use super::{LogReader, Reading, Report};
 use crate::event;
 
@@ -41,7 +41,10 @@ impl LogReader<'_> {
                     && (takes_shown || event.grade != 0.0)
             });
             shown.join(&mut page.events);
-            let log = log_of(&page.events, &roles)?;
+            let log = if self.options.experiment { log_of_experiment } else { log_of }(
+                &page.events,
+                &roles,
+            )?;
             for (row, event) in page.events.iter().enumerate() {
                 has_users |= event.session.as_ref() != Some(&event.user);
                 if let Some(name) = event.name.clone() {
@@ -86,7 +89,11 @@ impl LogReader<'_> {
             return Err(Error::input(format!("{address} has no events{period}")));
         }
         let bookmark = Some(Bookmark { store: store.id(), place, until });
-        Ok(Reading { log: Log::new(Columns { bookmark, ..log.into_columns() })?, report })
+        let mut columns = Columns { bookmark, ..log.into_columns() };
+        columns
+            .weights
+            .take_if(|all| self.options.experiment && all.iter().all(|&weight| weight == 0.0));
+        Ok(Reading { log: Log::new(columns)?, report })
     }
 
     /// The store's columns are its own, so no flag names them.

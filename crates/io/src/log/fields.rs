@@ -45,7 +45,8 @@ impl<'a> Fields<'a> {
         let read = |text: &str, number| {
             let problem = match (number, missing) {
                 (Number::Value(value), _)
-                    if role == Role::Propensity && !(value > 0.0 && value <= 1.0) =>
+                    if matches!(role, Role::Propensity | Role::SlotProbability)
+                        && !(value > 0.0 && value <= 1.0) =>
                 {
                     message!((quoted(text)), " is not a chance above 0 and at most 1; correct it")
                 }

@@ -22,7 +22,9 @@ use arrow_array::{RecordBatchIterator, RecordBatchReader};
 pub(crate) use event_store::StoreChanges;
 pub use parts::{Agreement, Findings, LogPart};
 use prefrank::log::{Ids, Roles};
-use prefrank::{Bookmark, Error, Log, Model, Observer, Result, Silent, message};
+use prefrank::{
+    Bookmark, Error, Experiment, Log, Message, Model, Observer, Result, Silent, message,
+};
 pub use report::Report;
 pub(crate) use rows::Span;
 
@@ -114,6 +116,21 @@ impl<'a> LogReader<'a> {
     pub fn for_ranking(mut self) -> Self {
         self.options.ranking = true;
         self
+    }
+
+    /// Reads the log of an experiment, after [`Self::roles`]. Its variants become the only context. A
+    /// row needs no item, a column named `revenue` or `weight` is the weight, and a row without one has 0.
+    pub fn for_experiment(mut self, experiment: &Experiment) -> Result<Self> {
+        let RoleOptions { given, .. } = &mut self.options;
+        if let Some((flag, _)) = plan::attribute_lists(given).iter().find(|list| !list.1.is_empty())
+        {
+            return Err(Error::Usage(message!(
+                (Message::setting(flag)),
+                " does not apply to an experiment"
+            )));
+        }
+        (given.context, self.options.experiment) = (vec![experiment.variant_col.clone()], true);
+        Ok(self)
     }
 
     /// Says how files are spelt.

@@ -22,6 +22,8 @@ pub(super) struct RoleOptions {
     pub(super) fitted: bool,
     /// Whether what is remembered must be found.
     pub(super) updating: bool,
+    /// Whether the log is an experiment's, in which a row needs no item and no weight.
+    pub(super) experiment: bool,
 }
 
 /// The column of each field. The fields are the roles in their order, then the flag columns,
@@ -62,6 +64,7 @@ pub(super) fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
         Role::Session => &mut roles.session_col,
         Role::List => &mut roles.list_col,
         Role::Position => &mut roles.position_col,
+        Role::SlotProbability => &mut roles.slot_probability_col,
         Role::Propensity => &mut roles.propensity_col,
         Role::Quantity => &mut roles.quantity_col,
         Role::EventId => &mut roles.event_id_col,
@@ -195,9 +198,13 @@ impl RoleOptions {
             let settled = match role {
                 Role::Event => by_flags || by_grade,
                 Role::Grade => by_flags || has_events,
+                Role::SlotProbability => fields[Role::Position as usize].is_none(),
                 _ => false,
             };
-            if !settled {
+            if role == Role::Weight && self.experiment {
+                fields[role as usize] =
+                    ["revenue", "weight"].iter().find_map(|name| find(&head.names, name).ok());
+            } else if !settled {
                 fields[role as usize] = usual_column(head, role, &fields)?;
             }
         }
@@ -211,6 +218,7 @@ impl RoleOptions {
                     // Lists are ranked by these columns; a bare test file can do without.
                     Err(_) if typed.is_empty() && !has_lists && !self.ranking => None,
                     column => {
+                        let flag = if self.experiment { "variant_col" } else { flag };
                         Some(column.map_err(|problem| fail(Message::setting(flag), problem))?)
                     }
                 });

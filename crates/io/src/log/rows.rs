@@ -63,6 +63,8 @@ pub(super) struct Gathered {
     pub(super) options: RoleOptions,
 }
 
+/// The item of an experiment's row that has none.
+const NO_ITEM: &str = "(no item)";
 const USER: usize = Role::User as usize;
 const QUANTITY: usize = Role::Quantity as usize;
 
@@ -100,7 +102,7 @@ impl Gathered {
         }
         let wanted: Vec<usize> = plan.fields.iter().flatten().copied().chain(plan.date).collect();
         let (first, mut lines) = (all.rows, Lines::default());
-        let work = |batch: &Batch| read_batch(batch, plan, interners, format, options.ranking);
+        let work = |batch: &Batch| read_batch(batch, plan, interners, format, options);
         let blank = || Ok(interners[QUANTITY].codes(&[""])?[0]);
         table.scan(&wanted, observer, &work, |(part, its_lines): (Part, Lines)| {
             if all.rows + part.rows > MAX_ROWS {
@@ -165,7 +167,7 @@ fn read_batch(
     plan: &Plan,
     interners: &[Interner],
     format: &Format,
-    ranking: bool,
+    &RoleOptions { ranking, experiment, .. }: &RoleOptions,
 ) -> Result<(Part, Lines)> {
     let mut scratches = vec![String::new(); plan.fields.len()];
     let mut cells = Vec::new();
@@ -180,6 +182,15 @@ fn read_batch(
             (Some(column), _) => Some(batch.texts(column, scratch)?),
         });
     }
+    // A user who was served and did nothing counts too.
+    if experiment {
+        let items = cells[Role::Item as usize].get_or_insert_with(|| vec![""; batch.cells.rows()]);
+        let rows = items
+            .iter_mut()
+            .enumerate()
+            .filter(|(row, item)| is_no_id(item) && !batch.cells.is_blank(*row));
+        rows.for_each(|(_, item)| *item = NO_ITEM);
+    }
     let mut skipped_rows = SkippedRows::default();
     let stand_ins: Vec<(Role, &Vec<&str>)> = Role::ACTORS
         .into_iter()
@@ -188,7 +199,7 @@ fn read_batch(
     let (lead, leading) = stand_ins[0];
     let items = cells[Role::Item as usize].as_ref().expect("a plan has an item column");
     let grades = cells[Role::Grade as usize].as_ref().filter(|_| !ranking);
-    let name = |role| batch.head.names[plan.column(role).expect("it has cells")].as_str();
+    let name = |role| plan.column(role).map_or(NO_ITEM, |at| batch.head.names[at].as_str());
     let (item_name, lead_name) = (name(Role::Item), name(lead));
     let total = batch.total_row()?;
 

@@ -25,6 +25,16 @@ pub(crate) struct Estimate {
     pub groups: Vec<(f64, f64)>,
 }
 
+impl Estimate {
+    pub fn exactly(value: f64) -> Self {
+        Self::between(value, value, value)
+    }
+
+    pub fn between(value: f64, low: f64, high: f64) -> Self {
+        Self { value, low, high, groups: Vec::new() }
+    }
+}
+
 /// The mean of values, each with its user's number; `None` if there is none.
 pub(crate) fn mean(values: impl IntoIterator<Item = (u32, f64)>) -> Option<Estimate> {
     ratio(values.into_iter().map(|(user, value)| (user, (value, 1.0))))
@@ -63,7 +73,7 @@ fn resampled<T: Copy>(
         (0..RESAMPLES).map(|_| figure(&mut (0..groups.len()).map(|_| draw()))).collect();
     values.sort_unstable_by(f64::total_cmp);
     let (low, high) = (values[RESAMPLES / 40], values[RESAMPLES - 1 - RESAMPLES / 40]);
-    Some(Estimate { value, low: low.min(value), high: high.max(value), groups: Vec::new() })
+    Some(Estimate::between(value, low.min(value), high.max(value)))
 }
 
 fn divide((numerator, denominator): (f64, f64)) -> f64 {
@@ -90,12 +100,7 @@ pub(crate) fn shares<const N: usize>(
         let mean = resampled.iter().map(|figures| figures[at]).sum::<f64>() / count;
         let squares: f64 = resampled.iter().map(|figures| (figures[at] - mean).powi(2)).sum();
         let reach = 1.96 * (squares / (count - 1.0)).sqrt();
-        Estimate {
-            value,
-            low: (value - reach).max(0.0),
-            high: (value + reach).min(1.0),
-            groups: Vec::new(),
-        }
+        Estimate::between(value, (value - reach).max(0.0), (value + reach).min(1.0))
     })
 }
 

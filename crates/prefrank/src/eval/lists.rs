@@ -6,13 +6,12 @@ use super::list_metrics::{
 use crate::Result;
 use crate::data::log::Log;
 use crate::eval::{Figure, bootstrap};
-use crate::math::Item;
+
 use crate::model::{Model, Slate};
 use crate::rank::{
     Exposure, FirstStage, PositionClicks, Scored, ShownList, best_first, filled, position,
     score_lists,
 };
-use crate::retrieve::ItemMask;
 
 const METRICS: [&str; 5] =
     ["list_ndcg@", "list_mrr", "last_list_mrr", "list_pairwise_accuracy", "list_weighted_dcg@"];
@@ -29,13 +28,13 @@ struct ListOutcome {
 }
 
 impl Model {
-    /// The figures of the lists in `test`; none unless it shows any. The items that `mask` rules
-    /// out are taken off every list, in every order.
+    /// The figures of the lists in `test`; none unless it shows any. Items that are not `passing`
+    /// are taken off every list, in every order.
     pub(crate) fn evaluate_lists(
         &self,
         test: &Log,
         k: usize,
-        mask: Option<&ItemMask>,
+        passing: Option<&[bool]>,
         slate: Option<&Slate>,
     ) -> Result<Vec<Figure>> {
         if !test.shows_lists() {
@@ -48,14 +47,11 @@ impl Model {
         let given = Exposure::given(test)
             .filter(|_| !clicks.is_some_and(|clicks| clicks.contradict_propensities()));
         let exposure = given.or_else(|| Exposure::by_curve(test, &curve));
-        let passes = |&item: &Option<u32>| {
-            mask.is_none_or(|mask| item.is_some_and(|item| mask.allows(Item(item))))
-        };
-        let passing: Vec<bool> =
-            test.items.ids().codes_in(self.items()).iter().map(passes).collect();
+
         let outcome = |Scored { list, scores, probabilities }: Scored| {
-            let kept: Vec<usize> =
-                (0..scores.len()).filter(|&at| passing[list.items[at].item as usize]).collect();
+            let kept: Vec<usize> = (0..scores.len())
+                .filter(|&at| passing.is_none_or(|all| all[list.items[at].item as usize]))
+                .collect();
             let list = &ShownList { items: pick(&list.items, &kept), ..*list };
             let mut scores = pick(&scores, &kept);
             let probabilities = probabilities.map(|chances| pick(&chances, &kept));

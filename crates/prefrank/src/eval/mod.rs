@@ -1,11 +1,13 @@
-//! Measuring a model on events that it has not seen.
+//! Measuring a model on events that it has not seen, and two that have been served.
 
 mod bootstrap;
 mod catalogue;
+mod experiment;
 mod figures;
 mod list_metrics;
 mod lists;
 mod next;
+mod off_policy;
 mod overlap;
 mod popular;
 mod ranks;
@@ -25,6 +27,7 @@ use crate::settings::Request;
 use crate::{Error, Observer, Result, Silent};
 use bootstrap::Estimate;
 use catalogue::{Relevant, TestSet};
+pub use experiment::Experiment;
 use std::sync::Arc;
 pub(crate) use versus::list_yardstick;
 
@@ -62,7 +65,9 @@ impl Evaluate {
             return Err(Error::usage("k must be at least 1"));
         }
         if self.request.rules != Default::default() {
-            return Err(Error::usage("an evaluation measures lists without boosts, pins or pages"));
+            return Err(Error::usage(
+                "an evaluation measures lists without boosts, pins, pages or exploration",
+            ));
         }
         if !(self.request.history.is_empty() && self.request.context.is_empty()) {
             return Err(Error::usage(
@@ -73,11 +78,11 @@ impl Evaluate {
     }
 }
 
-/// One measured value, with its 95% bootstrap interval.
+/// One measured value, with its 95% interval.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Figure {
-    /// What was measured: the model's kind, or a baseline.
+    /// What was measured: the model's kind, a baseline or a variant.
     pub model: String,
     /// Such as `auc` or `recall@20`.
     pub metric: String,
@@ -187,9 +192,19 @@ impl Model {
         let ((baseline, shares), mut figures) =
             rayon::join(|| (baseline(), test_set.describe(&self.name())), own);
         figures.extend(shares.into_iter().chain(baseline));
-        figures.extend(self.evaluate_lists(test, request.k, mask.as_ref(), slate.as_ref())?);
+        let passes = |&item: &Option<u32>| {
+            mask.as_ref().is_none_or(|mask| item.is_some_and(|item| mask.allows(Item(item))))
+        };
+        let passing = Vec::from_iter(test.items.ids().codes_in(self.items()).iter().map(passes));
+        figures.extend(self.evaluate_lists(test, request.k, Some(&passing), slate.as_ref())?);
+        figures.extend(self.evaluate_clicks(
+            test,
+            (request, &passing),
+            slate.as_ref(),
+            observer,
+        )?);
         if slate.is_some() {
-            let plain = self.evaluate_lists(test, request.k, mask.as_ref(), None)?.into_iter();
+            let plain = self.evaluate_lists(test, request.k, Some(&passing), None)?.into_iter();
             let own = plain.filter(|figure| figure.model == self.name());
             figures.extend(own.map(|figure| figure.of(PLAIN)));
         }

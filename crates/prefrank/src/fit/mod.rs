@@ -98,7 +98,7 @@ impl<'a> Fit<'a> {
             && filled(&log.propensities)
             && PositionClicks::of(&log).is_some_and(|clicks| clicks.contradict_propensities());
         let log = if is_misread {
-            self.observer.tell(message!("the propensities do not follow the clicks as chances of being seen would, so positions are used instead; ", [position_bias], " weights insists"));
+            self.observer.tell(message!("the propensities do not follow the clicks as chances of being seen would, so positions are used instead; ", [position_bias], " weights insists, and ", [slot_probability_col], " names an exploring policy's chances"));
             without_propensities(&log)?
         } else {
             log

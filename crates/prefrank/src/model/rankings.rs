@@ -24,6 +24,8 @@ pub struct Ranked<'l> {
     pub score: f32,
     /// The chance of a click or better, if the model [is calibrated](Model::is_calibrated).
     pub probability: Option<f32>,
+    /// The chance that it is at this place: 1 unless the list [explores](crate::Rules::explore).
+    pub slot_probability: f32,
 }
 
 /// One shown list, reordered.
@@ -89,6 +91,7 @@ impl Model {
                 id: log.items.ids().text(list.items[place].item),
                 score: scores[place],
                 probability: probabilities.as_ref().map(|chances| chances[place]),
+                slot_probability: 1.0,
             };
             let order = self.arranged(log, list, &scores, slate.as_ref());
             let entries = order.into_iter().map(entry).collect();

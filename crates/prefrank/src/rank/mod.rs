@@ -48,6 +48,7 @@ pub(crate) use scoring::{Scored, best_first, score_lists};
 use weights::LinearWeights;
 
 use crate::Result;
+use crate::data::interactions::HALF_LIVES;
 use crate::data::log::Log;
 use crate::settings::PositionBias;
 use crate::store::{Reader, Writer};
@@ -98,6 +99,9 @@ struct Learning {
     gains: Gains,
 
     seed: u64,
+    /// Whether the position term is that of the curve, and has no weights.
+    #[serde(default)]
+    is_curve_fixed: bool,
 }
 
 /// The scores of a list's items, in their two parts.
@@ -143,6 +147,22 @@ impl Ranker {
             networks: Network::mean(&self.networks, &dense.values, dense.items, activations),
             dense,
         }
+    }
+
+    /// How often the item of this hash has been shown, at the longest half-life.
+    pub fn showings(&self, item: u64, live: Option<&LiveTraffic>) -> f32 {
+        let Some(traffic) = self.header.schema.traffic else {
+            return self.tallies.get(item).unwrap_or_default().0[0] as f32;
+        };
+        let none = LiveTraffic::default();
+        live.unwrap_or(&none)
+            .counts(item, &self.memory.items, traffic.pace)
+            .shown(HALF_LIVES.len() - 1)
+    }
+
+    /// Whether it reads the places that items were shown at.
+    pub fn reads_positions(&self) -> bool {
+        self.header.schema.position_column.is_some()
     }
 
     pub fn curve(&self) -> &PositionCurve {

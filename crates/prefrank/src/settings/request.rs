@@ -25,7 +25,7 @@ pub struct Request {
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub variety: Variety,
-    /// Boosts, pins and the page.
+    /// Boosts, pins, the page and exploration.
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(flatten)]
     pub rules: Rules,
@@ -99,6 +99,13 @@ pub struct Rules {
     /// Leave out this many places, for a later page
     #[cfg_attr(feature = "clap", arg(long, default_value_t = 0, value_name = "N"))]
     pub offset: usize,
+    /// Draw each place by chance with this probability, and give each item's slot_probability
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE"))]
+    #[cfg_attr(feature = "schema", schemars(range(min = 0, max = 1)))]
+    pub explore: Option<f32>,
+    /// Makes those draws repeatable [default: each list draws anew]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub seed: Option<u64>,
 }
 
 /// A verb that takes a [`Request`].
@@ -123,7 +130,9 @@ impl Verb {
             "history" | "context" => matches!(self, Recommend | Explain | Rank),
             "only_seen" => matches!(self, Recommend | Evaluate),
             "time" => matches!(self, Recommend | Explain | Evaluate),
-            "boost" | "pin" | "offset" => matches!(self, Recommend | Similar | Rank),
+            "boost" | "pin" | "offset" | "explore" | "seed" => {
+                matches!(self, Recommend | Similar | Rank)
+            }
             "diversity" | "cap" => self != Explain,
             _ => self == Recommend,
         }

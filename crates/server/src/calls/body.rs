@@ -1,6 +1,6 @@
 //! From a request's body to a call.
 
-use prefrank::{Ask, Error, ModelView, Request};
+use prefrank::{Ask, Error, Request};
 use prefrank_io::Options;
 use prefrank_io::live::{self, Cells, Event, Text};
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::record::Recording;
-use super::{Call, Viewer};
+use super::{Call, Context, Viewer};
 use crate::limits;
 use crate::refusal::{Answer, Refusal};
 
@@ -68,7 +68,7 @@ pub fn check_object(body: &[u8]) -> Answer<()> {
 impl Asked {
     /// `None` unless the list is to be stored.
     pub fn recording(&self) -> Answer<Option<Recording>> {
-        self.viewer.recording(&self.ids.context, self.ids.time.as_ref(), self.request.rules.offset)
+        self.viewer.recording(&self.ids.context, self.ids.time.as_ref(), &self.request.rules)
     }
 
     /// Whether it asks for nothing but a short list after a few ids.
@@ -82,12 +82,13 @@ impl Asked {
             && ids.exclude.is_empty()
     }
 
-    pub fn ask(self, view: ModelView<'_>) -> Answer<Ask<'_>> {
+    pub fn ask(mut self, from: Context<'_>) -> Answer<Ask<'_>> {
+        from.drop_others(&mut self.ids.context, self.ids.history.iter_mut());
         let Ids { history, context, time, only, exclude } = self.ids;
         let strings = |texts: Vec<Text>| texts.into_iter().map(String::from).collect();
         let context = context.into_iter().map(|(column, value)| (column, value.0)).collect();
         let request =
             Request { context, only: only.map(strings), exclude: strings(exclude), ..self.request };
-        Ok(live::ask(view, request, history, time.map(String::from).as_deref())?)
+        Ok(live::ask(from.view, request, history, time.map(String::from).as_deref())?)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::response::Response;
-use prefrank::{Entry, Source};
+use prefrank::{Ask, Entry, Source};
 use prefrank_io::live::{Cells, Text};
 use prefrank_store::Event;
 use schemars::JsonSchema;
@@ -20,6 +20,9 @@ pub struct Listing<'a> {
     items: Vec<Place<'a>>,
     /// The checksum of the model that answered
     model: &'a str,
+    /// Which of two models that is
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<&'a str>,
     /// The id of the list, if it was recorded
     #[serde(skip_serializing_if = "Option::is_none")]
     list: Option<&'a str>,
@@ -37,6 +40,9 @@ pub struct Place<'a> {
     pub source: Option<Source>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probability: Option<f32>,
+    /// With `explore`, the chance that this item is at this place
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slot_probability: Option<f32>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<&'a str, Option<&'a str>>,
     /// What the request said of the item, such as its price that night.
@@ -57,15 +63,16 @@ impl From<Response> for Reply {
     }
 }
 
-impl<'a> From<&Entry<'a>> for Place<'a> {
-    fn from(entry: &Entry<'a>) -> Self {
-        Self { item: entry.id, score: Some(entry.score), ..Self::default() }
+impl<'a> Place<'a> {
+    pub fn of(entry: &Entry<'a>, ask: &Ask) -> Self {
+        let slot_probability = ask.explores().then_some(entry.slot_probability);
+        Self { item: entry.id, score: Some(entry.score), slot_probability, ..Self::default() }
     }
 }
 
 /// `places`, each with its attributes in the columns to `show`.
 pub fn listing<'a>(
-    Context { view, served }: Context<'a>,
+    Context { view, served, roles, variant }: Context<'a>,
     places: impl Iterator<Item = Place<'a>>,
     show: &'a [String],
     notices: Vec<&'a str>,
@@ -78,13 +85,15 @@ pub fn listing<'a>(
             place.attributes.insert(name, view.cell(place.item, column));
         }
     }
-    let mut listing = Listing { items, model: &served.checksum, list: None, notices };
+    let mut listing = Listing { items, model: &served.checksum, variant, list: None, notices };
     let Some(recording) = recording else { return Ok(json(&listing).into()) };
     let cells = |place: &mut Place| {
         place.features.insert("item".into(), Text(place.item.into()));
+        let chance = place.slot_probability.map(|chance| Text(chance.to_string()));
+        place.features.extend(chance.map(|chance| ("slot_probability".into(), chance)));
         std::mem::take(&mut place.features)
     };
-    let rows = recording.rows(view.model(), listing.items.iter_mut().map(cells))?;
+    let rows = recording.rows(roles, listing.items.iter_mut().map(cells))?;
     listing.notices.push(UNRECORDED);
     let response = json(&listing);
     listing.notices.pop();

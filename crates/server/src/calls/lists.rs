@@ -47,6 +47,9 @@ pub struct Explained<'a> {
     explanation: Explanation,
     /// The checksum of the model that answered
     model: &'a str,
+    /// Which of two models that is
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notices: Vec<&'a str>,
 }
@@ -62,14 +65,17 @@ impl Call for Recommend {
             !model.takes_index() || (model.index().is_some() && !asked.request.exact);
         reads_little
             && asked.is_plain()
-            && view.events_of(&asked.viewer.id(model)) <= limits::PLAIN_PAST
+            && view.events_of(&asked.viewer.id(model.roles())) <= limits::PLAIN_PAST
     }
 
     fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
-        let (user, recording) = (asked.viewer.id(context.view.model()), asked.recording()?);
-        let ask = asked.ask(context.view)?;
+        let (user, recording) = (asked.viewer.id(context.roles), asked.recording()?);
+        let ask = asked.ask(context)?;
         let list = ask.recommend(&[user]).remove(0);
-        let places = list.entries.iter().map(|it| Place { source: Some(list.source), ..it.into() });
+        let places = list
+            .entries
+            .iter()
+            .map(|it| Place { source: Some(list.source), ..Place::of(it, &ask) });
         listing(context, places, &self.show, notices(&ask), recording)
     }
 }
@@ -81,13 +87,19 @@ impl Call for Similar {
     type Response = Listing<'static>;
 
     fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
-        let (recording, ask) = (asked.recording()?, asked.ask(context.view)?);
+        let (recording, ask) = (asked.recording()?, asked.ask(context)?);
         let items = [&self.item.0];
         let list =
             if self.together { ask.together(&items) } else { ask.similar(&items) }?.remove(0);
         let unknown = list.is_none().then(|| prefrank_io::results::unknown_item(&self.item.0));
         let notices = notices(&ask).into_iter().chain(unknown.as_deref()).collect();
-        listing(context, list.iter().flatten().map(Place::from), &self.show, notices, recording)
+        listing(
+            context,
+            list.iter().flatten().map(|it| Place::of(it, &ask)),
+            &self.show,
+            notices,
+            recording,
+        )
     }
 }
 
@@ -98,12 +110,13 @@ impl Call for Explain {
     type Response = Explained<'static>;
 
     fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
-        let user = asked.viewer.id(context.view.model());
-        let (ask, versus) = (asked.ask(context.view)?, self.versus.map(String::from));
+        let user = asked.viewer.id(context.roles);
+        let (ask, versus) = (asked.ask(context)?, self.versus.map(String::from));
         let explanation = ask.explain(&user, &self.item.0, versus.as_deref())?;
         Ok(json(&Explained {
             explanation,
             model: &context.served.checksum,
+            variant: context.variant,
             notices: notices(&ask),
         })
         .into())

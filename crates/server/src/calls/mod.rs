@@ -13,7 +13,9 @@ pub use browse::{Items, summary};
 pub use listing::Reply;
 pub use lists::{Explain, Recommend, Similar};
 use prefrank::ModelView;
+use prefrank::log::Roles;
 use prefrank::settings::Verb;
+use prefrank_io::live::{Cells, Event};
 pub use rank::Rank;
 pub use record::Viewer;
 use schemars::JsonSchema;
@@ -29,6 +31,26 @@ use crate::served::Served;
 pub struct Context<'a> {
     pub view: ModelView<'a>,
     pub served: &'a Served,
+    /// Those that stored rows are read by.
+    pub roles: &'a Roles,
+    /// Which of two models this is.
+    pub variant: Option<&'static str>,
+}
+
+impl Context<'_> {
+    /// Takes out the cells that only the other of two models reads, so that one request suits both.
+    fn drop_others<'c>(self, context: &mut Cells, events: impl Iterator<Item = &'c mut Event>) {
+        let has = |roles: &Roles, name: &String| {
+            roles.context.contains(name) || roles.features.contains(name)
+        };
+        let is_own = |name: &String| has(self.view.model().roles(), name) || !has(self.roles, name);
+        context.retain(|name, _| is_own(name));
+        for event in events {
+            if let Event::Cells(cells) = event {
+                cells.retain(|name, _| is_own(name));
+            }
+        }
+    }
 }
 
 /// A call's own fields. Its body also has those of the library's request that its verb takes.
@@ -42,6 +64,11 @@ pub trait Call: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'st
     /// Whether answering takes about as long as handing the call to another thread.
     fn is_quick(_: &Asked, _: ModelView) -> bool {
         false
+    }
+
+    /// The stored id of the user that it is for, or nothing.
+    fn whose(&self, asked: &Asked, roles: &Roles) -> String {
+        asked.viewer.id(roles)
     }
 
     fn answer(self, asked: Asked, context: Context) -> Answer<Reply>;

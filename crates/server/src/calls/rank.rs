@@ -1,13 +1,14 @@
 use std::collections::BTreeMap;
 
+use prefrank::Ranked;
+use prefrank::log::Roles;
 use prefrank::settings::Verb;
-use prefrank::{Model, Ranked};
 use prefrank_io::live::{self, Event, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, Place, listing};
-use super::{Asked, Call, Context, Reply, Viewer};
+use super::{Asked, Call, Context, Reply};
 use crate::refusal::{Answer, Refusal};
 
 /// One list's items, in order
@@ -29,36 +30,46 @@ impl Call for Rank {
     const REQUIRED: &[&str] = &["items"];
     type Response = Listing<'static>;
 
-    fn answer(self, Asked { request, ids, viewer }: Asked, context: Context) -> Answer<Reply> {
-        let (Self { items, time, show }, mut common, model) =
+    /// The user that the request names, or else that its rows do.
+    fn whose(&self, Asked { ids, viewer, .. }: &Asked, roles: &Roles) -> String {
+        let mut rows = ids.history.iter().chain(&self.items);
+        let user = rows.find_map(|row| match row {
+            Event::Cells(cells) => cells.get("user").filter(|user| !user.0.is_empty()),
+            Event::Id(_) => None,
+        });
+        user.filter(|_| viewer.user.0.is_empty())
+            .map_or_else(|| viewer.id(roles), |user| user.0.clone())
+    }
+
+    fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
+        let (user, Asked { request, mut ids, viewer }) = (self.whose(&asked, context.roles), asked);
+        let (Self { mut items, time, show }, mut common, model) =
             (self, ids.context, context.view.model());
-        let columns = [&model.roles().context[..], &model.roles().intent].concat();
+        let columns = [&context.roles.context[..], &model.roles().intent].concat();
         if let Some(column) = common.keys().find(|column| !columns.contains(column)) {
             let cause = format!("the model has no context {column:?}; it has {columns:?}");
             return Err(Refusal::wrong(cause));
         }
-        let recording = viewer.recording(&common, Some(&time), request.rules.offset)?;
+        let recording = viewer.recording(&common, Some(&time), &request.rules)?;
         if items.is_empty() {
             return listing(context, std::iter::empty(), &show, Vec::new(), recording);
         }
-        check_cells(model, &common, &items)?;
+        check_cells(context.roles, &common, &items)?;
         let cells = items.iter().filter(|_| recording.is_some()).cloned().map(Event::into_cells);
         let features: BTreeMap<_, _> =
             cells.filter_map(|mut it| Some((it.remove("item")?.0, it))).collect();
-        let past = context
-            .served
-            .live
-            .as_ref()
-            .map(|live| live.past(&whose(&viewer, ids.history.iter().chain(&items), model)));
+        context.drop_others(&mut common, ids.history.iter_mut().chain(&mut items));
+        let past = context.served.live.as_ref().map(|live| live.past(&user));
         let given = [("user", viewer.user), ("session", viewer.session), ("time", time)];
         common.extend(given.map(|(role, cell)| (role.into(), cell)));
         let log = live::page_after(model, past.unwrap_or_default(), ids.history, items, common)?;
         let ranked = context.view.rank(&log, &request.variety, &request.rules)?;
         let asked = ranked.lists.iter().filter(|it| it.list == live::ASKED_LIST);
-        let place = |&Ranked { id, score, probability, .. }| Place {
+        let place = |&Ranked { id, score, probability, slot_probability, .. }| Place {
             item: id,
             score: Some(score),
             probability,
+            slot_probability: request.rules.explore.and(Some(slot_probability)),
             features: features.get(id).cloned().unwrap_or_default(),
             ..Place::default()
         };
@@ -67,22 +78,13 @@ impl Call for Rank {
     }
 }
 
-/// The user that the request names, or else that its `rows` do.
-fn whose<'a>(viewer: &Viewer, mut rows: impl Iterator<Item = &'a Event>, model: &Model) -> String {
-    let named =
-        |row: &'a Event| if let Event::Cells(cells) = row { cells.get("user") } else { None };
-    let user = rows.find_map(|row| named(row).filter(|user| !user.0.is_empty()));
-    user.filter(|_| viewer.user.0.is_empty())
-        .map_or_else(|| viewer.id(model), |user| user.0.clone())
-}
-
 /// An empty cell is a value, but a column that is not there at all would only give ties.
-fn check_cells(model: &Model, context: &live::Cells, items: &[Event]) -> Answer<()> {
+fn check_cells(roles: &Roles, context: &live::Cells, items: &[Event]) -> Answer<()> {
     let is_given = |column: &&String| {
         let has = |item: &Event| matches!(item, Event::Cells(cells) if cells.contains_key(*column));
         context.contains_key(*column) || items.iter().any(has)
     };
-    let roles = model.roles();
+
     let needs = [(&roles.context, "in `context`"), (&roles.features, "with each item")];
     for (columns, place) in needs {
         if let Some(column) =

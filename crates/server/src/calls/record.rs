@@ -1,6 +1,7 @@
 //! A list as the rows that say what was shown.
 
-use prefrank::Model;
+use prefrank::Rules;
+use prefrank::log::Roles;
 use prefrank_io::live::{Cells, Text};
 use prefrank_io::stored::{self, Intake};
 use prefrank_store::Event;
@@ -32,11 +33,9 @@ pub struct Recording {
 
 impl Viewer {
     /// The id that their stored events have.
-    pub fn id(&self, model: &Model) -> String {
+    pub fn id(&self, roles: &Roles) -> String {
         match (&*self.user.0, &*self.session.0) {
-            ("", session) if !session.is_empty() => {
-                Intake::new(model.roles()).stand_in("session", session)
-            }
+            ("", session) if !session.is_empty() => Intake::new(roles).stand_in("session", session),
             (user, _) => user.to_owned(),
         }
     }
@@ -46,7 +45,7 @@ impl Viewer {
         &self,
         context: &Cells,
         time: Option<&Text>,
-        offset: usize,
+        rules: &Rules,
     ) -> Answer<Option<Recording>> {
         if !self.record {
             return Ok(None);
@@ -59,14 +58,14 @@ impl Viewer {
         let (Self { user, session, .. }, list) = (self.clone(), Text(id.clone()));
         let cells = [("user", user), ("session", session), ("list", list), ("time", time)];
         common.extend(cells.map(|(role, cell)| (role.into(), cell)));
-        Ok(Some(Recording { id, common, offset }))
+        Ok(Some(Recording { id, common, offset: rules.offset }))
     }
 }
 
 impl Recording {
     /// The rows of the items that have these cells, in the order that they are shown.
-    pub fn rows(&self, model: &Model, items: impl Iterator<Item = Cells>) -> Answer<Vec<Event>> {
-        let intake = Intake::new(model.roles());
+    pub fn rows(&self, roles: &Roles, items: impl Iterator<Item = Cells>) -> Answer<Vec<Event>> {
+        let intake = Intake::new(roles);
         let row = |(at, own): (usize, Cells)| {
             let mut cells = self.common.clone();
             cells.extend(own);

@@ -1,6 +1,5 @@
 //! The calls that change the store. Each is taken whole or refused whole.
 
-use prefrank::Model;
 use prefrank_io::clean_id;
 use prefrank_io::live::Cells;
 use prefrank_io::stored::{self, Intake, ItemCells, MAX_CELL_BYTES};
@@ -12,6 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::limits;
 use crate::refusal::{Answer, Refusal};
+use crate::served::Models;
 
 pub const ERASURE_PATH: &str = "/users/{id}";
 
@@ -22,7 +22,7 @@ pub trait Batch: JsonSchema + 'static {
     const FIELD: &str;
 
     /// What to store, and of how many objects.
-    fn change(body: &[u8], model: &Model) -> Answer<(Change, usize)>;
+    fn change(body: &[u8], models: &Models) -> Answer<(Change, usize)>;
 }
 
 /// Stores events, and answers once they are durable and in every later list
@@ -52,8 +52,9 @@ impl Batch for Events {
     const PATH: &str = "/events";
     const FIELD: &str = "events";
 
-    fn change(body: &[u8], model: &Model) -> Answer<(Change, usize)> {
-        let (Events { events }, intake) = (object(body)?, Intake::new(model.roles()));
+    fn change(body: &[u8], models: &Models) -> Answer<(Change, usize)> {
+        let (Events { events }, roles) = (object(body)?, models.roles());
+        let intake = Intake::new(&roles);
         let rows = each(Self::FIELD, &events, |cells| intake.event(cells))?;
         Ok((Change::Events(rows), events.len()))
     }
@@ -63,9 +64,14 @@ impl Batch for ItemChanges {
     const PATH: &str = "/items";
     const FIELD: &str = "items";
 
-    fn change(body: &[u8], model: &Model) -> Answer<(Change, usize)> {
+    fn change(body: &[u8], models: &Models) -> Answer<(Change, usize)> {
         let ItemChanges { items } = object(body)?;
-        let cells = each(Self::FIELD, &items, |cells| stored::item_cells(cells, model))?;
+        let cells = each(Self::FIELD, &items, |cells: ItemCells| {
+            for variant in &models.0[1..] {
+                stored::item_cells(cells.clone(), &variant.model)?;
+            }
+            stored::item_cells(cells, &models.0[0].model)
+        })?;
         Ok((Change::Items(cells.concat()), items.len()))
     }
 }

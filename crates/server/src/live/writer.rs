@@ -27,8 +27,9 @@ const NAP: Duration = Duration::from_millis(1);
 
 enum Job {
     Write(Change, oneshot::Sender<bool>),
-    /// Brings a new model's state up to date, calls back, and follows that one from then on.
-    Switch(Arc<LiveState>, Box<dyn FnOnce(Result<()>) + Send>),
+    /// Brings a new model's state up to date, calls back, and follows that one from then on, in
+    /// place of the one of that number.
+    Switch(usize, Arc<LiveState>, Box<dyn FnOnce(Result<()>) + Send>),
     Stop(oneshot::Sender<()>),
 }
 
@@ -40,7 +41,7 @@ pub struct Writer {
 
 struct Thread {
     store: Store,
-    state: Arc<LiveState>,
+    states: Vec<Arc<LiveState>>,
     retention: Option<Retention>,
     watchdog: Arc<Watchdog>,
     observer: Arc<dyn Observer + Send>,
@@ -49,13 +50,13 @@ struct Thread {
 impl Writer {
     pub fn start(
         store: Store,
-        state: Arc<LiveState>,
+        states: Vec<Arc<LiveState>>,
         retain: Option<Duration>,
         observer: Arc<dyn Observer + Send>,
     ) -> Result<Self> {
         let ((jobs, queue), watchdog) = (mpsc::channel(), Arc::new(Watchdog::new()));
         let retention = retain.map(Retention::new);
-        let thread = Thread { store, state, retention, watchdog: watchdog.clone(), observer };
+        let thread = Thread { store, states, retention, watchdog: watchdog.clone(), observer };
         // In a pool of one, the library's parallel loops stay on this thread. A panic there aborts,
         // which is right: a restart loses nothing, and a server that went on would fall behind.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
@@ -80,12 +81,13 @@ impl Writer {
     /// Calls `publish` between two commits, once `state` lacks nothing.
     pub fn switch(
         &self,
+        number: usize,
         state: Arc<LiveState>,
         publish: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
         let (reply, replied) = mpsc::channel();
         let done = move |followed: Result<()>| drop(reply.send(followed.map(|()| publish())));
-        self.jobs.send(Job::Switch(state, Box::new(done))).ok();
+        self.jobs.send(Job::Switch(number, state, Box::new(done))).ok();
         replied.recv().unwrap_or(Err(Error::Interrupted))
     }
 
@@ -115,10 +117,10 @@ impl Thread {
                         changes.push(change);
                         replies.push(reply);
                     }
-                    Job::Switch(state, done) => {
+                    Job::Switch(number, state, done) => {
                         let followed = state.follow(&mut self.store);
                         if followed.is_ok() {
-                            self.state = state;
+                            self.states[number] = state;
                         }
                         done(followed);
                     }
@@ -136,9 +138,9 @@ impl Thread {
 
     /// Whether `changes` are stored and followed.
     fn commit(&mut self, changes: &[Change]) -> bool {
-        let Self { store, state, retention, watchdog, observer } = self;
+        let Self { store, states, retention, watchdog, observer } = self;
         let wrote = (!changes.is_empty()).then(|| store.write(changes));
-        let followed = state.follow(store);
+        let followed = states.iter().try_for_each(|state| state.follow(store));
         let is_stored = followed.is_ok() && matches!(wrote, Some(Ok(())));
         let tidied = followed.is_ok().then(|| {
             retention.iter_mut().try_for_each(|it| it.step(store)).and_then(|()| store.purge())

@@ -44,6 +44,7 @@ pub(crate) fn concat(logs: &[Log], roles: Roles) -> Result<Log> {
         lists: labels(&|log| log.lists.as_ref()),
         positions: values(logs, |log| &log.positions, |_, _| f32::NAN),
         propensities: values(logs, |log| &log.propensities, |_, _| f32::NAN),
+        slot_probabilities: values(logs, |log| &log.slot_probabilities, |_, _| f32::NAN),
         context: attributes(&roles.context, |log| &log.context),
         features: attributes(&roles.features, |log| &log.features),
         intent: attributes(&roles.intent, |log| &log.intent),

@@ -21,7 +21,8 @@ pub const MAX_AHEAD: Duration = Duration::from_secs(3600);
 pub const MAX_CELL_BYTES: usize = 1000;
 
 /// The keys of an event besides those of a live session's.
-const MORE_KEYS: [&str; 6] = ["id", "event_id", "order", "weight", "quantity", "propensity"];
+const MORE_KEYS: [&str; 7] =
+    ["id", "event_id", "order", "weight", "quantity", "propensity", "slot_probability"];
 
 /// Microseconds since 1970, and never the same twice, so that events keep the order that they came
 /// in.
@@ -83,12 +84,14 @@ impl<'m> Intake<'m> {
         let name = cells.remove("event").map(|cell| event_name(&cell.0));
         let grade = grade(self.roles, name.as_deref(), &cells)?;
         cells.remove("grade");
-        for role in ["weight", "quantity", "propensity"] {
-            let value = cells.get(role).map(|cell| number(role, &cell.0)).transpose()?;
-            if role == "propensity" && value.is_some_and(|it| it <= 0.0 || it > 1.0) {
-                return Err("a `propensity` is above 0 and at most 1".into());
-            }
+        for role in ["weight", "quantity"] {
+            cells.get(role).map(|cell| number(role, &cell.0)).transpose()?;
         }
+        cells.get("propensity").map(|cell| chance("propensity", &cell.0)).transpose()?;
+        let slot_probability = cells
+            .remove("slot_probability")
+            .map(|cell| chance("slot_probability", &cell.0))
+            .transpose()?;
         if let Some(middle) = self.roles.rating_middle.filter(|_| cells.contains_key("rating")) {
             cells.insert(RATING_MIDDLE.into(), Text(middle.to_string()));
         }
@@ -103,6 +106,7 @@ impl<'m> Intake<'m> {
             session,
             list,
             position,
+            slot_probability,
             cells,
             ..Event::default()
         })
@@ -124,6 +128,11 @@ pub fn check_cell(key: &str, text: &str, most_bytes: usize) -> Result<(), String
 pub(super) fn number(role: &str, text: &str) -> Result<f32, String> {
     let number = text.parse().ok().filter(|number: &f32| number.is_finite());
     number.ok_or_else(|| format!("the `{role}` {} is not a number", quoted(text)))
+}
+
+fn chance(role: &str, text: &str) -> Result<f32, String> {
+    let chance = Some(number(role, text)?).filter(|&it| it > 0.0 && it <= 1.0);
+    chance.ok_or_else(|| format!("a `{role}` is above 0 and at most 1"))
 }
 
 /// The time that one cell means. One cell cannot settle whether the day or the month is first.

@@ -13,4 +13,5 @@ pub(crate) use grading::learn_grades;
 pub(crate) use intake::instant;
 pub use intake::{Intake, MAX_AHEAD, MAX_CELL_BYTES, check_cell, now};
 pub use items::{ItemCells, Tags, item_cells};
+pub(crate) use rows::log_of_experiment;
 pub use rows::{ShownLists, log_of};

@@ -35,6 +35,10 @@ pub fn log_of(events: &[Event], roles: &Roles) -> Result<Log> {
         names.iter().map(|name| Attribute { name: name.clone(), values: values(name) }).collect()
     };
     let any = |is_filled: fn(&Event) -> bool| events.iter().any(is_filled);
+    let reals = |cell: fn(&Event) -> Option<f32>| {
+        let is_filled = events.iter().any(|event| cell(event).is_some());
+        is_filled.then(|| or(events.iter().map(cell).collect(), f32::NAN))
+    };
     let grades: Vec<f32> = events.iter().map(|event| regraded(roles, event)).collect();
     let weights: Option<Vec<f32>> = numbers("weight").map(|weights| or(weights, 1.0));
     // A row without units reads as in a log without that column, whatever rows are beside it.
@@ -52,8 +56,8 @@ pub fn log_of(events: &[Event], roles: &Roles) -> Result<Log> {
         weights,
         sessions: labels(|event| &event.session),
         lists: labels(|event| &event.list),
-        positions: any(|it| it.position.is_some())
-            .then(|| or(events.iter().map(|event| event.position).collect(), f32::NAN)),
+        positions: reals(|event| event.position),
+        slot_probabilities: reals(|event| event.slot_probability),
         propensities: numbers("propensity").map(|chances| or(chances, f32::NAN)),
         context: attributes(&roles.context),
         features: attributes(&roles.features),
@@ -61,6 +65,16 @@ pub fn log_of(events: &[Event], roles: &Roles) -> Result<Log> {
         roles: roles.clone(),
         ..Columns::default()
     })
+}
+
+/// The same with the variants as the context, and a weight of 0 where an event has none.
+pub(crate) fn log_of_experiment(events: &[Event], roles: &Roles) -> Result<Log> {
+    let mut columns = log_of(events, roles)?.into_columns();
+    columns.context[0].values =
+        events.iter().map(|it| it.variant.as_deref().unwrap_or_default()).collect();
+    let weight =
+        |event| cells_of(event).get("weight").and_then(|cell| cell.0.parse().ok()).unwrap_or(0.0);
+    Log::new(Columns { weights: Some(events.iter().map(weight).collect()), ..columns })
 }
 
 pub(super) fn cells_of(event: &Event) -> Cells {

@@ -20,6 +20,7 @@ impl Columns {
             lists,
             positions,
             propensities,
+            slot_probabilities,
             context,
             features,
             intent,
@@ -30,7 +31,7 @@ impl Columns {
         let mut fingerprint = Fingerprint::default();
         fingerprint.value(&(rated, staged, roles)).array(times.as_deref().unwrap_or_default());
         fingerprint.array(event_ids.as_deref().unwrap_or_default());
-        for numbers in [grades, quantities, weights, positions, propensities] {
+        for numbers in [grades, quantities, weights, positions, propensities, slot_probabilities] {
             fingerprint.array(numbers.as_deref().unwrap_or_default());
         }
         let none = Labels::default();

@@ -64,6 +64,8 @@ pub struct Columns {
     pub positions: Option<Vec<f32>>,
     /// The chance that each row was exposed; NaN where it is not known.
     pub propensities: Option<Vec<f32>>,
+    /// The chance that the policy put each row's item at its position; NaN where it is not known.
+    pub slot_probabilities: Option<Vec<f32>>,
     /// Columns of the request, such as party size or device.
     pub context: Vec<Attribute>,
     /// Columns of the shown item, such as its price that night.
@@ -93,8 +95,16 @@ impl Log {
         let attributes = [&columns.context, &columns.features, &columns.intent].into_iter();
         let labels = attributes.flatten().map(|attribute| &attribute.values);
         let labels = labels.chain([items]).chain(&columns.sessions).chain(&columns.lists);
-        let numbers =
-            [grades, weights, positions, propensities, &columns.quantities].into_iter().flatten();
+        let numbers = [
+            grades,
+            weights,
+            positions,
+            propensities,
+            &columns.slot_probabilities,
+            &columns.quantities,
+        ]
+        .into_iter()
+        .flatten();
         let lengths = labels.map(|labels| labels.codes().len()).chain(numbers.map(Vec::len));
         if lengths
             .chain(times.iter().map(Vec::len))
@@ -157,6 +167,11 @@ impl Log {
             .unwrap_or(1.0)
     }
 
+    /// The slot probability of a row, if it has one.
+    pub fn slot_probability(&self, row: usize) -> Option<f32> {
+        self.slot_probabilities.as_ref().map(|chances| chances[row]).filter(|&chance| chance > 0.0)
+    }
+
     /// The time of a row; without a time column all rows are simultaneous.
     pub fn time(&self, row: usize) -> i64 {
         self.times.as_ref().map_or(0, |times| times[row])
@@ -201,6 +216,7 @@ impl Log {
             lists: self.lists.as_ref().map(|lists| lists.select(rows)),
             positions: numbers(&self.positions),
             propensities: numbers(&self.propensities),
+            slot_probabilities: numbers(&self.slot_probabilities),
             context: attributes(&self.context),
             features: attributes(&self.features),
             intent: attributes(&self.intent),

@@ -44,6 +44,9 @@ pub struct Roles {
     /// The chance that the row was exposed
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub propensity_col: Option<String>,
+    /// The chance that an exploring policy put the item at that place
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub slot_probability_col: Option<String>,
     /// How many units; below 0 is a return
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
     pub quantity_col: Option<String>,
@@ -130,6 +133,7 @@ impl Roles {
             list_col: self.list_col.or(other.list_col),
             position_col: self.position_col.or(other.position_col),
             propensity_col: self.propensity_col.or(other.propensity_col),
+            slot_probability_col: self.slot_probability_col.or(other.slot_probability_col),
             quantity_col: self.quantity_col.or(other.quantity_col),
             event_id_col: self.event_id_col.or(other.event_id_col),
             order_col: self.order_col.or(other.order_col),

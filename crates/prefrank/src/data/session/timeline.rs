@@ -45,7 +45,8 @@ fn order(log: &Log, a: u32, b: u32) -> Ordering {
     };
     key(a).cmp(&key(b)).then_with(|| {
         let (a, b) = (a as usize, b as usize);
-        let numbers = [&log.grades, &log.positions, &log.weights, &log.propensities];
+        let numbers =
+            [&log.grades, &log.positions, &log.weights, &log.propensities, &log.slot_probabilities];
         let numbers = numbers.into_iter().flatten().map(|column| column[a].total_cmp(&column[b]));
         let attributes = [&log.intent, &log.context, &log.features].into_iter().flatten();
         let attributes = attributes.map(|column| column.values.codes());

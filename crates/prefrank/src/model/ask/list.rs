@@ -36,6 +36,14 @@ pub struct Entry<'m> {
     pub id: &'m str,
     /// Higher is better. It is no probability.
     pub score: f32,
+    /// The chance that it is at this place: 1 unless the list [explores](crate::Rules::explore).
+    pub slot_probability: f32,
+}
+
+impl<'m> Entry<'m> {
+    pub(crate) fn new(id: &'m str, score: f32) -> Self {
+        Self { id, score, slot_probability: 1.0 }
+    }
 }
 
 /// One user's recommendations.

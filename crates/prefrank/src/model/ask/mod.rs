@@ -42,7 +42,7 @@ pub struct Ask<'m> {
     exact: bool,
     mask: Option<ItemMask>,
     slate: Option<Slate<'m>>,
-    rules: Option<CatalogueRules>,
+    rules: Option<CatalogueRules<'m>>,
     context: Vec<Term>,
     named_context: NamedTerms,
     session: LiveSession,
@@ -123,36 +123,44 @@ impl<'m> Ask<'m> {
         self.rules.as_ref().map_or(0, |rules| rules.offset)
     }
 
+    /// Whether places are drawn by chance.
+    pub fn explores(&self) -> bool {
+        self.rules.as_ref().is_some_and(CatalogueRules::explores)
+    }
+
     /// Each user's list. For an anonymous session, ask for the user `""`, which no model has.
     pub fn recommend(&self, users: &[impl AsRef<str>]) -> Vec<List<'m>> {
         let changes = self.changes(users);
         let subjects = self.subjects(users, &changes);
         let (recommender, scope) = (self.recommender(), self.scope());
-        let ruled = |rules: &CatalogueRules, subject: &Subject, scratch: &mut _| {
-            let top = |depth, mask: &ItemMask| {
-                recommender
-                    .top(&[*subject], depth, Scope { mask: Some(mask), ..scope }, self.exact)
-                    .remove(0)
+        let ruled =
+            |rules: &CatalogueRules<'m>, (subject, user): (&Subject, &str), scratch: &mut _| {
+                let top = |depth, mask: &ItemMask| {
+                    recommender
+                        .top(&[*subject], depth, Scope { mask: Some(mask), ..scope }, self.exact)
+                        .remove(0)
+                };
+                let pinned = match &rules.pinned()[..] {
+                    [] => Vec::new(),
+                    items => recommender.scores(subject, items, scratch),
+                };
+                rules.list(
+                    (self.k, recommender.scale(subject)),
+                    (self.slate.as_ref(), user),
+                    top,
+                    pinned,
+                    scratch,
+                )
             };
-            let pinned = match &rules.pinned()[..] {
-                [] => Vec::new(),
-                items => recommender.scores(subject, items, scratch),
-            };
-            rules.list(
-                (self.k, recommender.scale(subject)),
-                self.slate.as_ref(),
-                top,
-                pinned,
-                scratch,
-            )
-        };
         let lists = match (&self.rules, &self.slate) {
             (Some(rules), _) => {
                 let scratch = || self.model.blend().scratch();
-                subjects
-                    .par_iter()
-                    .map_init(scratch, |scratch, it| ruled(rules, it, scratch))
-                    .collect()
+                let users: Vec<&str> = users.iter().map(AsRef::as_ref).collect();
+                let list = |scratch: &mut _, (subject, user)| List {
+                    source: self.source(subject),
+                    entries: ruled(rules, (subject, user), scratch),
+                };
+                return subjects.par_iter().zip(users).map_init(scratch, list).collect();
             }
             (None, Some(slate)) => slate.lists(recommender, &subjects, self.k, scope, self.exact),
             (None, None) => recommender.top(&subjects, self.k, scope, self.exact),
@@ -199,7 +207,6 @@ impl<'m> Ask<'m> {
             items,
             |item| retriever.blend.describes(item),
             |items| self.arranged(items, best),
-            |list| self.entries(list),
         )
     }
 
@@ -218,7 +225,6 @@ impl<'m> Ask<'m> {
             items,
             |item| interactions.popularity().of(item) > 0,
             |items| self.arranged(items, best),
-            |list| self.entries(list),
         )
     }
 
@@ -228,7 +234,7 @@ impl<'m> Ask<'m> {
         &self,
         items: &[Item],
         best: impl Fn(&[Item], usize, Option<&ItemMask>) -> Lists,
-    ) -> Lists {
+    ) -> Vec<Vec<Entry<'m>>> {
         let scratch = &mut self.model.blend().scratch();
         if let Some(rules) = &self.rules {
             let pins = rules.pinned();
@@ -243,7 +249,7 @@ impl<'m> Ask<'m> {
                 let scale = ScoreScale::Rate(1.0);
                 rules.list(
                     (self.k, scale),
-                    self.slate.as_ref(),
+                    (self.slate.as_ref(), self.view.id(item)),
                     top,
                     pins.iter().map(score).collect(),
                     scratch,
@@ -252,9 +258,11 @@ impl<'m> Ask<'m> {
             return items.iter().map(list).collect();
         }
         let best = |items: &[Item], k| best(items, k, self.mask.as_ref());
-        let Some(slate) = &self.slate else { return best(items, self.k) };
+        let Some(slate) = &self.slate else {
+            return best(items, self.k).into_iter().map(|list| self.entries(list)).collect();
+        };
         let list = |(&item, pool)| {
-            slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch)
+            self.entries(slate.fill(pool, self.k, |depth| best(&[item], depth).remove(0), scratch))
         };
         items.iter().zip(best(items, slate.depth(self.k))).map(list).collect()
     }
@@ -295,19 +303,14 @@ impl<'m> Ask<'m> {
                 })
                 .collect()
         };
+        let entry = |(user, score): (User, f32)| Entry::new(self.model.users().text(user.0), score);
         let lists = |items: &[Item]| {
-            audience(recommender.retriever, (items.len(), self.k), |user, scratch| {
+            let lists = audience(recommender.retriever, (items.len(), self.k), |user, scratch| {
                 scores(items, user, scratch)
-            })
+            });
+            lists.into_iter().map(|list| list.into_iter().map(entry).collect()).collect()
         };
-        let entry =
-            |(user, score): (User, f32)| Entry { id: self.model.users().text(user.0), score };
-        self.for_items(
-            items,
-            |item| blend.describes(item),
-            lists,
-            |list| list.into_iter().map(entry).collect(),
-        )
+        self.for_items(items, |item| blend.describes(item), lists)
     }
 
     fn unrelated(&self) -> Error {
@@ -317,12 +320,11 @@ impl<'m> Ask<'m> {
         ))
     }
 
-    fn for_items<T>(
+    fn for_items(
         &self,
         items: &[impl AsRef<str>],
         is_known: impl Fn(Item) -> bool,
-        lists: impl FnOnce(&[Item]) -> Vec<T>,
-        entries: impl Fn(T) -> Vec<Entry<'m>>,
+        lists: impl FnOnce(&[Item]) -> Vec<Vec<Entry<'m>>>,
     ) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         if !self.session.is_empty() {
             return Err(Error::usage(
@@ -334,7 +336,7 @@ impl<'m> Ask<'m> {
             |id: &str| self.model.items().code(id).map(Item).filter(|&item| is_known(item));
         let items: Vec<Option<Item>> = items.iter().map(|id| described(id.as_ref())).collect();
         let mut lists = lists(&items.iter().flatten().copied().collect::<Vec<_>>()).into_iter();
-        Ok(items.iter().map(|item| item.and_then(|_| lists.next()).map(&entries)).collect())
+        Ok(items.iter().map(|item| item.and_then(|_| lists.next())).collect())
     }
 
     /// What the stored events and the session change for each user, in the model's items and in
@@ -423,6 +425,6 @@ impl<'m> Ask<'m> {
     }
 
     fn entries(&self, list: Vec<(Item, f32)>) -> Vec<Entry<'m>> {
-        list.into_iter().map(|(item, score)| Entry { id: self.view.id(item), score }).collect()
+        list.into_iter().map(|(item, score)| Entry::new(self.view.id(item), score)).collect()
     }
 }

@@ -22,7 +22,7 @@ impl<'m> Ask<'m> {
         } else if self.slate.is_some() {
             message!([diversity], " or ", [cap])
         } else if self.rules.is_some() {
-            message!([boost], ", ", [pin], " or ", [offset])
+            message!([boost], ", ", [pin], ", ", [offset], " or ", [explore])
         } else if self.view.live().is_some() {
             message!("live events")
         } else if self.k > MAX_K - usize::from(self.model.settings().users_are_items == Some(true))

@@ -66,7 +66,7 @@ impl<'m> ModelView<'m> {
         let Request { conditions, only, exclude, .. } = request;
         let mut listed = |ids: &[String]| {
             let unknown = first_few(ids.iter().filter(|id| !self.has_item(id)));
-            notices.extend(unknown.map(|ids| message!("not in the model's catalogue:  {ids}")));
+            notices.extend(unknown.map(|ids| message!("not in the model's catalogue: {ids}")));
             ItemMask::these(self.item_count(), ids.iter().filter_map(|id| self.item(id)))
         };
         let mut parts: Vec<ItemMask> = only.iter().map(|only| listed(only).inverted()).collect();

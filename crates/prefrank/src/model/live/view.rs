@@ -1,7 +1,7 @@
 use super::{LiveColumn, Overlay};
 use crate::Result;
 use crate::data::interactions::LiveInteractions;
-use crate::math::{Item, User};
+use crate::math::{Item, User, hash};
 use crate::model::Model;
 use crate::rank::LiveTraffic;
 
@@ -71,6 +71,20 @@ impl<'m> ModelView<'m> {
         let held =
             held.map_or(0, |history| history.len().max(history.events.map_or(0, <[_]>::len)));
         held + self.live().map_or(0, |live| live.actions(user).len())
+    }
+
+    /// The users of the model who like `item`, and its live positives.
+    pub(crate) fn likings(self, item: Item) -> u32 {
+        let held = self.model.blend().interactions.popularity().counts.get(item.at());
+        match self.live() {
+            Some(LiveInteractions { counts: Some(counts), .. }) => counts.of(item),
+            live => held.unwrap_or(&0) + live.map_or(0, |live| live.occurrences(item).len() as u32),
+        }
+    }
+
+    /// About how many lists have lately shown an item. Only a ranker counts them.
+    pub(crate) fn showings(self, id: &str) -> f32 {
+        self.model.ranker.as_ref().map_or(0.0, |ranker| ranker.showings(hash(id), self.traffic()))
     }
 
     /// For a list at a time before the model's last event.

@@ -53,8 +53,17 @@ impl<'c, 'm> CapCounts<'c, 'm> {
 
     /// Counts an item in, unless that would break a cap.
     pub fn admit(&mut self, id: &str) -> bool {
+        self.admit_instead_of(id, None)
+    }
+
+    /// The same for an item that is never shown beside `other`, and so shares its counts.
+    pub fn admit_instead_of(&mut self, id: &str, other: Option<&str>) -> bool {
         let caps = self.caps.iter().enumerate();
-        let keys = caps.flat_map(|(at, cap)| cap.tags(id).map(move |tag| (at, tag)));
+        let keys = caps.flat_map(|(at, cap)| {
+            let is_own =
+                move |tag: &&str| other.is_none_or(|other| cap.tags(other).all(|it| it != *tag));
+            cap.tags(id).filter(is_own).map(move |tag| (at, tag))
+        });
         // The whole catalogue may be turned away, so an item is read only to its first full tag.
         let has_room = |key: (usize, &'m str)| {
             (self.counts.get(&key) < Some(&self.caps[key.0].most)).then_some(key)

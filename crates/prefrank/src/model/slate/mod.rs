@@ -2,6 +2,9 @@
 //! 1998), and caps by attribute.
 
 mod caps;
+mod catalogue;
+mod draw;
+mod explore;
 mod rules;
 mod shown;
 
@@ -15,7 +18,8 @@ use crate::score::{SparseSum, Subject};
 use crate::settings::Variety;
 use crate::{Error, Result};
 use caps::{Cap, CapCounts};
-pub(crate) use rules::{CatalogueRules, ListRules};
+pub(crate) use catalogue::CatalogueRules;
+pub(crate) use rules::ListRules;
 
 /// Later places go by score alone, which keeps the work linear in a list's length.
 const VARIED_PLACES: usize = 200;
@@ -118,20 +122,21 @@ impl<'m> Slate<'m> {
     /// Every place of `ranked`, which has the best first, in its new order. What the caps keep out
     /// comes last.
     pub fn reorder(&self, ranked: &[(&str, f32)], scratch: &mut SparseSum) -> Vec<usize> {
-        self.reorder_beside(ranked, &[], scratch)
+        self.reorder_beside(ranked, &[], scratch).0
     }
 
+    /// The same beside the `pinned` items, and how many places the caps admit.
     fn reorder_beside(
         &self,
         ranked: &[(&str, f32)],
         pinned: &[&str],
         scratch: &mut SparseSum,
-    ) -> Vec<usize> {
+    ) -> (Vec<usize>, usize) {
         let mut order = self.choose(ranked, (ranked.len(), pinned), scratch);
-        let mut chosen = vec![false; ranked.len()];
+        let (mut chosen, admitted) = (vec![false; ranked.len()], order.len());
         order.iter().for_each(|&place| chosen[place] = true);
         order.extend((0..ranked.len()).filter(|&place| !chosen[place]));
-        order
+        (order, admitted)
     }
 
     /// Up to `k` places of `ranked`. Each is the one with the highest

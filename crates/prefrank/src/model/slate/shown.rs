@@ -6,7 +6,7 @@ use super::{ListRules, Slate};
 use crate::Result;
 use crate::data::log::Log;
 use crate::math::Item;
-use crate::model::{ModelView, Ranking, Rankings};
+use crate::model::{ModelView, Ranked, Ranking, Rankings};
 use crate::rank::ScoreScale;
 use crate::settings::{Rules, Variety};
 
@@ -19,16 +19,23 @@ impl ModelView<'_> {
             (Slate::new(self, variety)?, ListRules::new(self, rules, &mut notices)?);
         let mut rankings = model.rank_under(log, &Variety::default(), self.traffic())?;
         rankings.notices.extend(notices.iter().map(ToString::to_string));
-        let arrange = |scratch: &mut _, Ranking { entries, .. }: &mut Ranking| {
+        let arrange = |scratch: &mut _, Ranking { list, user, entries }: &mut Ranking| {
             let ranked: Vec<_> = entries.iter().map(|entry| (entry.id, entry.score)).collect();
             let order = match (&rules, &slate) {
-                (Some(rules), slate) => {
-                    rules.reorder(self, (&ranked, self.scale_of(&ranked)), slate.as_ref(), scratch)
+                (Some(rules), slate) => rules.reorder(
+                    self,
+                    (&ranked, self.scale_of(&ranked)),
+                    (slate.as_ref(), &[user, list]),
+                    scratch,
+                ),
+                (None, Some(slate)) => {
+                    slate.reorder(&ranked, scratch).into_iter().map(|at| (at, 1.0)).collect()
                 }
-                (None, Some(slate)) => slate.reorder(&ranked, scratch),
                 (None, None) => return,
             };
-            *entries = order.into_iter().map(|at| entries[at]).collect();
+            let entry =
+                |(at, slot_probability): (usize, f32)| Ranked { slot_probability, ..entries[at] };
+            *entries = order.into_iter().map(entry).collect();
         };
         rankings.lists.par_iter_mut().for_each_init(|| model.blend().scratch(), arrange);
         Ok(rankings)

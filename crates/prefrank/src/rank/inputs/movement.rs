@@ -50,7 +50,8 @@ pub(super) fn describe(state: &ListState, dense: &mut NamedInputs) {
     });
 
     // The first item that is new, or not yet tried, is where the eye goes on from.
-    let untried: [(_, fn(&super::ItemActivity) -> bool); 2] =
+    type IsUntried = fn(&super::ItemActivity) -> bool;
+    let untried: [(_, IsUntried); 2] =
         [("unseen", |seen| seen.shown == 0), ("unvisited", |seen| seen.visits == 0)];
     for (kind, untried) in untried {
         let mut count = 0.0;

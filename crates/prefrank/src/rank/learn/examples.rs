@@ -6,7 +6,7 @@ use super::folds::Folds;
 use crate::data::log::Log;
 use crate::rank::gains::Gains;
 use crate::rank::inputs::{InputSource, Inputs};
-use crate::rank::lists::{ShownList, UserLog};
+use crate::rank::lists::{ShownList, UserLog, position};
 use crate::rank::pairs::Pairs;
 use crate::rank::position::{Exposure, PositionCurve};
 use crate::{Observer, Result};
@@ -69,6 +69,25 @@ pub(super) fn weigh(examples: &mut [ListExample], log: &Log, gains: Gains, curve
     examples
         .par_iter_mut()
         .for_each(|example| example.pairs = pairs(log, example.list, gains, exposure.as_ref()));
+}
+
+/// Adds the position term of `curve`, in log odds, to each item's offset.
+pub(super) fn offset_by_position(examples: &mut [ListExample], log: &Log, curve: &PositionCurve) {
+    let rate = top_click_rate(examples, log, curve.first);
+    for ListExample { list, offsets, .. } in examples {
+        offsets.resize(list.items.len(), 0.0);
+        for (offset, row) in offsets.iter_mut().zip(list.rows()) {
+            let chance = curve.at(position(log, row)).unwrap_or(1.0);
+            *offset += (chance * (1.0 - rate) / (1.0 - rate * chance.min(1.0))).ln();
+        }
+    }
+}
+
+/// At the position `first`, by Laplace's rule.
+pub(super) fn top_click_rate(examples: &[ListExample], log: &Log, first: f32) -> f32 {
+    let items = examples.iter().flat_map(|example| &example.list.items);
+    let top = items.filter(|item| position(log, item.first_row) == first);
+    (top.clone().filter(|item| item.grade > 0.0).count() + 1) as f32 / (top.count() + 2) as f32
 }
 
 fn pairs(log: &Log, list: &ShownList, gains: Gains, exposure: Option<&Exposure>) -> Pairs {

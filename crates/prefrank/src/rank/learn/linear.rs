@@ -15,16 +15,19 @@ use crate::rank::weights::LinearWeights;
 use crate::settings::PositionBias;
 
 impl RankerTrainer<'_> {
-    /// Leaves `examples` with the position term or with the weights, never both.
+    /// Leaves `examples` with the position term or with the weights, never both. The term is learnt
+    /// with the rest, unless exploration has revealed the curve.
     pub(super) fn linear(
         &self,
         encoded: &EncodedLog,
-        bias: PositionBias,
+        (bias, explored): (PositionBias, Option<&PositionCurve>),
         (folds, gains): (&Folds, Gains),
         examples: &mut [ListExample],
     ) -> Result<(Crosses, PositionCurve)> {
-        let mut curve = PositionCurve::default();
-        if filled(&self.log.positions) {
+        let mut curve = explored.cloned().unwrap_or_default();
+        if explored.is_some() && bias == PositionBias::Term {
+            examples::offset_by_position(examples, self.log, &curve);
+        } else if explored.is_none() && filled(&self.log.positions) {
             examples
                 .par_iter_mut()
                 .for_each(|example| example.inputs.terms.add_positions(encoded, example.list));
@@ -48,14 +51,9 @@ impl RankerTrainer<'_> {
         examples: &[ListExample],
         weights: &LinearWeights,
     ) -> PositionCurve {
-        let (mut deepest, mut at_top, mut clicked) = (0, 2u64, 1u64);
-        for item in examples.iter().flat_map(|example| &example.list.items) {
-            let depth = position(self.log, item.first_row) - first;
-            deepest = deepest.max(depth as usize);
-            at_top += u64::from(depth == 0.0);
-            clicked += u64::from(depth == 0.0 && item.grade > 0.0);
-        }
-        let rate = clicked as f32 / at_top as f32;
+        let rows = examples.iter().flat_map(|example| example.list.rows());
+        let deepest = rows.map(|row| (position(self.log, row) - first) as usize).max().unwrap_or(0);
+        let rate = examples::top_click_rate(examples, self.log, first);
         let term = |depth: usize| -> f32 {
             let terms = position_terms(depth as f32).into_iter();
             terms.map(|(key, value)| weights.weight(key) * value).sum()

@@ -19,7 +19,7 @@ use super::inputs::{EncodedLog, Fitted, InputName, InputSource, Schema, Traffic}
 use super::lists::{UserLog, user_logs};
 use super::memory::Memory;
 use super::network::{Activations, Constraints, Network, NetworkTrainer, Scaling};
-use super::position::{choose_position_bias, filled};
+use super::position::{PositionClicks, choose_position_bias, filled};
 use super::{INPUT_LIMIT, Learning, NETWORK, NETWORKS, Ranker, RankerHeader};
 use crate::data::Entities;
 use crate::data::attribute::AttributeTable;
@@ -111,7 +111,9 @@ impl RankerTrainer<'_> {
         let names = input_names(&source, &user_logs);
         drop(source);
 
-        let (crosses, curve) = self.linear(&encoded, bias, (&folds, gains), &mut examples)?;
+        let explored = PositionClicks::explored(log).map(|clicks| clicks.curve());
+        let (crosses, curve) =
+            self.linear(&encoded, (bias, explored.as_ref()), (&folds, gains), &mut examples)?;
         let counts = schema.traffic.is_none().then(|| {
             FoldCounts::of(log, schema.top_grade, &user_logs, |user, session| {
                 folds.of(user, session)
@@ -169,7 +171,11 @@ impl RankerTrainer<'_> {
                 scaling,
                 calibration,
                 importance,
-                learning: Some(Learning { gains, seed: self.seed }),
+                learning: Some(Learning {
+                    gains,
+                    seed: self.seed,
+                    is_curve_fixed: explored.is_some(),
+                }),
             },
         }))
     }

@@ -31,8 +31,12 @@ impl<'a> TrainingList<'a> {
         first_stage: Option<Scores>,
         held_out_by: usize,
     ) -> Self {
-        let ListExample { list, fold, inputs: Inputs { mut dense, terms }, pairs, .. } = example;
-        let linear = terms.score(list.items.len(), |cross| crosses.held_out(cross, fold));
+        let ListExample { list, fold, inputs: Inputs { mut dense, terms }, pairs, offsets } =
+            example;
+        let mut linear = terms.score(list.items.len(), |cross| crosses.held_out(cross, fold));
+        for (parts, offset) in linear.iter_mut().zip(offsets) {
+            parts[Component::Position as usize] += offset;
+        }
         let bias = linear.iter().map(|parts| parts[Component::Position as usize]).collect();
         let tallies = list
             .items

@@ -78,7 +78,7 @@ impl Ranker {
                 example.offsets = self
                     .score(&encoded, example.list, &mut example.inputs, retrieved, activations)
                     .networks;
-                if has_term {
+                if has_term && !learning.is_curve_fixed {
                     example.inputs.terms.add_positions(&encoded, example.list);
                 }
             }
@@ -86,7 +86,9 @@ impl Ranker {
         examples
             .par_chunk_by_mut(|a, b| a.list.user == b.list.user)
             .for_each_init(|| (first_stage.scratch(), Activations::default()), prepare);
-        if self.bias() == PositionBias::Weights {
+        if has_term && learning.is_curve_fixed {
+            examples::offset_by_position(&mut examples, log, self.curve());
+        } else if self.bias() == PositionBias::Weights {
             examples::weigh(&mut examples, log, learning.gains, self.curve());
         }
         let learnt = Crosses::fit_from(&self.weights, &examples, learning.seed, observer)?;

@@ -49,6 +49,18 @@ impl LiveTraffic {
         }
     }
 
+    /// An item's counts as they are now.
+    pub(in crate::rank) fn counts(
+        &self,
+        item: u64,
+        held: &ItemTimelines,
+        pace: f32,
+    ) -> FadedCounts {
+        let mut counts = self.items.get(&item).copied().unwrap_or_else(|| held.counts(item, pace));
+        counts.fade(held.lists() + self.lists.len() as u64, pace);
+        counts
+    }
+
     /// Gives the present counts to the lists that follow all that is `held`.
     pub(in crate::rank) fn replace(
         &self,
@@ -63,10 +75,7 @@ impl LiveTraffic {
         let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
         for shown in lists.filter(|list| list.time > held.end()).flat_map(|list| &list.items) {
             let item = encoded.item_keys[shown.item as usize];
-            let mut counts =
-                self.items.get(&item).copied().unwrap_or_else(|| held.counts(item, traffic.pace));
-            counts.fade(held.lists() + self.lists.len() as u64, traffic.pace);
-            lately.set(shown.first_row, counts);
+            lately.set(shown.first_row, self.counts(item, held, traffic.pace));
         }
     }
 }

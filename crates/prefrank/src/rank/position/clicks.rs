@@ -17,6 +17,11 @@ const ROUNDS: usize = 30;
 /// Items move if this share of the variance of their log depth lies within each item.
 const LEAST_MOVEMENT: f64 = 0.05;
 
+/// A slot probability counts as at least this quantile of the log's, which bounds the weights.
+const CLIPPED_SHARE: f64 = 0.01;
+/// With fewer clicks on explored places, the noise of their curve outweighs the bias of the log's.
+const LEAST_EXPLORED_CLICKS: f64 = 200.0;
+
 struct Showing {
     item: usize,
     /// Below the top.
@@ -24,6 +29,14 @@ struct Showing {
     band: usize,
     propensity: f32,
     is_clicked: bool,
+    /// How much it counts toward the curve.
+    weight: f64,
+}
+
+impl Showing {
+    fn clicks(&self) -> f64 {
+        if self.is_clicked { self.weight } else { 0.0 }
+    }
 }
 
 pub(crate) struct PositionClicks {
@@ -37,6 +50,29 @@ pub(crate) struct PositionClicks {
 impl PositionClicks {
     /// `None` unless the log shows lists with positions and clicks.
     pub fn of(log: &Log) -> Option<Self> {
+        Self::explored(log).or_else(|| Self::weighed(log, |_| 1.0))
+    }
+
+    /// From what exploration reveals, if that is enough. By inverse slot probabilities every item is as
+    /// often at each place, so nothing that the old ranker knew passes for an effect of the place.
+    pub fn explored(log: &Log) -> Option<Self> {
+        let all = log.slot_probabilities.iter().flatten().copied();
+        let mut chances: Vec<f32> = all.filter(|&chance| chance > 0.0 && chance < 1.0).collect();
+        let at =
+            (!chances.is_empty()).then_some((chances.len() as f64 * CLIPPED_SHARE) as usize)?;
+        let least = *chances.select_nth_unstable_by(at, f32::total_cmp).1;
+        let weight = |row| {
+            let chance = log.slot_probability(row).filter(|&chance| chance < 1.0);
+            chance.map_or(0.0, |chance| f64::from(least / chance).min(1.0))
+        };
+        let clicks = Self::weighed(log, weight)?;
+        let clicked = clicks.showings.iter().filter(|it| it.is_clicked).map(|it| it.weight);
+        let (sum, squares) = clicked.fold((0.0, 0.0), |all, it| (all.0 + it, all.1 + it * it));
+        // Where hardly anything is explored, the weights are alike and say nothing.
+        (least < 0.5 && sum * sum >= LEAST_EXPLORED_CLICKS * squares).then_some(clicks)
+    }
+
+    fn weighed(log: &Log, weight: impl Fn(usize) -> f64) -> Option<Self> {
         if !log.shows_lists() || !filled(&log.positions) {
             return None;
         }
@@ -59,11 +95,12 @@ impl PositionClicks {
                 band,
                 propensity,
                 is_clicked: item.grade > 0.0,
+                weight: weight(item.first_row as usize),
             }));
         }
         let chances = vec![1.0; showings.iter().map(|showing| showing.band).max()? + 1];
         let mut clicks = Self { showings, items: log.items.ids().len(), first, chances };
-        clicks.showings.iter().any(|showing| showing.is_clicked).then(|| {
+        clicks.showings.iter().any(|showing| showing.clicks() > 0.0).then(|| {
             (0..ROUNDS).for_each(|_| clicks.improve());
             clicks
         })
@@ -75,7 +112,7 @@ impl PositionClicks {
         for showing in &self.showings {
             let (clicks, exposed) = &mut totals[showing.item];
             (*clicks, *exposed) =
-                (*clicks + f64::from(u8::from(showing.is_clicked)), *exposed + exposure(showing));
+                (*clicks + showing.clicks(), *exposed + showing.weight * exposure(showing));
         }
         let (clicks, exposed) =
             totals.iter().fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
@@ -94,10 +131,8 @@ impl PositionClicks {
         let mut bands = vec![(0.0, 0.0); self.chances.len()];
         for showing in &self.showings {
             let (clicks, expected) = &mut bands[showing.band];
-            (*clicks, *expected) = (
-                *clicks + f64::from(u8::from(showing.is_clicked)),
-                *expected + appeals[showing.item],
-            );
+            (*clicks, *expected) =
+                (*clicks + showing.clicks(), *expected + showing.weight * appeals[showing.item]);
         }
         let mut above = 1.0;
         for (chance, (clicks, expected)) in self.chances.iter_mut().zip(bands) {
@@ -121,7 +156,7 @@ impl PositionClicks {
             .showings
             .iter()
             .filter(|showing| showing.is_clicked)
-            .map(|showing| (exposure(showing) / mean).ln());
+            .map(|showing| showing.weight * (exposure(showing) / mean).ln());
         let items = self
             .totals(|showing| exposure(showing) / mean)
             .into_iter()

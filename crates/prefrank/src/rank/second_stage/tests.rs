@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use super::{Profile, Task};
+use super::{Profile, Route, SecondStage, Segment, Task};
 use crate::data::interactions::{ActionRows, Interactions, OwnedHistory, SECOND, Trends};
 use crate::math::{User, random};
 use crate::retrieve::Scope;
@@ -55,4 +55,37 @@ fn deleting_everything_after_a_moment_leaves_its_candidates_and_inputs_unchanged
             assert_eq!((values, items), inputs((&cut, &served), cut.history(user)));
         }
     }
+}
+
+#[test]
+fn a_held_session_goes_on_for_some_minutes_if_the_moment_is_known() {
+    let times = [0, 1000 * SECOND];
+    let rows = ActionRows {
+        users: vec![0, 0].into(),
+        items: vec![0, 1].into(),
+        times: Some(&times),
+        details: None,
+        weighted: false,
+        keyed: false,
+    };
+    let held = Interactions::new(&rows, [1, 2], |_| true);
+    let trends = Trends::at(&held, i64::MAX, 3600);
+    let route = |segment| Route {
+        segment,
+        task: Task::Next,
+        serves: [true; 2],
+        reads_first_stage: false,
+        figures: [0.0; 2],
+    };
+    let routes = vec![route(Segment::Live), route(Segment::Returning)];
+    let stage = SecondStage { routes, ensembles: Vec::new(), debias: 0.0 };
+    let segment = |seconds: Option<i64>| {
+        let time = seconds.map(|seconds| times[1] + seconds * SECOND);
+        let subject = Subject { history: held.history(User(0)), time, ..Subject::default() };
+        stage.route(&subject, false, (&trends, false)).unwrap().segment
+    };
+    assert_eq!(
+        [None, Some(240), Some(360)].map(segment),
+        [Segment::Returning, Segment::Live, Segment::Returning]
+    );
 }

@@ -2,6 +2,7 @@
 
 mod constraints;
 mod inputs;
+mod off_policy;
 mod oracle;
 mod pages;
 mod promises;

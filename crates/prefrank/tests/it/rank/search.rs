@@ -38,7 +38,7 @@ fn searches(
             context: spell(&colour, &thing),
             items: items.iter().map(|&item| shown(item, appeal(item))).collect(),
         };
-        (((items[0] % 10 + items[0] / 100) % 4 > 0) == known).then_some(page)
+        ((items[0] % 10 + items[0] / 100).is_multiple_of(4) != known).then_some(page)
     };
     pages.filter_map(page).collect()
 }

@@ -61,8 +61,8 @@ fn propensities_are_taken_only_where_they_follow_the_clicks_and_positions_cannot
             )
         })
     };
-    let (looked_at, of_slot): (fn(usize, f32) -> f32, fn(usize, f32) -> f32) =
-        (|_, at| 1.0 / at, |row, _| if row % 11 == 0 { 0.01 } else { 0.91 });
+    let looked_at = |_: usize, at: f32| 1.0 / at;
+    let of_slot = |row: usize, _: f32| if row.is_multiple_of(11) { 0.01 } else { 0.91 };
     let fitted = |log: &Log| Fit::new(log).settings(quickest()).run().unwrap();
     let (moving, fixed, test) =
         (log(0..2000, 100, 0.5), log(0..2000, 10, 0.0), log(2000..4000, 100, 0.5));
