@@ -80,11 +80,14 @@ fn outcome_flags_give_grades_where_nothing_else_does() {
 
 #[test]
 fn a_propensity_score_beside_positions_is_a_slot_probability() {
-let chances = |text: &str| {
-let log = read(text);
-[&log.propensities, &log.slot_probabilities].map(|all| all.as_ref().map(|all| all[0]))
-};
-assert_eq!(chances("user,item,position,propensity_score\nu,a,1,0.5\n"), [None, Some(0.5)]);
-assert_eq!(chances("user,item,propensity_score\nu,a,0.5\n"), [Some(0.5), None]);
-assert_eq!(chances("user,item,rank,pscore,Slot Probability\nu,a,1,0.5,0.25\n"), [Some(0.5), Some(0.25)]);
+    let chances = |text: &str| {
+        let log = read(text);
+        [&log.propensities, &log.slot_probabilities].map(|all| all.as_ref().map(|all| all[0]))
+    };
+    assert_eq!(chances("user,item,position,propensity_score\nu,a,1,0.5\n"), [None, Some(0.5)]);
+    assert_eq!(chances("user,item,propensity_score\nu,a,0.5\n"), [Some(0.5), None]);
+    assert_eq!(
+        chances("user,item,rank,pscore,Slot Probability\nu,a,1,0.5,0.25\n"),
+        [Some(0.5), Some(0.25)]
+    );
 }

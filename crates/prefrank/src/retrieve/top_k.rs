@@ -42,6 +42,12 @@ impl TopK {
         self.keys.into_iter().map(|key| (!(key as u32), score(key)))
     }
 
+    /// The numbers, in no order.
+    pub fn into_numbers(mut self) -> impl ExactSizeIterator<Item = u32> {
+        self.tighten();
+        self.keys.into_iter().map(|key| !(key as u32))
+    }
+
     pub fn into_items(self) -> Vec<(Item, f32)> {
         self.finish().map(|(item, score)| (Item(item), score)).collect()
     }

@@ -13,6 +13,9 @@ use crate::train::sample::{
     ExampleScorer, HardestPool, NegativeSampler, NegativeSource, TrainingExample,
 };
 
+/// In shared negatives. Up to here, going through the history is quicker than looking each one up.
+const LONG_HISTORY: usize = 4;
+
 /// How a fit draws its negatives, and the loss that they enter.
 pub(super) struct NegativeSampling {
     pub mix: NegativeSampler,
@@ -24,7 +27,7 @@ pub(super) struct NegativeSampling {
     pub own: usize,
     pub resamples: Option<usize>,
     correct_draws: bool,
-    /// For the users whose histories are longer than the shared negatives.
+    /// For the users with a [`LONG_HISTORY`].
     seen_filters: HashMap<User, SeenFilter>,
 }
 
@@ -40,7 +43,7 @@ impl NegativeSampling {
         let (interactions, items) = (&train_set.interactions, train_set.shape.items);
         let users = (0..interactions.users() as u32)
             .map(|user| (User(user), interactions.history(User(user))));
-        let long = users.filter(|(_, history)| (1..history.len()).contains(&shared));
+        let long = users.filter(|(_, history)| shared > 0 && history.len() > LONG_HISTORY * shared);
         let seen_filters =
             long.map(|(user, history)| (user, SeenFilter::new(&history, items))).collect();
         Ok(Self { mix, items, loss, shared, own, resamples, correct_draws, seen_filters })
@@ -66,6 +69,8 @@ pub(super) struct NegativeBatch {
     /// The later places of items drawn twice, each with the first.
     repeats: Vec<(usize, usize)>,
     corrections: Vec<f32>,
+    /// Room for the `places` of an example's seen items.
+    seen: Vec<u16>,
     /// The latest example's positive, then its own negatives.
     items: Vec<Item>,
     /// Beside `items`: scores, and then gradients.
@@ -148,12 +153,12 @@ impl NegativeBatch {
     }
 
     fn mask_seen(
-        &self,
+        &mut self,
         sampling: &NegativeSampling,
         TrainingExample { user, history, .. }: &TrainingExample,
         scores: &mut [f32],
     ) {
-        if history.len() > sampling.shared {
+        if history.len() > LONG_HISTORY * sampling.shared {
             let Some(seen_filter) = sampling.seen_filters.get(user) else { return };
             let seen = self
                 .shared
@@ -162,10 +167,16 @@ impl NegativeBatch {
                 .filter(|(item, _)| seen_filter.has_seen(history, **item));
             return seen.for_each(|(_, score)| *score = MASKED);
         }
+        self.seen.resize(self.seen.len().max(history.liked.len() + history.rejected.len()), 0);
+        let (seen, places, mut count) = (&mut self.seen[..], &self.places[..], 0);
         for items in [history.liked, history.rejected] {
-            let places = items.iter().filter_map(|item| self.places[item.at()].checked_sub(1));
-            places.for_each(|place| scores[usize::from(place)] = MASKED);
+            // Gathered first, since no branch could foresee which are among the negatives.
+            for item in items {
+                seen[count] = places[item.at()];
+                count += usize::from(places[item.at()] > 0);
+            }
         }
+        seen[..count].iter().for_each(|&place| scores[usize::from(place) - 1] = MASKED);
         self.repeats.iter().for_each(|&(later, first)| scores[later] = scores[first]);
     }
 }

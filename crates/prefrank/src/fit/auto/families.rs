@@ -72,7 +72,7 @@ pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
     // Link scores reach 1 and factor scores about 10, so links get the larger fixed weights.
     vec![
         Family::new(of(Trending), &[]).required_from(Quick).fixed_weight(Some(2.0)),
-        Family::new(of(Rp3beta), &[DAMPING, NEIGHBOURS])
+        Family::new(linking(Rp3beta, 100), &[DAMPING, NEIGHBOURS])
             .required_from(Quick)
             .fixed_weight(Some(3.0)),
         Family::new(of(Transitions), &[DECAY, DAMPING])
@@ -90,7 +90,7 @@ pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
         Family::new(with_attributes(Recency, false), &before_learning(DECAY))
             .required_from(normal_if(is_next)),
         Family::new(of(Als), &[ALS_REG, CONFIDENCE, ALS_FACTORS]),
-        Family::new(of(Ease), &[EASE_REG]).required_from(normal_if(!is_next)),
+        Family::new(linking(Ease, 200), &[EASE_REG, NEIGHBOURS]).required_from(normal_if(!is_next)),
         Family::new(with_attributes(Recency, true), &before_learning(DECAY)),
         Family::new(softmax(Lightgcn, shape), &before_learning(LAYERS)).tried_from(Best),
         Family::new(of(Cosine), &[SHRINK, NEIGHBOURS]).tried_from(Best),
@@ -115,6 +115,12 @@ pub(super) fn of_named(settings: &Settings, attributes_are_optional: bool) -> Ve
 
 fn of(model: ModelKind) -> Settings {
     Settings { model: Some(model), ..Settings::default() }
+}
+
+/// Summing links is much of a list's time. In a blend, twice as many gained under 0.2% on the validation
+/// of three logs.
+fn linking(model: ModelKind, neighbours: usize) -> Settings {
+    Settings { neighbours: Some(neighbours), ..of(model) }
 }
 
 /// From the best softmax trials on Gowalla. There a positive's weight of 0.8 did best and 0.7

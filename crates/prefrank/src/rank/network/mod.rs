@@ -8,12 +8,13 @@ mod trainer;
 pub(super) use scaling::Scaling;
 pub(super) use trainer::{Constraints, NetworkRecipe, NetworkTrainer, RankingExample};
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef};
 use rand::RngExt;
 
 use crate::Result;
 use crate::math::random::Stream;
+use crate::math::rows;
+use crate::math::simd::vectorized;
 use crate::store::Reader;
 
 /// Parameters lie in one array: the shortcut, then each layer's matrix and biases.
@@ -87,15 +88,15 @@ impl Network {
         let mut below = batch;
         activations.0.resize_with(self.widths.len(), Vec::new);
         for (layer, output) in layers(self.inputs, self.widths).zip(&mut activations.0) {
-            output.clear();
-            for &bias in &self.parameters[layer.biases()] {
-                output.extend(std::iter::repeat_n(bias, rows));
-            }
+            output.resize(rows * layer.outputs, 0.0);
             let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
-            add_product(output, matrix(below, rows), weights);
-            if layer.outputs > 1 {
-                output.iter_mut().for_each(|unit| *unit = unit.max(0.0));
-            } else {
+            product(output, Accum::Replace, matrix(below, rows), weights);
+            let (biases, least) =
+                (&self.parameters[layer.biases()], if layer.outputs > 1 { 0.0 } else { f32::MIN });
+            vectorized!(_ => for (units, bias) in output.chunks_mut(rows).zip(biases) {
+            units.iter_mut().for_each(|unit| *unit = (*unit + bias).max(least));
+            });
+            if layer.outputs == 1 {
                 add_product(
                     output,
                     matrix(batch, rows),
@@ -156,10 +157,10 @@ impl Network {
             if depth > 0 {
                 let mut passed = vec![0.0; below.len()];
                 let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
-                add_product(&mut passed, matrix(&above, rows), weights.transpose());
-                for (grad, &unit) in passed.iter_mut().zip(below) {
-                    *grad = if unit > 0.0 { *grad } else { 0.0 };
-                }
+                product(&mut passed, Accum::Replace, matrix(&above, rows), weights.transpose());
+                vectorized!(_ => for (grad, &unit) in passed.iter_mut().zip(below) {
+                *grad = if unit > 0.0 { *grad } else { 0.0 };
+                });
                 above = passed;
             }
         }
@@ -170,10 +171,13 @@ fn matrix(values: &[f32], rows: usize) -> MatRef<'_, f32> {
     MatRef::from_column_major_slice(values, rows, values.len() / rows)
 }
 
-/// On one thread, so that no sum is split by thread count.
 fn add_product(sum: &mut [f32], left: MatRef<f32>, right: MatRef<f32>) {
-    let sum = MatMut::from_column_major_slice_mut(sum, left.nrows(), right.ncols());
-    matmul(sum, Accum::Add, left, right, 1.0, Par::Seq);
+    product(sum, Accum::Add, left, right);
+}
+
+fn product(target: &mut [f32], how: Accum, left: MatRef<f32>, right: MatRef<f32>) {
+    let target = MatMut::from_column_major_slice_mut(target, left.nrows(), right.ncols());
+    rows::product(target, how, left, right, 1.0);
 }
 
 #[cfg(test)]

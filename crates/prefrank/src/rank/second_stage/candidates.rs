@@ -30,9 +30,9 @@ impl Profile<'_> {
         let allowed = |item: Item| scope.mask.is_none_or(|mask| mask.allows(item));
         let (mut items, mut has_more) = (Vec::with_capacity(256), false);
         let mut keep = |items: &mut Vec<Item>, top: TopK, wanted: usize| {
-            let top = top.finish();
+            let top = top.into_numbers();
             has_more |= top.len() == wanted;
-            items.extend(top.map(|(slot, _)| Item(self.slots.keys()[slot as usize])));
+            items.extend(top.map(|slot| Item(self.slots.keys()[slot as usize])));
         };
 
         if scope.include_seen {

@@ -61,7 +61,7 @@ impl NeighbourScores {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Neighbour {
     /// Of the latest item that the two share.
     met: Occurrence,
@@ -182,6 +182,7 @@ impl<'a> Crowd<'a> {
                 of.sessions_lately += weight * faded;
             }
         }
+        scores.truncate(slots.keys().len());
         scores
     }
 
@@ -209,14 +210,13 @@ impl<'a> Crowd<'a> {
         let (mut slots, mut neighbours) = (Slots::new(self.trends.lengths.len()), Vec::new());
         for (_, occurrences, weights) in self.sources(own) {
             for &met in occurrences.iter().rev().filter(|other| Some(other.user) != user) {
-                let at = slots.of(met.user.0);
-                if at == neighbours.len() {
-                    neighbours.push(Neighbour { met, similarity: [0.0; 2] });
-                }
-                let [long, short] = &mut neighbours[at].similarity;
+                // It stays only if this user is new.
+                Slots::room::<Neighbour>(&mut neighbours, slots.keys().len()).met = met;
+                let [long, short] = &mut neighbours[slots.of(met.user.0)].similarity;
                 (*long, *short) = (*long + weights[0], *short + weights[1]);
             }
         }
+        neighbours.truncate(slots.keys().len());
         for Neighbour { met, similarity: [long, short] } in &mut neighbours {
             let norm = (self.trends.lengths[met.user.at()] as f32 + 2.0).sqrt().recip();
             (*long, *short) = (*long * norm, *short * norm.sqrt());
@@ -292,10 +292,6 @@ struct ScoreSums<'a> {
 impl ScoreSums<'_> {
     #[inline(always)]
     fn of(&mut self, item: Item) -> &mut NeighbourScores {
-        let at = self.slots.of(item.0);
-        if at == self.scores.len() {
-            self.scores.push(NeighbourScores::default());
-        }
-        &mut self.scores[at]
+        Slots::room(self.scores, self.slots.of(item.0))
     }
 }

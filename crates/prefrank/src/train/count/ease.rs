@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::{factor, inverse};
-use faer::{Mat, Par};
+use faer::linalg::cholesky::llt::factor;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Accum, Par};
 use rayon::prelude::*;
 
 use super::keep_strongest;
 use crate::data::interactions::Interactions;
 use crate::math::rows::matrix_mut;
-use crate::math::{Csr, Item, User};
+use crate::math::{Csr, Item, Table, User};
 use crate::score::Links;
 use crate::{Error, Observer, Result};
 
@@ -39,9 +41,8 @@ pub(super) fn links(
         .collect();
     let (size, by_item) = (chosen.len(), interactions.by_item());
     // A stride of a power of two would map a column's neighbours to one cache set.
-    let stride = size.next_multiple_of(32) + 16;
-    let mut gram = vec![0.0; size * stride];
-    gram.par_chunks_mut(stride).zip(&chosen).enumerate().for_each(|(at, (row, item))| {
+    let mut gram = Table::zeros(size, size.next_multiple_of(32) + 16)?;
+    gram.par_rows_mut().zip(&chosen).enumerate().for_each(|(at, (row, item))| {
         for &(user, weight) in by_item.row(item.at()) {
             histories
                 .row(user.at())
@@ -51,7 +52,8 @@ pub(super) fn links(
         row[at] += reg;
     });
     observer.check()?;
-    let precision = invert(&mut gram, size, stride).ok_or(Error::Singular)?;
+    invert(&mut gram)?;
+    let (precision, diagonal) = (&gram, Vec::from_iter((0..size).map(|at| gram.row(at)[at])));
     observer.check()?;
 
     Ok(Links::new(Csr::build(
@@ -59,29 +61,52 @@ pub(super) fn links(
         || (),
         |(), source, out| {
             let Some(source) = places[source].map(|at| at as usize) else { return };
-            let strength =
-                |at: usize| -precision[(at.max(source), at.min(source))] / precision[(at, at)];
-            let others = (0..size).filter(|&at| at != source);
-            keep_strongest(others.map(|at| (chosen[at], strength(at))).collect(), neighbours, out);
+            let links = chosen.iter().zip(precision.row(source)).zip(&diagonal);
+            let mut links = Vec::from_iter(links.map(|((&item, value), own)| (item, -value / own)));
+            links.remove(source);
+            keep_strongest(links, neighbours, out);
         },
     )))
 }
 
-/// The lower triangle of the inverse of a symmetric matrix, on one thread so that it repeats.
-fn invert(values: &mut [f32], size: usize, stride: usize) -> Option<Mat<f32>> {
-    let mut matrix = matrix_mut(values, size, size, stride).transpose_mut();
+/// Inverts a symmetric matrix in place, on one thread so that it repeats.
+fn invert(table: &mut Table) -> Result<()> {
+    use BlockStructure::{TriangularLower as Lower, TriangularUpper as Upper};
+    const TILE: usize = 16;
+    let (size, stride, mut spare) =
+        (table.len(), table.stride(), Table::zeros(table.len(), table.width())?);
+    let [mut matrix, mut root] = [table, &mut spare]
+        .map(|it| matrix_mut(it.values_mut(), size, size, stride).transpose_mut());
     let scratch = factor::cholesky_in_place_scratch::<f32>(size, Par::Seq, Default::default());
-    let mut memory = MemBuffer::new(scratch.or(inverse::inverse_scratch::<f32>(size, Par::Seq)));
-    let stack = MemStack::new(&mut memory);
+    let memory = &mut MemBuffer::new(scratch);
     factor::cholesky_in_place(
         matrix.as_mut(),
         Default::default(),
         Par::Seq,
-        stack,
+        MemStack::new(memory),
         Default::default(),
     )
-    .ok()?;
-    let mut inverted = Mat::zeros(size, size);
-    inverse::inverse(inverted.as_mut(), matrix.as_ref(), Par::Seq, stack);
-    Some(inverted)
+    .map_err(|_| Error::Singular)?;
+    invert_lower_triangular(root.as_mut(), matrix.as_ref(), Par::Seq);
+    let root = root.as_ref();
+    triangular::matmul(
+        matrix.as_mut(),
+        Lower,
+        Accum::Replace,
+        root.transpose(),
+        Upper,
+        root,
+        Lower,
+        1.0,
+        Par::Seq,
+    );
+    // A few columns at a time, so that each cache line is written once.
+    for first in (0..size).step_by(TILE) {
+        for row in first..size {
+            for column in first..row.min(first + TILE) {
+                matrix[(column, row)] = matrix[(row, column)];
+            }
+        }
+    }
+    Ok(())
 }

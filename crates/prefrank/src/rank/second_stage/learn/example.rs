@@ -1,7 +1,10 @@
 //! A past list, and the loss over its softmax.
 
+use std::sync::LazyLock;
+
+use crate::math::LANES;
 use crate::math::metrics::{Hits, discount};
-use crate::math::simd::vectorized;
+use crate::math::simd::*;
 use crate::rank::inputs::DenseInputs;
 use crate::rank::network::{RankingExample, Scaling};
 use crate::rank::second_stage::{INPUT_LIMIT, Segment};
@@ -14,6 +17,10 @@ const MOST_HITS: f32 = 4.0;
 /// top of the list: generalized cross entropy (Zhang and Sabuncu 2018). From 0.25 to 0.35 gained
 /// about 0.5% on the earlier periods of public logs.
 const FOCUS: f32 = 0.25;
+
+/// The best DCG of so many hits.
+static IDEAL: LazyLock<[f32; CUT + 1]> =
+    LazyLock::new(|| std::array::from_fn(|hits| (0..hits).map(discount).sum::<f64>() as f32));
 
 #[derive(Clone, Copy)]
 pub(super) struct CandidateLabel {
@@ -33,6 +40,8 @@ pub(super) struct PastList {
     /// Whether the first stage was fitted before the moment.
     pub is_after_cut: bool,
     pub labels: Vec<CandidateLabel>,
+    /// The places of the hits.
+    hits: Vec<u16>,
     /// How many items the user went on to like, and how many new ones.
     pub wanted: [usize; 2],
     /// The inputs in a byte each, a quarter of the memory.
@@ -55,7 +64,7 @@ impl PastList {
         wanted: [usize; 2],
         dense: &DenseInputs,
     ) -> Self {
-        let mut bytes = vec![0; dense.values.len()];
+        let mut bytes = vec![0; dense.values.len() + LANES];
         let columns =
             dense.values.chunks(dense.items).zip(bytes.chunks_mut(dense.items)).enumerate().map(
                 |(at, (values, bytes))| {
@@ -72,7 +81,17 @@ impl PastList {
                     ByteColumn { start: (at * dense.items) as u32, least, step }
                 },
             );
-        Self { user, segment, is_after_cut, labels, wanted, columns: columns.collect(), bytes }
+        let hits = (0..).zip(&labels).filter(|it| it.1.is_hit).map(|it| it.0).collect();
+        Self {
+            user,
+            segment,
+            is_after_cut,
+            labels,
+            hits,
+            wanted,
+            columns: columns.collect(),
+            bytes,
+        }
     }
 
     pub fn dense(&self) -> DenseInputs {
@@ -106,28 +125,38 @@ impl PastList {
         })
     }
 
-    /// Calls `each` with every candidate's place, its chance, the weight of a hit, and the sum of
-    /// the hits' chances to the [`FOCUS`]: once among all candidates, and once among the unseen.
-    fn softmax(&self, outputs: &[f32], mut each: impl FnMut(usize, f32, f32, f32)) {
-        let best = outputs.iter().copied().fold(f32::MIN, f32::max);
-        let odds: Vec<f32> =
-            outputs.iter().map(|output| (output - best).max(-60.0).exp()).collect();
-        for mode in 0..2 {
-            let open = || (0..odds.len()).filter(|&at| mode == 0 || !self.labels[at].is_seen);
-            let (total, hits) = open().fold((0.0, 0.0), |(total, hits), at| {
-                (total + odds[at], hits + f32::from(u8::from(self.labels[at].is_hit)))
-            });
-            if hits > 0.0 {
-                // What a hit is worth to NDCG.
-                let ideal: f64 = (0..self.wanted[mode].min(CUT)).map(discount).sum();
-                let weight = (ideal.recip() as f32).min(MOST_HITS / hits);
-                let focused = open()
-                    .filter(|&at| self.labels[at].is_hit)
-                    .map(|at| (odds[at] / total).powf(FOCUS))
-                    .sum();
-                open().for_each(|at| each(at, odds[at] / total, weight, focused));
-            }
+    /// The loss, whose gradient it adds to any `grads`. It sums two softmaxes: over all candidates, and
+    /// over the unseen.
+    fn softmax(&self, outputs: &[f32], grads: &mut [f32]) -> f32 {
+        vectorized!(simd => {
+        let best = outputs.iter().fold(f32::MIN, |best, &output| if output > best { output } else { best });
+        let mut odds = outputs.to_vec();
+        odds.resize(outputs.len().next_multiple_of(LANES), f32::MIN);
+        for lane in odds.as_chunks_mut::<LANES>().0 {
+        let margins = (f32x16::load_array_ref(simd, lane) - best).max(f32x16::splat(simd, -60.0));
+        exp(simd, margins).store_array(lane);
         }
+        odds[outputs.len()..].fill(0.0);
+        let mut loss = 0.0;
+        for (mode, wanted) in self.wanted.into_iter().enumerate() {
+        for (odds, label) in odds.iter_mut().zip(&self.labels) {
+        *odds = if mode == 1 && label.is_seen { 0.0 } else { *odds };
+        }
+        let hits = self.hits.iter().map(|&at| usize::from(at)).filter(|&at| odds[at] > 0.0);
+        let lanes = odds.as_chunks::<LANES>().0.iter();
+        let total = lanes.fold(f32x16::splat(simd, 0.0), |sum, lane| sum + f32x16::load_array_ref(simd, lane)).reduce_sum();
+        // What a hit is worth to NDCG.
+        let weight = IDEAL[wanted.min(CUT)].recip().min(MOST_HITS / hits.clone().count() as f32);
+        let mut focused = 0.0;
+        for at in hits {
+        let own = (odds[at] / total).powf(FOCUS);
+        (loss, focused) = (loss + weight * (1.0 - own) / FOCUS, focused + weight * own / total);
+        grads.get_mut(at).into_iter().for_each(|grad| *grad -= weight * own);
+        }
+        grads.iter_mut().zip(&odds).for_each(|(grad, odds)| *grad += focused * odds);
+        }
+        loss
+        })
     }
 }
 
@@ -138,29 +167,25 @@ impl RankingExample for PastList {
 
     fn append_input(&self, input: usize, batch: &mut Vec<f32>) {
         let ByteColumn { start, least, step } = self.columns[input];
-        let (bytes, end) = (&self.bytes[start as usize..][..self.items()], batch.len());
-        batch.resize(end + bytes.len(), least.clamp(-INPUT_LIMIT, INPUT_LIMIT));
-        if step > 0.0 {
-            vectorized!(_ => for (value, &byte) in batch[end..].iter_mut().zip(bytes) {
-                *value = (least + step * f32::from(byte)).clamp(-INPUT_LIMIT, INPUT_LIMIT);
-            });
+        let end = batch.len() + self.items();
+        // Whole lanes, with the next column's first bytes, which are then cut off.
+        let bytes = &self.bytes[start as usize..][..self.items().next_multiple_of(LANES)];
+        batch.reserve(bytes.len());
+        vectorized!(_ => for bytes in bytes.as_chunks::<LANES>().0 {
+        let mut lane = [0.0; LANES];
+        for (value, &byte) in lane.iter_mut().zip(bytes) {
+        *value = (least + step * f32::from(byte)).clamp(-INPUT_LIMIT, INPUT_LIMIT);
         }
+        batch.extend_from_slice(&lane);
+        });
+        batch.truncate(end);
     }
 
     fn loss(&self, outputs: &[f32]) -> (f32, f32) {
-        let mut loss = 0.0;
-        self.softmax(outputs, |at, chance, weight, _| {
-            if self.labels[at].is_hit {
-                loss += weight * (1.0 - chance.powf(FOCUS)) / FOCUS;
-            }
-        });
-        (loss, 1.0)
+        (self.softmax(outputs, &mut []), 1.0)
     }
 
     fn add_grads(&self, outputs: &[f32], _: usize, grads: &mut [f32]) {
-        self.softmax(outputs, |at, chance, weight, focused| {
-            let own = if self.labels[at].is_hit { chance.powf(FOCUS) } else { 0.0 };
-            grads[at] += weight * (focused * chance - own);
-        });
+        self.softmax(outputs, grads);
     }
 }
