@@ -51,6 +51,15 @@ def files(tmp_path_factory):
         log.to_csv(folder / f"{name}.csv", index=False)
     for name in ("hotels", "new-hotels", "movies"):
         hotels.to_csv(folder / f"{name}.csv", index=False)
+    lines = log[log.event != "impression"]
+    codes = lines.item.replace({"h1": "85123A", "h2": "22633"})
+    orders = {"CustomerID": lines.user, "StockCode": codes, "InvoiceDate": lines.time}
+    orders = pd.DataFrame(orders).assign(Description=codes + " in red", UnitPrice=2.5)
+    for name in ("orders", "new-orders"):
+        orders.to_csv(folder / f"{name}.csv", index=False)
+    lines[["user", "item", "time"]].to_csv(folder / "reads.csv", index=False)
+    searches = log.assign(query=log.party + " spa", list=log.list.replace("0-0", "s1"))
+    searches.assign(item=["h2", *log.item[1:]]).to_csv(folder / "searches.csv", index=False)
     (folder / "gone.txt").write_text("u2\n")
     (folder / "closed.txt").write_text("h2\n")
     quick = {"model": "mf", "validation": "none", "factors": 4, "epochs": 1}

@@ -30,7 +30,7 @@ READING = """
     --min-grade 2 | --context other_user | --features amount | --intent party | --session-gap 1d
     --delimiter ; | --no-header | --encoding utf-16le | --time-format excel | --decimal comma
     --sheet other | --quantity-col amount | --event-id-col time | --order-col other_user
-    --slot-probability-col chance | --table events | --query select | --since 1d | --until 1d
+    --slot-probability-col chance | --item-columns other_item | --table events | --query select | --since 1d | --until 1d
 """
 OTHERS = """
     --settings s.toml | --model cosine | --items other_items.csv | --item-features price

@@ -3,6 +3,7 @@
 mod commands;
 pub mod device;
 mod flags;
+mod help;
 pub mod settings_file;
 mod terminal;
 mod training;
@@ -10,7 +11,7 @@ mod training;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use prefrank::{Error, Result, message};
 use prefrank_store::without_passwords;
 
@@ -36,7 +37,8 @@ struct Call {
 ///
 /// No signal handler is set: Ctrl-C ends the process, and files are only ever replaced whole.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    let call = match Call::try_parse_from(arguments) {
+    let matches = help::shortened(Call::command()).try_get_matches_from(arguments);
+    let call = match matches.and_then(|matches| Call::from_arg_matches(&matches)) {
         Ok(call) => call,
         Err(message) => {
             let (text, shown) = (message.to_string(), without_passwords(&message.to_string()));
@@ -65,7 +67,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 
 /// The long flags of a command, spelt with underscores.
 pub fn options_of(command: &str) -> Vec<String> {
-    let mut call = <Call as clap::CommandFactory>::command();
+    let mut call = Call::command();
     call.build();
     let flags = call.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments);
     flags.filter_map(|flag| Some(flag.get_long()?.replace('-', "_"))).collect()

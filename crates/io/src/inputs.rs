@@ -9,7 +9,6 @@ use prefrank::{
     AttributeTable, Error, Fit, Log, Model, Observer, Privacy, Result, Settings, Silent, Update,
     message,
 };
-use prefrank_store::ItemCell;
 
 use crate::dialect::Dialect;
 use crate::keyed::AttributeReader;
@@ -156,8 +155,9 @@ impl FitInputs {
         report.tell(observer);
         warnings(&log).iter().for_each(|warning| observer.notice(warning));
         let mut tables = tables;
-        // The store's cells may be the only table of items.
-        let has_cells = report.store.as_ref().is_some_and(|store| !store.items.is_empty());
+        // The log's cells, or the store's, may be the only table of items.
+        let has_cells = !report.item_cells.is_empty()
+            || report.store.as_ref().is_some_and(|store| !store.items.is_empty());
         let features = if has_cells && tables.items.is_none() {
             std::mem::take(&mut tables.item_features)
         } else {
@@ -165,11 +165,11 @@ impl FitInputs {
         };
         let [mut item_table, mut user_table] =
             tables.read_beside(&log, &roles, &dialect, observer)?;
+        item_table = with_cells(&item_table, &AttributeTable::default(), &report)?;
+        if !features.is_empty() {
+            item_table = item_table.learning_from(&features)?;
+        }
         if let Some(store) = &report.store {
-            item_table = with_cells(&item_table, &AttributeTable::default(), &store.items)?;
-            if !features.is_empty() {
-                item_table = item_table.learning_from(&features)?;
-            }
             user_table = user_table.without_ids(|user| store.erasures.contains(user))?;
         }
         let (users, items) = (log.users.ids().len(), log.items.ids().len());
@@ -188,10 +188,12 @@ pub fn update(
     report: Option<&Report>,
     observer: &dyn Observer,
 ) -> Result<Model> {
+    if let Some(report) = report {
+        update.items = with_cells(&update.items, model.item_attributes(), report)?;
+    }
     let Some(store) = report.and_then(|report| report.store.as_ref()) else {
         return model.update(&update, observer);
     };
-    update.items = with_cells(&update.items, model.item_attributes(), &store.items)?;
     update.user_attributes =
         update.user_attributes.without_ids(|user| store.erasures.contains(user))?;
     let erased = model.known_users().filter(|user| store.erasures.contains(user));
@@ -204,12 +206,14 @@ pub fn update(
     model.update(&Update { remove_users, ..Update::default() }, &Silent)?.update(&update, observer)
 }
 
-/// `table` with the store's `cells`. An update replaces all of a row's cells, so those that neither
-/// has are the `held` ones.
+/// `table` over the cells of the log's item columns, and under the store's. An update replaces all of a
+/// row's cells, so those that none has are the `held` ones.
 fn with_cells(
     table: &AttributeTable,
     held: &AttributeTable,
-    cells: &[ItemCell],
+    report: &Report,
 ) -> Result<AttributeTable> {
-    table.with_cells(held, cells.iter().map(|it| (&*it.item, &*it.column, &*it.value)))
+    let logged = report.item_cells.iter().filter(|it| table.cell(&it.item, &it.column).is_none());
+    let cells = logged.chain(report.store.iter().flat_map(|store| &store.items));
+    table.with_cells(held, cells.map(|it| (&*it.item, &*it.column, &*it.value)))
 }

@@ -36,6 +36,7 @@ mod summary;
 mod warnings;
 
 pub use cell::id::clean_id;
+pub use cell::time::spell as spell_time;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
 #[doc(hidden)]

@@ -54,10 +54,10 @@ pub use data::session::{Funnel, Stage};
 pub use data::{Split, attribute, log, simulate};
 pub use diagnostics::{Error, Message, Observer, Progress, Result, Silent};
 pub use eval::{Evaluate, Experiment, Figure};
-pub use fit::{Compare, Comparison, Contender, Example, ExampleItem, Fit, Update};
+pub use fit::{Compare, Comparison, Contender, Example, ExampleItem, Fit, Update, Verdict};
 pub use model::{
-    Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, List, Model, ModelView, Overlay, Ranked,
-    Ranking, Rankings, Reason, Source, Vectors,
+    Ask, Cause, DeviceAsk, Entry, Explanation, IndexUse, ItemSearch, List, Model, ModelView,
+    Overlay, PastItem, Ranked, Ranking, Rankings, Reason, Source, Vectors,
 };
 pub use rank::PositionCurve;
 pub use retrieve::IndexReport;

@@ -9,10 +9,11 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use prefrank_store::Change;
 use rayon::ThreadPool;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{Mutex, Semaphore, oneshot};
 
 use crate::access::{self, Access};
 use crate::calls::{self, Accepted, Batch, Call, Context, Reply};
+use crate::experiment::Trial;
 use crate::limits;
 use crate::live::{StoreStatus, Writer};
 use crate::metrics::Metrics;
@@ -23,6 +24,8 @@ use crate::variants::{NAMES, Variant};
 pub struct App {
     pub slot: Arc<ModelSlot>,
     variant: Option<Variant>,
+    /// Locked while it is judged, so that the store is in memory only once.
+    trial: Option<Arc<Mutex<Trial>>>,
     pub access: Access,
     pub metrics: Metrics,
     /// For costly requests, which would hold up the quick ones.
@@ -37,14 +40,15 @@ pub struct App {
 impl App {
     pub fn new(
         slot: Arc<ModelSlot>,
-        variant: Option<Variant>,
+        (variant, trial): (Option<Variant>, Option<Trial>),
         access: Access,
         pool: Arc<ThreadPool>,
         max_events: u64,
     ) -> Self {
         let [open, writing] = [limits::OPEN; 2].map(Semaphore::new);
         let (metrics, queued) = (Metrics::new(&slot), Arc::new(Semaphore::new(limits::QUEUED)));
-        Self { slot, variant, access, metrics, pool, max_events, open, writing, queued }
+        let trial = trial.map(|trial| Arc::new(Mutex::new(trial)));
+        Self { slot, variant, trial, access, metrics, pool, max_events, open, writing, queued }
     }
 
     pub async fn answer<C: Call>(&self, request: Request) -> Answer {
@@ -91,6 +95,23 @@ impl App {
         self.store(writer, change, limits::WRITE_WAIT)
             .await
             .map(|()| json(&Accepted { accepted: 1 }))
+    }
+
+    pub async fn summary(&self) -> Answer {
+        let models = self.slot.all();
+        self.run(false, move || Ok(json(&calls::summary(&models)))).await
+    }
+
+    pub async fn experiment(&self) -> Answer {
+        let none = || {
+            Refusal(
+                StatusCode::NOT_FOUND,
+                "there is no experiment; it takes --variant and --events".into(),
+            )
+        };
+        let trial =
+            self.trial.clone().ok_or_else(none)?.try_lock_owned().map_err(|_| Refusal::busy())?;
+        self.run(false, move || Ok(json(&trial.judge()?))).await
     }
 
     fn writer(&self) -> Answer<&Writer> {

@@ -5,12 +5,14 @@ mod access;
 mod app;
 mod calls;
 mod connections;
+mod experiment;
 mod health;
 mod limits;
 mod live;
 mod metrics;
 mod model_slot;
 mod openapi;
+mod page;
 mod refusal;
 mod routes;
 mod served;
@@ -26,6 +28,7 @@ use prefrank_store::Address;
 
 use access::Access;
 use app::App;
+use experiment::Trial;
 use model_slot::{ModelSlot, Watch};
 pub use variants::Variant;
 
@@ -89,6 +92,10 @@ impl Server {
         let (retain, max_events) =
             events.as_ref().map_or((None, 0), |it| (it.retain, it.max_events));
         let events = events.map(|events| events.address);
+        let trial = events
+            .clone()
+            .zip(variant.as_ref())
+            .map(|(store, it)| Trial::new(store, it.share, max_events));
         let watch = Watch {
             number: 0,
             path: model,
@@ -114,7 +121,8 @@ impl Server {
             };
             let listener = connections::listen(&addresses)?;
             observer.inform(&format!("listening on http://{}", listener.local_addr()?));
-            let app = routes::router(App::new(slot.clone(), variant, access, pool, max_events));
+            let app =
+                routes::router(App::new(slot.clone(), (variant, trial), access, pool, max_events));
             let open = connections::serve(listener, app, signal()).await;
             let drained = async {
                 open.closed().await;

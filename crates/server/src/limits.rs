@@ -21,6 +21,8 @@ pub const PLAIN: usize = 50;
 pub const PLAIN_PAST: usize = 2000;
 /// The longest body of a write that is read at once: about 150 events.
 pub const PLAIN_BATCH_BYTES: usize = 16 << 10;
+/// The items of a page that is explained. Each takes milliseconds.
+pub const EXPLAINED: usize = 100;
 /// The events or items of one write.
 pub const BATCH: usize = 10_000;
 /// How long a write waits for the store, and how long a list does that is to be recorded.

@@ -6,8 +6,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use crate::calls::{
-    Accepted, Batch, Call, ERASURE_PATH, Events, Explain, Ids, ItemChanges, Items, Rank, Recommend,
-    Similar, Viewer,
+    Accepted, Batch, Call, ERASURE_PATH, Events, Explain, History, Ids, ItemChanges, Items, Rank,
+    Recommend, Similar, Viewer,
 };
 use crate::limits;
 
@@ -30,9 +30,11 @@ pub fn document() -> Value {
             Similar::PATH: post::<Similar>(),
             Explain::PATH: post::<Explain>(),
             Items::PATH: items,
+            History::PATH: post::<History>(),
             Events::PATH: {"post": batch::<Events>()},
             ERASURE_PATH: {"delete": {"summary": summary, "parameters": [id], "responses": accepted()}},
             "/model": get("The model's size and columns, and a few of its users", &object),
+            "/experiment": get("The figures of the running A/B test", &object),
             "/health": health,
             "/metrics": get("Metrics for Prometheus", &json!({"application/openmetrics-text": {}})),
         },

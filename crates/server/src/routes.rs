@@ -5,21 +5,18 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, delete, get, post};
+use axum::routing::{delete, get, post};
 
 use crate::app::App;
 use crate::calls::{
-    self, Batch, Call, ERASURE_PATH, Events, Explain, ItemChanges, Items, Rank, Recommend, Similar,
+    Batch, Call, ERASURE_PATH, Events, Explain, History, ItemChanges, Items, Rank, Recommend,
+    Similar,
 };
 use crate::health::Health;
-use crate::openapi;
 use crate::refusal::{Answer, Refusal, json};
-
-/// The page loads nothing but its own script and style, and talks to nobody else.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
-                      img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+use crate::{openapi, page};
 
 type Shared = State<Arc<App>>;
 
@@ -33,13 +30,13 @@ pub fn router(app: App) -> Router {
         .route(Items::PATH, post(handle::<Items>).put(take::<ItemChanges>))
         .route(Events::PATH, post(take::<Events>))
         .route(ERASURE_PATH, delete(erase))
+        .route(History::PATH, post(handle::<History>))
         .route("/model", get(model))
+        .route("/experiment", get(experiment))
         .route("/health", get(health))
         .route("/metrics", get(metrics))
         .route("/openapi.json", get(|| async { json(&openapi::document()) }))
-        .route("/", asset("text/html; charset=utf-8", include_str!("page/index.html")))
-        .route("/page.js", asset("text/javascript; charset=utf-8", include_str!("page/page.js")))
-        .route("/page.css", asset("text/css; charset=utf-8", include_str!("page/page.css")))
+        .merge(page::routes())
         .fallback(refuse(StatusCode::NOT_FOUND, "there is no such path; /openapi.json lists them"))
         .method_not_allowed_fallback(refuse(
             StatusCode::METHOD_NOT_ALLOWED,
@@ -48,18 +45,18 @@ pub fn router(app: App) -> Router {
         .with_state(Arc::new(app))
 }
 
-fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Arc<App>> {
-    get(move || async move {
-        ([(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, POLICY)], text)
-    })
-}
-
 async fn health(State(app): Shared) -> Response {
     json(&Health::of(&app.slot))
 }
 
 async fn model(State(app): Shared, headers: HeaderMap) -> Answer {
-    app.access.check(&headers).map(|()| json(&app.slot.served(0).with_view(calls::summary)))
+    app.access.check(&headers)?;
+    app.summary().await
+}
+
+async fn experiment(State(app): Shared, headers: HeaderMap) -> Answer {
+    app.access.check(&headers)?;
+    app.experiment().await
 }
 
 async fn metrics(State(app): Shared, headers: HeaderMap) -> Answer {

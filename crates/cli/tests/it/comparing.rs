@@ -59,7 +59,15 @@ fn the_report_stands_alone_and_keeps_text_as_text() {
         String::from_utf8(desk.read("r.html")).unwrap()
     };
     let titled = page("");
-    for part in ["&lt;script&gt;", "&lt;b&gt;u", "against time", "mf: training loss", "\"hit\""] {
+    for part in [
+        "&lt;script&gt;",
+        "&lt;b&gt;u",
+        "against time",
+        "mf: training loss",
+        "For recommendations",
+        "(best)",
+        "\"hit\"",
+    ] {
         assert!(titled.contains(part), "{part}");
     }
     for part in ["<script", "<b>", "src=", "href=", "url(", "NaN"] {

@@ -138,3 +138,11 @@ fn every_setting_that_a_message_names_is_a_flag() {
     }
     assert!(named > 100, "{named}");
 }
+
+#[test]
+fn the_short_help_has_a_dozen_flags_and_the_long_one_all() {
+    let desk = Desk::with_log("");
+    let flags =
+        |call| desk.run(call).results.lines().filter(|line| line.starts_with("      --")).count();
+    assert!((8..=13).contains(&flags("fit -h")) && flags("fit --help") > 60);
+}

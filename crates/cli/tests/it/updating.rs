@@ -53,3 +53,18 @@ fn a_failed_update_leaves_the_model() {
     desk.fails(2, "update m -o m", "nothing to change");
     assert_eq!(desk.read("m"), model);
 }
+
+#[test]
+fn items_are_described_by_the_log_s_own_columns_in_a_fit_and_an_update() {
+    let desk =
+        Desk::with_log("user,item,Item Name\nu,a,Lamp\nv,a,Lamp\nw,a,damaged\nv,b,\nw,b,Mug\n");
+    desk.write("new.csv", "user,item,Item Name\nu,c,Vase\nu,b,\n");
+    desk.run("fit log.csv --item-columns item_name --model popularity -o m");
+    desk.run("update m new.csv -o m");
+    assert_eq!(
+        desk.run("recommend m --user x --show item_name").sorted("item_name"),
+        ["Lamp", "Mug", "Vase"]
+    );
+    desk.write("bare.csv", "user,item\nx,a\n");
+    assert!(!desk.run("evaluate m bare.csv").notices.contains("item_name"));
+}

@@ -158,7 +158,7 @@ pub(crate) fn as_compact_date(microseconds: i64) -> Option<i64> {
 }
 
 /// An instant as text: a date alone at midnight UTC, since that is how dates are stored.
-pub(crate) fn spell(microseconds: i64) -> String {
+pub fn spell(microseconds: i64) -> String {
     let pattern = if microseconds % DAY == 0 { "%F" } else { "%F %T%.f" };
     EPOCH.saturating_add(SignedDuration::from_micros(microseconds)).strftime(pattern).to_string()
 }

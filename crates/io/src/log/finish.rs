@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::plan::attribute_lists;
 use super::ratings::{Tally, off_scale};
 use super::rows::{Gathered, Part, Span};
-use super::{Findings, LogReader, Reading, Report, event_ids, grades};
+use super::{Findings, LogReader, Reading, Report, event_ids, grades, item_cells};
 use crate::attribute_name;
 use crate::cell::BadCell;
 use crate::cell::number::Marks;
@@ -78,11 +78,13 @@ impl LogReader<'_> {
             .as_mut()
             .is_some_and(|grades| cut(grades, ratings.as_ref(), &mut roles, &mut report));
 
-        let [context, features, intent] = attributes(&mut fields, field, &roles, &mut report)?;
+        let [context, features, intent, of_items] =
+            attributes(&mut fields, field, &roles, &mut report)?;
         let names =
             |list: &[Attribute]| list.iter().map(|attribute| attribute.name.clone()).collect();
         (roles.context, roles.features, roles.intent) =
             (names(&context), names(&features), names(&intent));
+        roles.item_columns = names(&of_items);
         let mut quantities = fields.quantities(options.given.quantity_col.is_some())?;
         // Beside grades, 0 units are what a view or a click has.
         let units = quantities.iter_mut().flatten().filter(|_| grades.is_some());
@@ -108,6 +110,7 @@ impl LogReader<'_> {
             roles,
             bookmark: None,
         };
+        report.item_cells = item_cells::commonest(&columns.items, &of_items);
         settle_event_ids(event_ids, &mut columns, &mut report);
         options.check_header(&head, &plan, &columns)?;
         if is_whole {
@@ -118,16 +121,16 @@ impl LogReader<'_> {
     }
 }
 
-/// The context, features and intent, whose fields begin at `field`.
+/// The context, features, intent and item columns, whose fields begin at `field`.
 fn attributes(
     fields: &mut Fields,
     mut field: usize,
     roles: &Roles,
     report: &mut Report,
-) -> Result<[Vec<Attribute>; 3]> {
+) -> Result<[Vec<Attribute>; 4]> {
     let (Span { head, plan, .. }, marks) = (&fields.spans[0], fields.marks);
     let rows = fields.spans.iter().map(|span| span.rows).sum();
-    let mut lists = [Vec::new(), Vec::new(), Vec::new()];
+    let mut lists: [Vec<Attribute>; 4] = Default::default();
     for (list, (_, names)) in lists.iter_mut().zip(attribute_lists(roles)) {
         for name in names {
             let values = match fields.columns[field].take() {

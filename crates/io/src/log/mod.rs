@@ -7,6 +7,7 @@ mod event_store;
 mod fields;
 mod finish;
 mod grades;
+mod item_cells;
 mod outcomes;
 mod parts;
 mod paths;
@@ -85,7 +86,8 @@ impl<'a> LogReader<'a> {
     /// Fills what [`Self::roles`] leaves open from a model's roles. The table may lack their
     /// columns, as a test file often lacks times or events.
     pub fn remembering(mut self, roles: &Roles) -> Self {
-        (self.options.remembered, self.options.fitted) = (roles.clone(), true);
+        let roles = Roles { item_columns: Vec::new(), ..roles.clone() };
+        (self.options.remembered, self.options.fitted) = (roles, true);
         self
     }
 
@@ -101,7 +103,9 @@ impl<'a> LogReader<'a> {
     /// an event store, it reads what the model lacks.
     pub fn for_update(mut self, model: &'a Model) -> Self {
         (self.options.updating, self.held) = (true, model.bookmark());
-        self.for_model(model)
+        let mut reader = self.for_model(model);
+        reader.options.remembered.item_columns = model.roles().item_columns.clone();
+        reader
     }
 
     /// Also reads the context and features of an `other` model, if there is one.

@@ -21,6 +21,11 @@ impl LogReader<'_> {
         self.read_store(&store, files.map(|files| files.0))
     }
 
+    /// Reads the event store at `address`.
+    pub fn read_event_store(&self, address: &Address) -> Result<Reading> {
+        self.read_store(address, None)
+    }
+
     /// The log as tables alone.
     pub(crate) fn tables(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
         match self.sources(paths)? {

@@ -27,7 +27,7 @@ pub(super) struct RoleOptions {
 }
 
 /// The column of each field. The fields are the roles in their order, then the flag columns,
-/// context, features and intent, and last the columns that may hold outcomes.
+/// context, features, intent and item columns, and last the columns that may hold outcomes.
 #[derive(Clone, PartialEq)]
 pub(super) struct Plan {
     pub(super) fields: Vec<Option<usize>>,
@@ -72,14 +72,21 @@ pub(super) fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
     }
 }
 
-pub(super) fn attribute_lists(roles: &Roles) -> [(&'static str, &[String]); 3] {
-    [("context", &roles.context), ("features", &roles.features), ("intent", &roles.intent)]
+pub(super) fn attribute_lists(roles: &Roles) -> [(&'static str, &[String]); 4] {
+    [
+        ("context", &roles.context),
+        ("features", &roles.features),
+        ("intent", &roles.intent),
+        ("item_columns", &roles.item_columns),
+    ]
 }
 
 impl RoleOptions {
     pub(super) fn merged(&self) -> Roles {
         let mut roles = self.given.clone().or(&self.remembered);
-        for list in [&mut roles.context, &mut roles.features, &mut roles.intent] {
+        for list in
+            [&mut roles.context, &mut roles.features, &mut roles.intent, &mut roles.item_columns]
+        {
             list.iter_mut().for_each(|name| *name = name.trim().to_owned());
             list.retain(|name| !name.is_empty());
         }
@@ -216,7 +223,12 @@ impl RoleOptions {
             for name in names {
                 fields.push(match find(&head.names, name) {
                     // Lists are ranked by these columns; a bare test file can do without.
-                    Err(_) if typed.is_empty() && !has_lists && !self.ranking => None,
+                    Err(_)
+                        if typed.is_empty()
+                            && (flag == "item_columns" || !(has_lists || self.ranking)) =>
+                    {
+                        None
+                    }
                     column => {
                         let flag = if self.experiment { "variant_col" } else { flag };
                         Some(column.map_err(|problem| fail(Message::setting(flag), problem))?)

@@ -34,6 +34,8 @@ pub struct Report {
     pub item_type: Option<DataType>,
     /// The type of the list column, likewise.
     pub list_type: Option<DataType>,
+    /// What the log's item columns say of its items.
+    pub(crate) item_cells: Vec<prefrank_store::ItemCell>,
     /// What an event store held besides.
     pub(crate) store: Option<super::StoreChanges>,
 }
@@ -91,6 +93,7 @@ impl Report {
             user_type: type_of(user),
             item_type: type_of(plan.column(Role::Item)),
             list_type: type_of(plan.column(Role::List)),
+            item_cells: Vec::new(),
             store: None,
         };
         for (rows, what, why) in counted.into_iter().filter(|counted| counted.0 > 0) {

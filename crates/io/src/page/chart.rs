@@ -5,7 +5,8 @@ use std::ops::Range;
 use plotters::prelude::*;
 use serde::Serialize;
 
-const SIZE: (u32, u32) = (520, 300);
+/// As wide as a phone, where its labels then keep their size.
+const SIZE: (u32, u32) = (350, 240);
 /// Told apart with any common colour blindness, as far as the first seven.
 const COLOURS: [u32; 11] = [
     0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x222222, 0x882255, 0x999933,
@@ -70,19 +71,20 @@ fn draw(
 ) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
     let logarithmic = style == Style::LogDots;
     let x = if logarithmic { x.start.floor()..x.end.ceil() } else { x };
-    let marks = if logarithmic { (x.end - x.start) as usize + 1 } else { 8 };
+    let marks = if logarithmic { (x.end - x.start) as usize + 1 } else { 5 };
     let number = |value: &f64| ((value * 1e6).round() / 1e6 + 0.0).to_string();
     let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
     let mut chart = ChartBuilder::on(&area)
-        .margin(14)
+        .margin(10)
+        .margin_right(16)
         .x_label_area_size(40)
-        .y_label_area_size(62)
+        .y_label_area_size(64)
         .build_cartesian_2d(x, y)?;
     chart
         .configure_mesh()
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.08))
-        .label_style(("sans-serif", 15))
+        .label_style(("sans-serif", 17))
         .x_labels(marks)
         .y_labels(7)
         .x_label_formatter(&|x| number(&if logarithmic { 10f64.powf(*x) } else { *x }))

@@ -1,11 +1,12 @@
 //! A comparison as one HTML page that needs nothing else.
 
 mod chart;
+mod metrics;
 mod plots;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
-use prefrank::{Comparison, Contender, Figure, Settings};
+use prefrank::{Comparison, Contender, Settings};
 
 use crate::printable;
 
@@ -13,22 +14,11 @@ use crate::printable;
 /// nothing.
 pub fn comparison_page(comparison: &Comparison) -> String {
     let contenders = &comparison.contenders;
-    let mut metrics: Vec<&str> = Vec::new();
-    for figure in contenders.iter().flat_map(|model| &model.figures) {
-        if !metrics.contains(&&*figure.metric) {
-            metrics.push(&figure.metric);
-        }
-    }
-    let of_each = |metric: &str| -> Vec<Option<&Figure>> {
-        let all = contenders.iter().map(|model| model.figures.iter());
-        all.map(|mut figures| figures.find(|figure| figure.metric == metric)).collect()
-    };
-    let metrics: Vec<_> = metrics.into_iter().map(|metric| (metric, of_each(metric))).collect();
     let settings: Vec<_> = contenders.iter().map(|model| (&model.name, settings(model))).collect();
     let learning: Vec<_> = contenders.iter().flat_map(plots::learning).collect();
     let values = context! {
         comparison => Serde(comparison),
-        metrics => Serde(metrics),
+        metrics => Serde(metrics::metrics(contenders)),
         settings => Serde(settings),
         overview => Serde(plots::overview(comparison)),
         learning => Serde(learning),

@@ -61,6 +61,8 @@ impl Events {
         let unusable = if !log.context.is_empty() || !log.features.is_empty() {
             let flag = if log.context.is_empty() { "features" } else { "context" };
             message!((Message::setting(flag)), " cannot be distributed")
+        } else if !log.roles.item_columns.is_empty() {
+            message!([item_columns], " cannot be distributed")
         } else if log.propensities.is_some() {
             message!("propensities cannot be distributed; give ", [propensity_col], " none")
         } else if log.shows_lists() {

@@ -27,11 +27,7 @@ impl Model {
             let own = figures
                 .iter()
                 .find(|own| own.model == self.name() && own.metric == theirs.metric)?;
-            Some(Figure::new(
-                DIFFERENCE,
-                &own.metric,
-                bootstrap::difference(&own.groups, &theirs.groups)?,
-            ))
+            own.less(theirs)
         };
         let differences: Vec<Figure> = others.iter().filter_map(difference).collect();
         figures.extend(others.into_iter().map(|figure| figure.of(VERSUS)).chain(differences));
@@ -40,10 +36,18 @@ impl Model {
 }
 
 impl Figure {
+    /// Its difference from `other`, on the same users.
+    pub(crate) fn less(&self, other: &Self) -> Option<Self> {
+        Some(Self::new(
+            DIFFERENCE,
+            &self.metric,
+            bootstrap::difference(&self.groups, &other.groups)?,
+        ))
+    }
+
     /// Whether it is above `other`, on the same users, by about a standard error or more.
     pub(crate) fn leads(&self, other: &Self) -> bool {
-        bootstrap::difference(&self.groups, &other.groups)
-            .is_some_and(|lead| lead.value > (lead.high - lead.low) / 4.0)
+        self.less(other).is_some_and(|lead| lead.value > (lead.high - lead.low) / 4.0)
     }
 
     /// An error if the difference in NDCG of recommendations, or in the DCG of shown lists, has its

@@ -16,7 +16,7 @@ mod resume;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use compare::{Compare, Comparison, Contender, Example, ExampleItem};
+pub use compare::{Compare, Comparison, Contender, Example, ExampleItem, Verdict};
 pub(crate) use plan::Plan;
 pub use update::Update;
 

@@ -42,6 +42,12 @@ impl Model {
                 &format!("validation_ndcg@10.{segment}.first_stage"),
                 &format_args!("{:.4}", route.figures[1]),
             );
+            if let Some(baseline) = route.baseline {
+                add(
+                    &format!("validation_ndcg@10.{segment}.trending"),
+                    &format_args!("{baseline:.4}"),
+                );
+            }
         }
         for ensemble in self.second_stage.iter().flat_map(|stage| &stage.ensembles) {
             let task = if ensemble.task == Task::Period { "period" } else { "next" };

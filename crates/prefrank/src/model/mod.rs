@@ -7,14 +7,16 @@ mod index;
 mod inspect;
 mod live;
 mod rankings;
+mod search;
 mod slate;
 
 pub(crate) use ask::first_few;
-pub use ask::{Ask, DeviceAsk, Entry, List, Source};
+pub use ask::{Ask, DeviceAsk, Entry, List, PastItem, Source};
 pub use explain::{Cause, Explanation, Reason};
 pub use index::IndexUse;
 pub use live::{ModelView, Overlay};
 pub use rankings::{Ranked, Ranking, Rankings};
+pub use search::ItemSearch;
 pub(crate) use slate::Slate;
 
 use crate::data::Entities;
@@ -128,6 +130,21 @@ impl Model {
             .iter()
             .filter(|it| it.column == column && !cell.is_empty());
         vectors.try_for_each(|it| it.read(cell, || format!("item {item:?}")).map(drop))
+    }
+
+    /// The categories or tags that it has learnt of a context column; none of numbers or free text.
+    pub fn context_values(&self, column: &str) -> impl Iterator<Item = &str> {
+        self.features().context_values(column).iter().map(String::as_str)
+    }
+
+    /// Whether strangers get what is popular now, and not of all time.
+    pub fn has_trends(&self) -> bool {
+        self.blend().trends().is_some()
+    }
+
+    /// Whether it knows which items are alike, as `similar` and diversity need.
+    pub fn relates_items(&self) -> bool {
+        self.blend().relates_items()
     }
 
     /// How the training log was read.

@@ -1,11 +1,11 @@
 //! The parts of the score that a shown item gets, by name.
 
-use super::Ranker;
 use super::attribution::{family_name, linear_parts, network_parts};
 use super::first_stage::FirstStage;
 use super::inputs::{CrossFamily, EncodedLog, InputSource};
 use super::lists::{ShownList, user_logs};
 use super::network::Activations;
+use super::{LiveTraffic, Ranker};
 use crate::data::feature::shortened;
 use crate::data::log::Log;
 use crate::data::session::Timelines;
@@ -39,7 +39,7 @@ impl Ranker {
     /// For `item` in the list of `log` that has this `name`.
     pub fn explain(
         &self,
-        log: &Log,
+        (log, live): (&Log, Option<&LiveTraffic>),
         first_stage: &FirstStage,
         name: &str,
         item: &str,
@@ -64,7 +64,7 @@ impl Ranker {
         };
         let (place, other) = (place_of(item)?, versus.map(place_of).transpose()?);
 
-        let source = InputSource::new(&encoded, &self.memory, &user_logs);
+        let source = InputSource::new(&encoded, &self.memory, &user_logs).under(live, &user_logs);
         let (_, mut inputs) = source
             .walk(&user_logs[list.user as usize], true)
             .nth(at)

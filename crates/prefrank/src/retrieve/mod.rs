@@ -76,24 +76,25 @@ impl Retriever {
             let places: Vec<usize> = places.collect();
             let Some(&first) = places.first() else { continue };
             let panels = self.panels(&subjects[first]);
-            let batches = places.par_chunks(scan::batch_size(places.len())).map_init(
-                || self.blend.scratch(),
-                |scratch, places| {
-                    let job = |&at: &usize| {
-                        let mut query =
-                            self.blend.query(&subjects[at], scope.include_seen, scratch);
-                        let sink = sink(at, &mut query, panels);
-                        (query, sink)
-                    };
-                    let mut jobs: Vec<_> = places.iter().map(job).collect();
-                    scan::scan(panels, scope.mask, &mut jobs);
-                    places
-                        .iter()
-                        .zip(jobs)
-                        .map(|(&at, job)| (at, finish(at, job.1)))
-                        .collect::<Vec<_>>()
-                },
-            );
+            let batches =
+                places.par_chunks(scan::batch_size(places.len())).with_max_len(1).map_init(
+                    || self.blend.scratch(),
+                    |scratch, places| {
+                        let job = |&at: &usize| {
+                            let mut query =
+                                self.blend.query(&subjects[at], scope.include_seen, scratch);
+                            let sink = sink(at, &mut query, panels);
+                            (query, sink)
+                        };
+                        let mut jobs: Vec<_> = places.iter().map(job).collect();
+                        scan::scan(panels, scope.mask, &mut jobs);
+                        places
+                            .iter()
+                            .zip(jobs)
+                            .map(|(&at, job)| (at, finish(at, job.1)))
+                            .collect::<Vec<_>>()
+                    },
+                );
             results.par_extend(batches.flatten_iter());
         }
         results.sort_by_key(|result| result.0);

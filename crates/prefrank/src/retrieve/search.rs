@@ -156,5 +156,5 @@ pub(super) fn probe(
     let linked = LINKED_BATCH.max(blend.items() * blend.width() / BYTES_A_QUERY);
     let most = if blend.is_linked() { linked } else { usize::MAX };
     let batches = subjects.par_chunks(scan::batch_size(subjects.len()).min(most));
-    batches.map_init(|| blend.scratch(), lists).flatten_iter().collect()
+    batches.with_max_len(8).map_init(|| blend.scratch(), lists).flatten_iter().collect()
 }

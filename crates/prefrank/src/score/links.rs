@@ -1,7 +1,7 @@
 use super::SparseSum;
 use crate::Result;
 use crate::data::interactions::{History, MAX_RECENT, recent};
-use crate::math::{Csr, Item, rows};
+use crate::math::{Csr, Item, rows, simd};
 use crate::store::{Reader, Writer};
 
 /// Scores an item by its links from the items of a history.
@@ -53,6 +53,7 @@ impl Links {
 
     /// Each source's links are asked for while those before it are summed.
     fn add_from(&self, sources: impl Iterator<Item = (Item, f32)> + Clone, sum: &mut SparseSum) {
+        sources.clone().for_each(|(source, _)| simd::prefetch(&self.targets.bounds()[source.at()]));
         let mut ahead = sources.clone().map(|(source, _)| {
             rows::prefetch_row(self.targets.row(source.at()));
             rows::prefetch_row(&self.strengths[self.targets.span(source.at())]);

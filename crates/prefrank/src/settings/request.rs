@@ -104,7 +104,7 @@ pub struct Rules {
     #[cfg_attr(feature = "schema", schemars(range(min = 0, max = 1)))]
     pub explore: Option<f32>,
     /// Makes those draws repeatable [default: each list draws anew]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", requires = "explore"))]
     pub seed: Option<u64>,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::response::Response;
-use prefrank::{Ask, Entry, Source};
+use prefrank::{Ask, Entry, Reason, Source};
 use prefrank_io::live::{Cells, Text};
 use prefrank_store::Event;
 use schemars::JsonSchema;
@@ -45,6 +45,9 @@ pub struct Place<'a> {
     pub slot_probability: Option<f32>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<&'a str, Option<&'a str>>,
+    /// With `explain`, the parts that sum to the score
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasons: Option<Vec<Reason>>,
     /// What the request said of the item, such as its price that night.
     #[serde(skip)]
     pub features: Cells,

@@ -1,15 +1,18 @@
 //! What can be asked, as JSON. A call holds values, never paths.
 
 mod body;
-mod browse;
+mod history;
+mod items;
 mod listing;
 mod lists;
 mod rank;
 mod record;
+mod summary;
 mod writes;
 
 pub use body::{Asked, Ids, parse};
-pub use browse::{Items, summary};
+pub use history::History;
+pub use items::Items;
 pub use listing::Reply;
 pub use lists::{Explain, Recommend, Similar};
 use prefrank::ModelView;
@@ -21,6 +24,7 @@ pub use record::Viewer;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use summary::summary;
 pub use writes::{Accepted, Batch, ERASURE_PATH, Events, ItemChanges, erasure};
 
 use crate::refusal::Answer;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, Place, listing};
 use super::{Asked, Call, Context, Reply};
+use crate::limits;
 use crate::refusal::{Answer, Refusal};
 
 /// One list's items, in order
@@ -20,6 +21,8 @@ pub struct Rank {
 
     /// When the list is shown
     time: Text,
+    /// Give each item the parts of its score
+    explain: bool,
     /// Item attributes to add to the answer
     show: Vec<String>,
 }
@@ -43,7 +46,7 @@ impl Call for Rank {
 
     fn answer(self, asked: Asked, context: Context) -> Answer<Reply> {
         let (user, Asked { request, mut ids, viewer }) = (self.whose(&asked, context.roles), asked);
-        let (Self { mut items, time, show }, mut common, model) =
+        let (Self { mut items, time, explain, show }, mut common, model) =
             (self, ids.context, context.view.model());
         let columns = [&context.roles.context[..], &model.roles().intent].concat();
         if let Some(column) = common.keys().find(|column| !columns.contains(column)) {
@@ -55,6 +58,9 @@ impl Call for Rank {
             return listing(context, std::iter::empty(), &show, Vec::new(), recording);
         }
         check_cells(context.roles, &common, &items)?;
+        if explain {
+            limits::within("the length of items to explain", items.len(), limits::EXPLAINED)?;
+        }
         let cells = items.iter().filter(|_| recording.is_some()).cloned().map(Event::into_cells);
         let features: BTreeMap<_, _> =
             cells.filter_map(|mut it| Some((it.remove("item")?.0, it))).collect();
@@ -74,7 +80,13 @@ impl Call for Rank {
             ..Place::default()
         };
         let notices = ranked.notices.iter().map(String::as_str).collect();
-        listing(context, asked.flat_map(|it| &it.entries).map(place), &show, notices, recording)
+        let mut places = Vec::from_iter(asked.flat_map(|it| &it.entries).map(place));
+        for place in places.iter_mut().filter(|_| explain) {
+            place.reasons = Some(
+                context.view.explain_ranking(&log, live::ASKED_LIST, place.item, None)?.reasons,
+            );
+        }
+        listing(context, places.into_iter(), &show, notices, recording)
     }
 }
 

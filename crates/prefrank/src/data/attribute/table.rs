@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -170,6 +171,26 @@ impl AttributeTable {
         table.learnt.fill(!self.learnt.contains(&false));
         table.learnt[..self.learnt.len()].copy_from_slice(&self.learnt);
         Ok(table)
+    }
+
+    /// The column that names the rows: one called `title` or `name`, or else one whose name ends so and
+    /// whose cells mostly differ, as those of `director_name` do not; or else a description.
+    pub fn title(&self) -> Option<&str> {
+        let key = |column: &Attribute| {
+            let ending = ["title", "name", "description"]
+                .iter()
+                .position(|end| column.name.ends_with(end))?;
+            let (is_plain, distinct) =
+                (["title", "name"].contains(&&*column.name), column.values.ids().len());
+            (is_plain || 2 * distinct > self.ids.len()).then_some((
+                !is_plain,
+                ending == 2,
+                Reverse(distinct),
+                ending,
+            ))
+        };
+        let named = self.columns.iter().filter_map(|column| Some((key(column)?, &*column.name)));
+        named.min().map(|(_, name)| name)
     }
 
     /// The number of the column of that name.

@@ -87,6 +87,14 @@ impl Vocabulary {
         )
     }
 
+    /// The categories or tags of a column that have tokens.
+    pub fn categories(&self, column: usize) -> &[String] {
+        match &self.columns[column].1 {
+            ColumnKind::Words { frequent, .. } if !self.is_text(column) => frequent,
+            _ => &[],
+        }
+    }
+
     /// A column's tokens. The first is that of its empty cell.
     pub fn tokens(&self, column: usize) -> Range<u32> {
         self.first_token(column)..self.first_token(column + 1)

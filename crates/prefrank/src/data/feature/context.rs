@@ -32,6 +32,10 @@ impl Features {
         Ok((self.in_context(at, &cell).collect(), !cell.unseen))
     }
 
+    pub fn context_values(&self, column: &str) -> &[String] {
+        self.context_words.column(column).map_or(&[], |at| self.context_words.categories(at))
+    }
+
     fn in_context(&self, column: usize, cell: &Cell) -> impl Iterator<Item = Term> {
         let first = self.user_words.len() as u32;
         cell_terms(&self.context_words, column, cell)

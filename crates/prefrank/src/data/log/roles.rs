@@ -77,6 +77,9 @@ pub struct Roles {
     /// Columns of the shown item, such as its price that night
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMNS", value_delimiter = ','))]
     pub features: Vec<String>,
+    /// Columns that describe the item itself, such as its name; each item gets its commonest cell
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMNS", value_delimiter = ','))]
+    pub item_columns: Vec<String>,
     /// Columns that tell one journey from another, such as city and check-in date
     #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMNS", value_delimiter = ','))]
     pub intent: Vec<String>,
@@ -144,6 +147,7 @@ impl Roles {
             filled: list(self.filled, other.filled),
             context: list(self.context, other.context),
             features: list(self.features, other.features),
+            item_columns: list(self.item_columns, other.item_columns),
             intent: list(self.intent, other.intent),
             session_gap: self.session_gap.or(other.session_gap),
         }

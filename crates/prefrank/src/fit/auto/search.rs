@@ -97,6 +97,9 @@ impl<'a> SettingsSearch<'a> {
             let name = start.name();
             if !is_required || self.budget.is_timed() {
                 self.budget.spend(cost);
+            } else if family.tried_from == Effort::Best {
+                // Only that effort pays for this trial, and most likely for its final fit.
+                self.budget.spend(2.0 * cost);
             }
             let trial = match self.trial(start) {
                 Err(error) if error.is_numerical() => {

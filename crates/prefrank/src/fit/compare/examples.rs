@@ -16,8 +16,6 @@ const USERS: usize = 3;
 const ITEMS: usize = 10;
 /// A shorter history says little about what a list should hold.
 const TELLING_HISTORY: usize = 5;
-/// What a column of names is called, or ends in; the likeliest first.
-const NAME_COLUMNS: [&str; 3] = ["title", "name", "description"];
 
 /// One test user, picked by chance and not by how any model did.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -61,12 +59,11 @@ impl<'a> Examples<'a> {
         table: &'a AttributeTable,
         show: Option<&str>,
     ) -> Result<Self> {
-        let named = |end| table.columns().iter().find(|column| column.name.ends_with(end));
         let column = match show {
-            Some(name) => Some(table.column(name)?),
-            None => NAME_COLUMNS.into_iter().find_map(named),
+            Some(name) => Some(&*table.column(name)?.name),
+            None => table.title(),
         };
-        let names = Names { table, column: column.map(|column| &*column.name) };
+        let names = Names { table, column };
 
         let (trained, tested) = (positives(train), positives(test));
         let in_train = test.users.ids().codes_in(train.users.ids());

@@ -2,12 +2,14 @@
 
 mod examples;
 mod lineup;
+mod verdict;
 
 use std::sync::Mutex;
 use std::time::Instant;
 
 pub use examples::{Example, ExampleItem};
 use serde::{Deserialize, Serialize};
+pub use verdict::Verdict;
 
 use crate::data::Split;
 use crate::data::log::Log;
@@ -56,6 +58,8 @@ pub struct Comparison {
     pub k: usize,
     /// The models, in the order asked for.
     pub contenders: Vec<Contender>,
+    /// For recommendations, and then for any shown lists; none with only one model.
+    pub verdicts: Vec<Verdict>,
     /// A few users, with each model's list for them.
     pub examples: Vec<Example>,
 }
@@ -143,7 +147,16 @@ impl Fit<'_> {
                 seconds,
             });
         }
-        Ok(Comparison { by, train_rows, test_rows, k, contenders, examples: examples.finish() })
+        let verdicts = Verdict::all(&contenders);
+        Ok(Comparison {
+            by,
+            train_rows,
+            test_rows,
+            k,
+            contenders,
+            verdicts,
+            examples: examples.finish(),
+        })
     }
 
     fn split(&self, &Compare { by, test_share, .. }: &Compare) -> Result<(Validation, Log, Log)> {

@@ -3,6 +3,7 @@
 mod filter;
 mod list;
 mod on_device;
+mod past;
 mod postings;
 mod prepare;
 mod session;
@@ -10,6 +11,7 @@ mod tag;
 
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
+pub use past::PastItem;
 pub(crate) use postings::{Lookups, Postings};
 
 use crate::data::feature::{NamedTerms, Term};

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use super::{Cause, Explanation};
 use crate::data::log::Log;
 use crate::model::rankings::with_grades;
-use crate::model::{Model, Source};
+use crate::model::{Model, ModelView, Source};
 use crate::rank::{FirstStage, PartOf};
 use crate::{Error, Result, message};
 
@@ -17,7 +17,21 @@ impl Model {
         item: &str,
         versus: Option<&str>,
     ) -> Result<Explanation> {
-        let Some(ranker) = &self.ranker else {
+        ModelView::from(self).explain_ranking(log, list, item, versus)
+    }
+}
+
+impl ModelView<'_> {
+    /// Like [`Model::explain_ranking`], for the scores of [`Self::rank`].
+    pub fn explain_ranking(
+        self,
+        log: &Log,
+        list: &str,
+        item: &str,
+        versus: Option<&str>,
+    ) -> Result<Explanation> {
+        let model = self.model();
+        let Some(ranker) = &model.ranker else {
             return Err(Error::Usage(message!(
                 "this model was fitted without shown lists, so it ranks by the scores of its recommendations; explain those with ",
                 [user],
@@ -26,8 +40,8 @@ impl Model {
         };
         let log = &with_grades(log)?;
         let explained = ranker.explain(
-            log,
-            &FirstStage::new(&self.entities, self.blend(), log),
+            (log, self.traffic()),
+            &FirstStage::new(&model.entities, model.blend(), log),
             list,
             item,
             versus,

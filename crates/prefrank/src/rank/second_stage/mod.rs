@@ -87,6 +87,9 @@ pub(crate) struct Route {
     pub reads_first_stage: bool,
     /// NDCG@10 with the second stage, and without.
     pub figures: [f32; 2],
+    /// The same for the order of the trends.
+    #[serde(default)]
+    pub baseline: Option<f32>,
 }
 
 #[derive(Clone, Debug)]

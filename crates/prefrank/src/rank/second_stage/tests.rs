@@ -76,6 +76,7 @@ fn a_held_session_goes_on_for_some_minutes_if_the_moment_is_known() {
         serves: [true; 2],
         reads_first_stage: false,
         figures: [0.0; 2],
+        baseline: None,
     };
     let routes = vec![route(Segment::Live), route(Segment::Returning)];
     let stage = SecondStage { routes, ensembles: Vec::new(), debias: 0.0 };

@@ -2,7 +2,7 @@
 
 use super::{CELL_ITEMS, CellBounds, QuantizedItems, bytes, length};
 use crate::math::simd::{Simd, SimdBase, SimdMask, f32x16, vectorized};
-use crate::math::{Item, LANES, Lane};
+use crate::math::{Csr, Item, LANES, Lane};
 use crate::retrieve::{ItemMask, TopK, rescore};
 use crate::score::{Blend, Query};
 
@@ -17,10 +17,8 @@ pub(crate) struct Probe<'a> {
     loss: f32,
     /// The relative error of a sum of floats, generously.
     rounding: f32,
-    /// The query's additions, and the last of each cell. Few cells' are ever read, so they are chained
-    /// and not sorted.
-    additions: Vec<Addition>,
-    last_additions: Vec<u32>,
+    /// The query's additions by cell, each with its place there.
+    additions: Csr<(u32, f32)>,
     /// The most that they give an item of each cell.
     gains: Vec<f32>,
     /// The most that an item gains or loses, short of being left out.
@@ -29,14 +27,6 @@ pub(crate) struct Probe<'a> {
     lower_bounds: TopK,
     /// Items that may be among the best, with the most that they can score.
     candidates: Vec<(Item, f32)>,
-}
-
-struct Addition {
-    /// In its cell.
-    place: u32,
-    value: f32,
-    /// The one before it in that cell, if it is not past the end.
-    earlier: u32,
 }
 
 impl<'a> Probe<'a> {
@@ -52,24 +42,15 @@ impl<'a> Probe<'a> {
 
         let finite = |list: &&Vec<(Item, f32)>| list.iter().any(|added| added.1.is_finite());
         let lists = query.additions.iter().filter(finite).count() as f32;
-        // The bits of positive floats order as the floats do, and compare sooner.
-        let (mut cells, mut size) = (vec![(u32::MAX, 0); quantized.cells.len()], 0);
-        let mut additions = Vec::with_capacity(query.additions.iter().map(Vec::len).sum());
-        for list in &query.additions {
-            let numbers = additions.len() as u32..;
-            additions.extend(list.iter().zip(numbers).map(|(&(item, value), number)| {
-                let slot = quantized.slots[item.at()];
-                let (last, gain) = &mut cells[slot as usize / CELL_ITEMS];
-                *gain = (value.to_bits() as i32).max(*gain);
-                size = size.max(if value.is_finite() { value.abs().to_bits() } else { 0 });
-                Addition {
-                    place: slot % CELL_ITEMS as u32,
-                    value,
-                    earlier: std::mem::replace(last, number),
-                }
-            }));
-        }
-        let gains = cells.iter().map(|cell| lists * f32::from_bits(cell.1 as u32)).collect();
+        let by_cell = query.additions.iter().flatten().map(|&(item, value)| {
+            let slot = quantized.slots[item.at()];
+            (slot as usize / CELL_ITEMS, (slot % CELL_ITEMS as u32, value))
+        });
+        let additions = Csr::group(quantized.cells.len(), by_cell);
+        let gain = |cell: &[(u32, f32)]| lists * greatest(cell.iter().map(|added| added.1));
+        let gains = additions.rows().map(gain).collect();
+        let sizes = additions.values().iter().map(|added| added.1.abs());
+        let size = lists * greatest(sizes.filter(|size| size.is_finite()));
         Self {
             quantized,
             mask,
@@ -81,8 +62,7 @@ impl<'a> Probe<'a> {
             query,
             additions,
             gains,
-            last_additions: cells.iter().map(|cell| cell.0).collect(),
-            addition_size: lists * f32::from_bits(size),
+            addition_size: size,
             lower_bounds: TopK::new(k),
             candidates: Vec::with_capacity(256),
         }
@@ -139,10 +119,8 @@ impl<'a> Probe<'a> {
         if (highest + self.gain(number)).simd_gt(bar).to_bitmask() == 0 {
             return;
         }
-        let mut next = self.last_additions[number];
-        while let Some(&Addition { place, value, earlier }) = self.additions.get(next as usize) {
+        for &(place, value) in self.additions.row(number) {
             bytemuck::cast_slice_mut::<_, f32>(estimates)[place as usize] += value;
-            next = earlier;
         }
         if self.candidates.is_empty() && self.mask.is_none() {
             self.lower_bounds.prime(simd, estimates.as_chunks().0, margin);
@@ -178,4 +156,9 @@ impl<'a> Probe<'a> {
         }
         best.into_items()
     }
+}
+
+/// At least 0. The bits of positive floats order as the floats do, and compare sooner.
+fn greatest(values: impl Iterator<Item = f32>) -> f32 {
+    f32::from_bits(values.map(|value| value.to_bits() as i32).fold(0, i32::max) as u32)
 }

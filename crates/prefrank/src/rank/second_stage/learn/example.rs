@@ -29,6 +29,7 @@ pub(super) struct CandidateLabel {
     /// Whether no source but the first stage brought it.
     pub needs_first_stage: bool,
     pub first_stage_score: f32,
+    pub trend_score: f32,
 }
 
 /// A subject's candidates at a past moment. It is learnt twice over, as a list with seen items and

@@ -119,6 +119,9 @@ impl Ensemble {
             serves,
             reads_first_stage,
             figures: [mean(chosen), mean(&first)],
+            baseline: Some(mean(&figures(&|list| {
+                list.labels.iter().map(|label| label.trend_score).collect()
+            }))),
         })
     }
 

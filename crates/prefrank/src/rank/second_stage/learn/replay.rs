@@ -201,6 +201,7 @@ impl<'a> Moment<'a> {
             is_seen: !profile.unseen.allows(*item),
             needs_first_stage: counted.binary_search(item).is_err(),
             first_stage_score,
+            trend_score: self.trends.score(*item),
         };
         let (labels, user) = (
             items.iter().zip(alone.as_ref().unwrap_or(&scores)).map(label).collect(),
