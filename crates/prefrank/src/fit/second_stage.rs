@@ -7,7 +7,7 @@ use super::holdout::Holdout;
 use super::{Fit, Plan};
 use crate::data::TrainSet;
 use crate::math::User;
-use crate::rank::filled;
+use crate::rank::is_mostly_exposed;
 use crate::rank::second_stage::{SecondStage, SecondStageTrainer};
 use crate::score::Member;
 use crate::settings::{PositionBias, Settings, Validation};
@@ -24,8 +24,8 @@ impl Fit<'_> {
         let (settings, log) = (&self.settings, all.dataset.log);
         // It learns from the clicks as they fell, and would put back the bias that the scorers took
         // out.
-        let is_debiased = settings.position_bias != Some(PositionBias::None)
-            && (filled(&log.propensities) || filled(&log.positions));
+        let is_debiased =
+            settings.position_bias != Some(PositionBias::None) && is_mostly_exposed(log);
         if !settings.second_stage.unwrap_or(is_auto && !is_debiased) {
             return Ok(None);
         }

@@ -41,7 +41,7 @@ pub(crate) use memory::LiveTraffic;
 use memory::Memory;
 use network::{Activations, Network, NetworkRecipe, Scaling};
 pub use position::PositionCurve;
-pub(crate) use position::{Exposure, PositionClicks, filled};
+pub(crate) use position::{Exposure, PositionClicks, filled, is_mostly_exposed};
 pub(crate) use recommender::Recommender;
 pub(crate) use scale::ScoreScale;
 pub(crate) use scoring::{Scored, best_first, score_lists};

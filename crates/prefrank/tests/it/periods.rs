@@ -186,3 +186,14 @@ fn an_update_moves_trends_and_repeats_at_once() {
     let earlier = list(&model, "nobody", Request { time: Some(end), ..Request::default() });
     assert!(!ids(&earlier).contains(&"launch"));
 }
+
+#[test]
+fn a_few_recorded_lists_do_not_cost_a_shop_its_second_stage() {
+    let mut columns = plain(&grocery().0).into_columns();
+    let rows = columns.users.codes().len();
+    columns.positions =
+        Some((0..rows).map(|row| if row % 50 == 0 { 1.0 } else { f32::NAN }).collect());
+    let model =
+        Fit::new(&prefrank::Log::new(columns).unwrap()).settings(quick(Some("7d"))).run().unwrap();
+    assert_eq!(model.settings().second_stage, Some(true));
+}

@@ -164,15 +164,15 @@ fn temperature(scale: f64, shape: LogShape) -> Option<f32> {
     Some(((100.0 * scale / (shape.items.max(50) as f64).ln()).round() / 100.0) as f32)
 }
 
-/// Wide vectors overfit on hard negatives, so these get fewer and a softer loss. Chosen on Gowalla,
-/// where 22 million draws are 30 epochs.
+/// Wide vectors overfit on hard negatives, so these get fewer. Chosen on Gowalla's
+/// validation, where 11 million draws are 15 epochs, and twice as many gained nothing.
 fn wide_mf(shape: LogShape) -> Settings {
     Settings {
         factors: Some(512),
         samples: Some(256),
         positive_weight: Some(0.8),
-        temperature: temperature(1.0, shape),
-        epochs: Some((22_000_000 / shape.positives.max(1)).clamp(3, 30) as u32),
+        temperature: temperature(0.85, shape),
+        epochs: Some((11_000_000 / shape.positives.max(1)).clamp(3, 30) as u32),
         ..softmax(ModelKind::Mf, shape)
     }
 }

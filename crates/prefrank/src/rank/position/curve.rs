@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::filled;
+use super::{filled, shown_positions};
 use crate::Result;
 use crate::data::log::{Columns, Log};
 use crate::settings::PositionBias;
@@ -24,7 +24,9 @@ impl PositionCurve {
         bias: PositionBias,
     ) -> Result<Option<Log>> {
         let wanted = bias != PositionBias::None && !filled(&log.propensities);
-        let Some(positions) = log.positions.as_ref().filter(|_| wanted) else { return Ok(None) };
+        let Some(positions) = wanted.then(|| shown_positions(log)).flatten() else {
+            return Ok(None);
+        };
         let propensities =
             Some(positions.iter().map(|&at| self.at(at).unwrap_or(f32::NAN)).collect());
         Log::new(Columns { propensities, ..log.clone().into_columns() }).map(Some)

@@ -8,6 +8,8 @@ pub(crate) use clicks::PositionClicks;
 pub use curve::PositionCurve;
 pub(crate) use exposure::Exposure;
 
+use foldhash::HashMap;
+
 use crate::data::log::Log;
 use crate::settings::PositionBias;
 use crate::{Error, Message, Result, message};
@@ -39,6 +41,31 @@ pub(super) fn choose_position_bias(asked: Option<PositionBias>, log: &Log) -> Re
     }
 }
 
+/// Each row's position or, for an action that only names its list, that of its item there.
+pub(crate) fn shown_positions(log: &Log) -> Option<Vec<f32>> {
+    let mut positions = log.positions.clone()?;
+    let Some(lists) = &log.lists else { return Some(positions) };
+    let key = |row: usize| [&log.users, lists, &log.items].map(|labels| labels.codes()[row]);
+    let lacks =
+        |&row: &usize| positions[row].is_nan() && log.is_action(row) && lists.get(row).is_some();
+    let lacking = Vec::from_iter((0..log.len()).filter(lacks));
+    let mut found: HashMap<_, f32> = lacking.iter().map(|&row| (key(row), f32::NAN)).collect();
+    for (row, &position) in positions.iter().enumerate().filter(|_| !lacking.is_empty()) {
+        found.entry(key(row)).and_modify(|top| *top = top.min(position));
+    }
+    lacking.into_iter().for_each(|row| positions[row] = found[&key(row)]);
+    Some(positions)
+}
+
+/// Whether most positives came of a showing whose position or propensity is known.
+pub(crate) fn is_mostly_exposed(log: &Log) -> bool {
+    let columns = [shown_positions(log), log.propensities.clone()];
+    let positives = || (0..log.len()).filter(|&row| log.is_positive(row));
+    let is_exposed = |&row: &usize| columns.iter().flatten().any(|all| !all[row].is_nan());
+    columns.iter().any(Option::is_some)
+        && 2 * positives().filter(is_exposed).count() > positives().count()
+}
+
 pub(crate) fn filled(column: &Option<Vec<f32>>) -> bool {
     column.iter().flatten().any(|value| !value.is_nan())
 }
@@ -53,4 +80,24 @@ pub(super) fn position_feature(log: &Log) -> Option<usize> {
             _ => position.is_nan(),
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::log::Columns;
+
+    #[test]
+    fn a_click_that_names_its_list_has_the_position_that_it_was_shown_at() {
+        let columns = Columns {
+            users: ["u"; 5].into_iter().collect(),
+            items: ["a", "b", "b", "b", "a"].into_iter().collect(),
+            lists: Some(["p", "p", "q", "p", ""].into_iter().collect()),
+            grades: Some(vec![0.0, 0.0, 0.0, 1.0, 1.0]),
+            positions: Some(vec![1.0, 2.0, 1.0, f32::NAN, f32::NAN]),
+            ..Columns::default()
+        };
+        let positions = shown_positions(&Log::new(columns).unwrap()).unwrap();
+        assert!(positions[..4] == [1.0, 2.0, 1.0, 2.0] && positions[4].is_nan());
+    }
 }
