@@ -105,7 +105,7 @@ def alarms(heavy: int, options: argparse.Namespace) -> Iterator[Line]:
     yield work, f"{fmean(found[30]):.1%}", f"`--looks 1`: {fmean(found[1]):.1%}"
 
 
-def month(call: str, explore: float | None, seed: int, folder: Path) -> list[float]:
+def month(explore: float | None, seed: int, folder: Path) -> list[float]:
     """Each day's true appeal: the clicks that a list is expected to earn. Three hotels open a
     day, of which nothing tells the quality, and the three oldest close."""
     days, guests, visits, styles, opening, open_at_once = 30, 2000, 400, 4, 3, 120
@@ -130,15 +130,15 @@ def month(call: str, explore: float | None, seed: int, folder: Path) -> list[flo
         are_open = list(range(day * opening, open_at_once + day * opening))
         table[: are_open[-1] + 1].to_csv(items, index=False)
         prefrank("fit", log, *[store][:day], "--items", items, "--horizon", "1d", "-o", model)
-        asked = {"items": are_open} if call == "/rank" else {"only": are_open, "include_seen": True}
+        asked = {"only": are_open, "include_seen": True}
         with serving(model, "--events", store) as (address, *_):
             client, expected = Client(address), []
             for visit, guest in enumerate(world.integers(guests, size=visits).tolist()):
                 now = START + day * DAY + 200 * visit
                 body = {"user": guest, "time": now, "record": True, **asked}
                 rules = {"explore": explore, "seed": day * visits + visit} if explore else {}
-                answer = client.post(call, body | rules)
-                page = [int(place["item"]) for place in answer["items"][:PAGE]]
+                answer = client.post("/recommend", body | rules)
+                page = [int(place["item"]) for place in answer["items"]]
                 expected.append(appeal[guest, page] @ LOOKED_AT)
                 clicked = np.compress(draw.random(PAGE) < appeal[guest, page] * LOOKED_AT, page)
                 click = {"user": guest, "event": "click", "list": answer["list"], "time": now + 9}
@@ -147,18 +147,18 @@ def month(call: str, explore: float | None, seed: int, folder: Path) -> list[flo
     return earned
 
 
-def months(call: str, options: argparse.Namespace) -> Iterator[Line]:
+def months(options: argparse.Namespace) -> Iterator[Line]:
     def mean_days(explore: float | None) -> Floats:
         runs = []
         for seed in range(options.seeds):
             with tempfile.TemporaryDirectory(dir=options.cache) as folder:
-                runs.append(month(call, explore, seed, Path(folder)))
+                runs.append(month(explore, seed, Path(folder)))
         return np.mean(runs, axis=0)
 
     exploring, plain = mean_days(0.1), mean_days(None)
     for name, week in (("first", slice(7)), ("last", slice(-7, None))):
         ours, theirs = exploring[week].mean(), plain[week].mean()
-        work = f"Thirty days of `{call}` with `explore` 0.1: true clicks a list in the {name} week"
+        work = f"Thirty days with `explore` 0.1: true clicks a list in the {name} week"
         yield work, f"{ours:.3f}, {ours / theirs - 1:+.1%}", f"without: {theirs:.3f}"
 
 
@@ -186,13 +186,12 @@ ROWS = {
     "estimates": estimates,
     "alarms": partial(alarms, 0),
     "alarms-heavy": partial(alarms, 4),
-    "recommend": partial(months, "/recommend"),
-    "rank": partial(months, "/rank"),
+    "month": months,
     "open-bandit": open_bandit,
 }
 
 if __name__ == "__main__":
     arguments = parser(__doc__, ROWS, needs_data=False)
-    arguments.add_argument("--seeds", type=int, default=2, help="how many months to average")
+    arguments.add_argument("--seeds", type=int, default=3, help="how many months to average")
     arguments.add_argument("--obp", type=Path, help="the wheel of `pip download --no-deps obp`")
     print_table(("Work", "prefrank", "Beside"), ROWS, arguments.parse_args())

@@ -116,7 +116,7 @@ fn chosen_settings_can_be_given_back() {
 
 #[test]
 fn every_setting_that_a_message_names_is_a_flag() {
-    let commands = ["fit", "recommend", "evaluate", "compare", "serve", "update"];
+    let commands = ["fit", "recommend", "evaluate", "compare", "serve", "update", "experiment"];
     let flags: Vec<String> = commands.into_iter().flat_map(prefrank_cli::options_of).collect();
     let (mut paths, mut named) =
         (vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..")], 0);

@@ -195,6 +195,7 @@ impl Ranker {
     /// `None` if the model has no ranker.
     pub fn read(file: &mut Reader) -> Result<Option<Self>> {
         let Some(header) = file.value::<Option<RankerHeader>>("ranker")? else { return Ok(None) };
+        Reader::ensure(header.schema.is_whole(), "ranker")?;
         let inputs = header.scaling.width();
         let network =
             |at| Network::read(file, &format!("ranker.network{at}"), inputs, NETWORK.widths);

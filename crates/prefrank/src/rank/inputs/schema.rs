@@ -82,6 +82,14 @@ impl Schema {
         Ok(schema)
     }
 
+    /// Whether every column that it names by number is there.
+    pub fn is_whole(&self) -> bool {
+        let columns = |group: &ColumnGroup| group.vocabulary.names().len();
+        let constrained = self.monotone.iter().map(|constraint| constraint.0);
+        [&self.item, &self.request].into_iter().all(|group| group.in_log <= columns(group))
+            && constrained.chain(self.position_column).all(|at| at < columns(&self.item))
+    }
+
     fn constrain(&mut self, constraint: &str) -> Result<()> {
         let (name, direction) = monotone::parse(constraint)?;
         let vocabulary = &self.item.vocabulary;
