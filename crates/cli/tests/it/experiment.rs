@@ -79,10 +79,14 @@ fn any_log_with_variants_is_judged_from_each_user_s_first() {
         ["users", "clicks_per_user", "top_grades_per_user", "weight_per_user"].map(both),
         [[2.0, 2.0], [1.0, 1.0], [0.0, 0.5], [0.0, 15.0]]
     );
+    assert!(printed.results.contains("a,clicking_share,0.5,0.0,1.0\n"));
     assert!(
         printed.notices.contains("a is \"control\"")
             && printed.notices.contains("1 users have rows of both")
     );
+
+    desk.write("log.csv", rows.replace(",30", ","));
+    assert!(desk.run("experiment log.csv").notices.contains("top grade have no weight"));
 
     desk.write("log.csv", "user,arm,clicked\n1,0,1\n2,0,0\n3,1,1\n4,1,1\n");
     desk.fails(1, "experiment log.csv", "--variant-col");

@@ -91,8 +91,9 @@ impl Experiment {
             let [a, b] = arms
                 .each_ref()
                 .map(|arm| Sample::of(&Vec::from_iter(arm.iter().copied().map(value))));
-            figures.push(Figure::new("a", metric, a.interval(&b, alpha)));
-            figures.push(Figure::new("b", metric, b.interval(&a, alpha)));
+            let most = if metric.ends_with("_share") { 1.0 } else { f64::MAX };
+            figures.push(Figure::new("a", metric, a.interval(&b, alpha, most)));
+            figures.push(Figure::new("b", metric, b.interval(&a, alpha, most)));
             figures.push(Figure::new("difference", metric, b.less(&a, alpha)));
             let more = b.more_users(&a, self.lift, alpha).map(Estimate::exactly);
             figures.extend(
@@ -196,6 +197,10 @@ fn tallies(log: &Log, variants: &[Option<usize>], observer: &dyn Observer) -> (V
         observer.notice(&format!(
             "{bare} events have no variant, and count under their user's earlier one"
         ));
+    }
+    let unweighed = clicks().filter(|&row| log.grade(row) == top && log.weight(row) == 0.0);
+    if let unweighed @ 1.. = unweighed.count() {
+        observer.notice(&format!("{unweighed} events of the top grade have no weight, and add 0"));
     }
     (tallies, clicks().any(|row| log.grade(row) < top))
 }

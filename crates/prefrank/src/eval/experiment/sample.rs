@@ -37,12 +37,12 @@ impl Sample {
     }
 
     /// `alpha` is the chance that the interval misses. If all values are equal, the `other`
-    /// variant's say how far they might not have been.
-    pub fn interval(&self, other: &Self, alpha: f64) -> Estimate {
+    /// variant's say how far they might not have been. No value can be above `most`.
+    pub fn interval(&self, other: &Self, alpha: f64, most: f64) -> Estimate {
         let spread = if self.variance > 0.0 { self } else { other };
         let reach = quantile(spread.freedom, alpha) * (spread.variance / self.count).sqrt();
         let low = (self.mean - reach).max(if self.is_nonnegative { 0.0 } else { f64::MIN });
-        Estimate::between(self.mean, low, self.mean + reach)
+        Estimate::between(self.mean, low, most.min(self.mean + reach))
     }
 
     /// Its mean less that of `a`, by Welch's interval or the pooled one, whichever is wider. Welch's
@@ -85,7 +85,7 @@ mod tests {
         let (a, b) =
             (Sample::of(&[1.0, 2.0, 3.0, 4.0, 5.0]), Sample::of(&[3.0, 4.0, 5.0, 6.0, 7.0]));
         // Student's quantiles for 4 and for 8 degrees of freedom are 2.776 and 2.306.
-        assert!((a.interval(&b, 0.05).high - (3.0 + 2.776 * 0.5f64.sqrt())).abs() < 1e-3);
+        assert!((a.interval(&b, 0.05, f64::MAX).high - (3.0 + 2.776 * 0.5f64.sqrt())).abs() < 1e-3);
         assert!((b.less(&a, 0.05).low - (2.0 - 2.306)).abs() < 1e-3);
         // 2 · 2 · 2.5 · (1.96 + 0.8416)² / 0.3² are 872.1 users in all.
         assert_eq!(b.more_users(&a, 0.1, 0.05), Some(863.0));

@@ -100,6 +100,11 @@ impl Model {
     }
 }
 
+/// Whether `id` is what a log calls someone who has only a session, a list or an order.
+fn is_guest(id: &str) -> bool {
+    ["session:", "list:", "order:"].iter().any(|role| id.starts_with(role))
+}
+
 /// The first few of `ids`, quoted, if there are any.
 pub(crate) fn first_few(mut ids: impl Iterator<Item = impl Debug>) -> Option<String> {
     let named: Vec<String> = ids.by_ref().take(5).map(|id| format!("{id:?}")).collect();
@@ -270,7 +275,7 @@ impl<'m> Ask<'m> {
     }
 
     /// The users likeliest to want each of `items`; `None` for one that the model has learnt
-    /// nothing about.
+    /// nothing about. Guests, whom nobody can reach, are left out.
     pub fn audience(&self, items: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<Entry<'m>>>>> {
         if self.mask.is_some() || self.slate.is_some() || self.rules.is_some() {
             return Err(Error::usage(
@@ -285,8 +290,9 @@ impl<'m> Ask<'m> {
             return Err(self.unrelated());
         }
         let scores = |items: &[Item], user: User, scratch: &mut _| {
-            let subject = self.subject(self.model.users().text(user.0), None);
-            if self.source(&subject) == Source::Popular {
+            let id = self.model.users().text(user.0);
+            let subject = self.subject(id, None);
+            if self.source(&subject) == Source::Popular || is_guest(id) {
                 return Vec::new();
             }
             let is_open = |item: &Item| match subject.history.has_seen(*item) {
