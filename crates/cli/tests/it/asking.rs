@@ -84,7 +84,7 @@ fn similar_items_and_audiences_stay_in_their_camp() {
 #[test]
 fn an_audience_has_no_guests() {
     let log = "user,order_id,item\nu1,1,a\nu1,1,b\nu2,2,a\n,3,a\n";
-    let desk = Desk::fitted(log, "--model cosine");
+    let desk = Desk::fitted(log, "");
     assert_eq!(desk.run("recommend m --user order:3").column("item"), ["b"]);
     assert_eq!(desk.run("audience m b").column("user"), ["u2"]);
 }

@@ -127,7 +127,9 @@ fn every_setting_that_a_message_names_is_a_flag() {
         } else if path.extension().is_some_and(|extension| extension == "rs") {
             let text = std::fs::read_to_string(&path).unwrap();
             let calls = text.split("message!(").skip(1).filter_map(|rest| rest.split(");").next());
-            let parts = calls.flat_map(|call| call.split([',', ')']).map(str::trim));
+            let parts = calls
+                .flat_map(|call| call.split(','))
+                .filter_map(|part| part.trim().split(')').next());
             for name in
                 parts.filter_map(|part| part.strip_prefix('[')?.strip_suffix(']')).filter(is_name)
             {

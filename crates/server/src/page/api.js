@@ -22,7 +22,7 @@ export async function ask(path, body, seconds = PATIENCE_SECONDS) {
       method: body ? "POST" : "GET",
       // Any other character would make `fetch` throw, and is in no token.
       headers: token ? { authorization: `Bearer ${token.replace(/[^!-~]/g, "?")}` } : {},
-      body: JSON.stringify(body),
+      body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(1000 * seconds),
     });
     text = await response.text();

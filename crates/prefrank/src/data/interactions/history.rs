@@ -13,6 +13,7 @@ pub(crate) struct History<'a> {
     pub liked: &'a [Item],
     pub weights: Option<&'a [f32]>,
     pub times: Option<&'a [i64]>,
+    /// Of positives, where `events` are not kept.
     pub counts: Option<&'a [u32]>,
     pub rejected: &'a [Item],
     /// The positives, the oldest first, where they are kept.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::Ask;
+use crate::data::interactions::Interaction;
 use crate::math::Item;
 
 /// An item that a user has acted on.
@@ -24,18 +25,18 @@ impl<'m> Ask<'m> {
     pub fn past(&self, user: &str) -> Vec<PastItem<'m>> {
         let changes = self.changes(&[user]);
         let subject = self.subject(user, changes.first());
-        let mut items: HashMap<Item, (u32, i64)> = subject.with_history(|history| {
-            let count = |at: usize| history.counts.map_or(1, |counts| counts[at]);
-            history
-                .pairs()
-                .enumerate()
-                .map(|(at, pair)| (pair.item, (count(at), pair.time)))
-                .collect()
-        });
-        for event in subject.added_new {
+        let mut items: HashMap<Item, (u32, i64)> = HashMap::default();
+        let mut tally = |event: &Interaction, count: u32| {
             let (times, last) = items.entry(event.item).or_insert((0, event.time));
-            (*times, *last) = (*times + 1, event.time.max(*last));
-        }
+            (*times, *last) = (*times + count, event.time.max(*last));
+        };
+        subject.with_history(|history| match history.events {
+            Some(events) => events.iter().for_each(|event| tally(event, 1)),
+            None => history.pairs().enumerate().for_each(|(at, pair)| {
+                tally(&pair, history.counts.map_or(1, |counts| counts[at]));
+            }),
+        });
+        subject.added_new.iter().for_each(|event| tally(event, 1));
         let mut seen = Vec::from_iter(
             subject.seen().into_iter().map(|item| (items.get(&item).copied(), item)),
         );
