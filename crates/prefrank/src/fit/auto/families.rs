@@ -7,6 +7,8 @@ use crate::settings::{Effort, Loss, ModelKind, Settings};
 
 /// On Gowalla this many lose 0.4% of recall, and save a quarter of the time.
 const RESAMPLES: usize = 16;
+/// With about 130 items a user, more links gained 1% on validation, and with 60 nothing.
+const LONG_HISTORY: usize = 80;
 
 pub(super) struct Family {
     /// What differs from the scorer's own defaults.
@@ -72,7 +74,7 @@ pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
     // Link scores reach 1 and factor scores about 10, so links get the larger fixed weights.
     vec![
         Family::new(of(Trending), &[]).required_from(Quick).fixed_weight(Some(2.0)),
-        Family::new(linking(Rp3beta, 100), &[DAMPING, NEIGHBOURS])
+        Family::new(linking(Rp3beta, 100, shape), &[DAMPING, NEIGHBOURS])
             .required_from(Quick)
             .fixed_weight(Some(3.0)),
         Family::new(of(Transitions), &[DECAY, DAMPING])
@@ -90,7 +92,8 @@ pub(super) fn families(shape: LogShape, target: Target) -> Vec<Family> {
         Family::new(with_attributes(Recency, false), &before_learning(DECAY))
             .required_from(normal_if(is_next)),
         Family::new(of(Als), &[ALS_REG, CONFIDENCE, ALS_FACTORS]),
-        Family::new(linking(Ease, 200), &[EASE_REG, NEIGHBOURS]).required_from(normal_if(!is_next)),
+        Family::new(linking(Ease, 200, shape), &[EASE_REG, NEIGHBOURS])
+            .required_from(normal_if(!is_next)),
         Family::new(with_attributes(Recency, true), &before_learning(DECAY)),
         Family::new(softmax(Lightgcn, shape), &before_learning(LAYERS)).tried_from(Best),
         Family::new(of(Cosine), &[SHRINK, NEIGHBOURS]).tried_from(Best),
@@ -118,9 +121,10 @@ fn of(model: ModelKind) -> Settings {
 }
 
 /// Summing links is much of a list's time. In a blend, twice as many gained under 0.2% on the validation
-/// of three logs.
-fn linking(model: ModelKind, neighbours: usize) -> Settings {
-    Settings { neighbours: Some(neighbours), ..of(model) }
+/// of three logs. Long histories add up many weak links, so they keep the scorer's own number.
+fn linking(model: ModelKind, neighbours: usize, shape: LogShape) -> Settings {
+    let are_short = shape.positives < LONG_HISTORY * shape.users;
+    Settings { neighbours: are_short.then_some(neighbours), ..of(model) }
 }
 
 /// From the best softmax trials on Gowalla. There a positive's weight of 0.8 did best and 0.7
