@@ -5,7 +5,6 @@ import csv
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -73,11 +72,9 @@ def serve(site, tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        install = ["playwright", "install", "--with-deps", "--only-shell", "chromium"]
-        subprocess.run([sys.executable, "-m", *install], check=True)
+    """Without `chromium` on PATH, it is the one that `playwright install` fetched."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture(params=[1200, 360], ids=["desk", "phone"])
