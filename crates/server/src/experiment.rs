@@ -39,8 +39,14 @@ impl Trial {
             LogReader::new().for_experiment(&self.experiment)?.read_event_store(&self.store)?.log;
         let notices = Notices::default();
         let figures = self.experiment.measure(&log, &notices)?.into_iter().map(|it| {
-json!({"variant": it.model, "metric": it.metric, "value": it.value, "low": it.low, "high": it.high})
-});
+            json!({
+                "variant": it.model,
+                "metric": it.metric,
+                "value": it.value,
+                "low": it.low,
+                "high": it.high,
+            })
+        });
         Ok(json!({"figures": Vec::from_iter(figures), "notices": notices.0}))
     }
 }

@@ -32,14 +32,10 @@ impl Call for Items {
         let view = context.view;
         let columns = self.show.iter().map(|name| view.column(name));
         let columns = columns.collect::<prefrank::Result<Vec<_>>>()?;
-        let among = self.ids.as_ref().map(|ids| Vec::from_iter(ids.iter().map(|id| id.0.as_str())));
-        let found = match among {
-            Some(mut ids) => {
-                let search = view.search(&self.search, &columns);
-                ids.retain(|id| search.finds(id));
-                ids
-            }
-            None => view.search(&self.search, &columns).best(FOUND),
+        let search = view.search(&self.search, &columns);
+        let found = match &self.ids {
+            Some(ids) => ids.iter().map(|id| id.0.as_str()).filter(|id| search.finds(id)).collect(),
+            None => search.best(FOUND),
         };
         let places = found.into_iter().map(|item| Place { item, ..Place::default() });
         listing(context, places, &self.show, Vec::new(), None)

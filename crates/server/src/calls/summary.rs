@@ -31,24 +31,24 @@ pub fn summary(models: &Models) -> Value {
         model.active_users().filter(|user| !view.is_erased(user)).take(USERS).collect()
     });
     json!({
-    "name": model.name(),
-    "checksum": served.checksum,
-    "users": model.users().len(),
-    "items": model.items().len(),
-    "attributes": Vec::from_iter(columns.clone().map(|column| &column.name)),
-    "title": model.item_attributes().title().filter(|name| is_common(name)),
-    "context": roles.context,
-    "features": roles.features,
-    "values": {
-    "attributes": BTreeMap::from_iter(columns.map(|column| (&column.name, offered(column)))),
-    "context": BTreeMap::from_iter(roles.context.iter().map(String::as_str).map(context)),
-    },
-    "has_ranker": all().all(|model| model.is_calibrated()),
-    "has_trends": model.has_trends(),
-    "relates_items": all().all(|model| model.relates_items()),
-    "facts": model.inspect(spell_time),
-    "index": model.index(),
-    "some_users": some_users,
+        "name": model.name(),
+        "checksum": served.checksum,
+        "users": model.users().len(),
+        "items": model.items().len(),
+        "attributes": Vec::from_iter(columns.clone().map(|column| &column.name)),
+        "title": model.item_attributes().title().filter(|name| is_common(name)),
+        "context": roles.context,
+        "features": roles.features,
+        "values": {
+            "attributes": BTreeMap::from_iter(columns.map(|column| (&column.name, offered(column)))),
+            "context": BTreeMap::from_iter(roles.context.iter().map(String::as_str).map(context)),
+        },
+        "has_ranker": all().all(|model| model.is_calibrated()),
+        "has_trends": model.has_trends(),
+        "relates_items": all().all(|model| model.relates_items()),
+        "facts": model.inspect(spell_time),
+        "index": model.index(),
+        "some_users": some_users,
     })
 }
 

@@ -9,7 +9,9 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
                       img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 macro_rules! scripts {
-($($name:literal)*) => { [$((concat!("/page/", $name, ".js"), include_str!(concat!($name, ".js")))),*] };
+    ($($name:literal)*) => {
+        [$((concat!("/page/", $name, ".js"), include_str!(concat!($name, ".js")))),*]
+    };
 }
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
