@@ -1,5 +1,5 @@
 # The server. docs/serving.md has the command that runs it.
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked
