@@ -15,7 +15,8 @@ const ENOUGH_KNOWN_SHARE: f64 = 0.2;
 ///
 /// ```
 /// # use prefrank::{Evaluate, Fit, Log, Split};
-/// # let pairs = (0..60).flat_map(|u| (0..12).map(move |i| (u.to_string(), (u % 3 * 20 + (u + i) % 20).to_string())));
+/// # let pair = |u: u32, i: u32| (u.to_string(), (u % 3 * 20 + (u + i) % 20).to_string());
+/// # let pairs = (0..60).flat_map(|u| (0..12).map(move |i| pair(u, i)));
 /// # let log = Log::from_pairs(pairs)?;
 /// let (train, test) = Split::default().apply(&log)?;
 /// let figures = Fit::new(&train).run()?.evaluate(&test, &Evaluate::default())?;

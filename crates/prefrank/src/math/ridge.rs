@@ -118,14 +118,15 @@ impl Ridge {
     /// `image = gram · x`; the matrix is symmetric, so it is read by rows.
     fn apply(&self, x: &[f32], image: &mut [f32]) {
         let lanes = x.len() / LANES;
-        let gram = self.gram.as_chunks::<LANES>().0;
+        let (x, gram) = (x.as_chunks::<4>().0, self.gram.as_chunks::<LANES>().0);
         vectorized!(simd => {
             for (lane, image) in image.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 // Four sums, so that no multiply-add waits for the one before.
                 let mut sums = [f32x16::splat(simd, 0.0); 4];
-                for (values, rows) in x.as_chunks::<4>().0.iter().zip(gram.chunks_exact(4 * lanes)) {
+                for (values, rows) in x.iter().zip(gram.chunks_exact(4 * lanes)) {
                     for at in 0..4 {
-                        sums[at] = f32x16::load_array_ref(simd, &rows[at * lanes + lane]).mul_add(values[at], sums[at]);
+                        let row = f32x16::load_array_ref(simd, &rows[at * lanes + lane]);
+                        sums[at] = row.mul_add(values[at], sums[at]);
                     }
                 }
                 ((sums[0] + sums[1]) + (sums[2] + sums[3])).store_array(image);

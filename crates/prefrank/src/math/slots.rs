@@ -22,7 +22,7 @@ impl Slots {
         Self { numbers, keys: Vec::new(), len: 0 }
     }
 
-    /// A key's number; the next one, if it is new. No branch asks which, since none could foresee it.
+    /// A key's number; the next one, if it is new. A branch on that could not be predicted.
     #[inline(always)]
     pub fn of(&mut self, key: u32) -> usize {
         let (number, len) = (&mut self.numbers[key as usize], self.len);

@@ -70,7 +70,9 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
 pub(crate) fn scan<K: Sink>(panels: &Panels, mask: Option<&ItemMask>, jobs: &mut [(Query, K)]) {
     vectorized!(simd => match jobs.len() {
         1 => scan_in_tiles::<_, _, 1, TILE_PANELS>(simd, panels, mask, jobs),
-        _ if is_wide(simd) => scan_in_tiles::<_, _, TILE_ROWS, TILE_PANELS>(simd, panels, mask, jobs),
+        _ if is_wide(simd) => {
+            scan_in_tiles::<_, _, TILE_ROWS, TILE_PANELS>(simd, panels, mask, jobs)
+        }
         // One panel already takes several narrow registers.
         _ => scan_in_tiles::<_, _, TILE_ROWS, 1>(simd, panels, mask, jobs),
     });

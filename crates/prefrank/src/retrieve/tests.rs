@@ -9,8 +9,12 @@ use crate::math::{Table, User, rows};
 use crate::score::{Biases, Factors, Form, Links, Member, Scorer};
 use std::sync::Arc;
 
+fn seeded(seed: u64) -> ProptestConfig {
+    ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(seed), ..Default::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(1))]
 
     /// Small whole numbers make sums exact and ties common.
     #[test]
@@ -27,28 +31,32 @@ proptest! {
         let every = |step, from| (from..items).step_by(step).map(|item| Item(item as u32));
         let query = |user: usize| {
             let vector = user_rows.row(user)[..width].to_vec();
-            let mut query = Query { vector, additions: vec![every(5, user).map(|i| (i, 7.0)).collect()] };
+            let additions = vec![every(5, user).map(|item| (item, 7.0)).collect()];
+            let mut query = Query { vector, additions };
             query.leave_out(every(7, user));
             query
         };
         let sorted = |user: usize| {
+            let is_among = |step, item: usize| item >= user && (item - user).is_multiple_of(step);
             let score = |item: usize| {
                 let row = item_rows.row(item);
                 let dot: f32 = (0..width).map(|at| row[at + 1] * user_rows.row(user)[at]).sum();
-                row[0] + dot + if item >= user && (item - user).is_multiple_of(5) { 7.0 } else { 0.0 }
+                row[0] + dot + if is_among(5, item) { 7.0 } else { 0.0 }
             };
-            let open = |&item: &usize| allowed[item] && (item < user || !(item - user).is_multiple_of(7));
-            let mut all: Vec<_> = (0..items).filter(open).map(|item| (item as u32, score(item))).collect();
+            let open = (0..items).filter(|&item| allowed[item] && !is_among(7, item));
+            let mut all: Vec<_> = open.map(|item| (item as u32, score(item))).collect();
             all.sort_by(|a, b| b.1.partial_cmp(&a.1).unwrap());
             all.truncate(k);
             all
         };
         let found = on_every_level(|| {
-            let panels = Panels::new(items, width, |item| item_rows.row(item)[..=width].iter().copied());
+            let vector = |item| item_rows.row(item)[..=width].iter().copied();
+            let panels = Panels::new(items, width, vector);
             let mut jobs: Vec<_> = (0..users).map(|user| (query(user), TopK::new(k))).collect();
             scan(&panels, Some(&ItemMask::new(&allowed)), &mut jobs);
             let check = |(query, top): (Query, TopK)| {
-                top.finish().inspect(|&(item, score)| assert_eq!(scan::score(&panels, &query, Item(item)), score)).collect()
+                let alone = |item| scan::score(&panels, &query, Item(item));
+                top.finish().inspect(|&(item, score)| assert_eq!(alone(item), score)).collect()
             };
             jobs.into_iter().map(check).collect::<Vec<Vec<_>>>()
         });
@@ -103,7 +111,7 @@ fn scanned(of: &Retriever, users: &[Subject], k: usize, scope: Scope) -> Vec<Vec
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+    #![proptest_config(seeded(2))]
 
     #[test]
     fn bytes_and_bounds_give_the_bits_of_a_scan(
@@ -112,10 +120,13 @@ proptest! {
     ) {
         let retriever = retriever(items, width, linked, seed);
         let mask = ItemMask::new(&(0..items).map(|item| item % one_in == 0).collect::<Vec<_>>());
-        let (users, scope) = (subjects(&retriever, users), Scope { include_seen: false, mask: Some(&mask), only_seen: false });
+        let users = subjects(&retriever, users);
+        let scope = Scope { include_seen: false, mask: Some(&mask), only_seen: false };
         let both = on_every_level(|| {
             let quantized = quantized::QuantizedItems::by_upper_bound(&retriever.blend);
-            let found = search::probe(&retriever.blend, &quantized, &users, k, scope, |probes| quantized.search(probes));
+            let found = search::probe(&retriever.blend, &quantized, &users, k, scope, |probes| {
+                quantized.search(probes)
+            });
             (found, scanned(&retriever, &users, k, scope))
         });
         for (found, expected) in both {

@@ -51,35 +51,40 @@ impl SparseSum {
 
     /// The sums in the order of the items' numbers; leaves everything at zero.
     pub fn take(&mut self) -> Vec<(Item, f32)> {
-        // So many of a word's bits are written out whether it has them or not, which saves most of the
-        // branches that could not be foreseen.
+        // So many of a word's bits are written out whether it has them or not, which saves most of
+        // the branches that could not be foreseen.
         const RUN: usize = 8;
         let Buffers { sums, touched, lines } = &mut self.0;
         vectorized!(_ => {
-        let mut count = 0;
-        for (_, words) in lines.iter().zip(touched.chunks(LINE_ITEMS / 64)).filter(|line| *line.0) {
-        words.iter().for_each(|word| count += word.count_ones() as usize);
-        }
-        let (mut items, mut end) = (vec![0; count + RUN], 0);
-        let marked = lines.iter_mut().zip(touched.as_chunks_mut::<{ LINE_ITEMS / 64 }>().0);
-        for (line, (mark, words)) in marked.enumerate().filter(|(_, (mark, _))| **mark) {
-        *mark = false;
-        for (word, first) in words.iter_mut().zip(((line * LINE_ITEMS) as u32..).step_by(64)) {
-        let (mut bits, mut at) = (std::mem::take(word), end);
-        end += bits.count_ones() as usize;
-        loop {
-        for item in &mut items[at..at + RUN] {
-        *item = first + bits.trailing_zeros();
-        bits &= bits.wrapping_sub(1);
-        }
-        at += RUN;
-        if bits == 0 {
-        break;
-        }
-        }
-        }
-        }
-        items[..count].iter().map(|&item| (Item(item), std::mem::take(&mut sums[item as usize]))).collect()
+            let mut count = 0;
+            let marked = lines.iter().zip(touched.chunks(LINE_ITEMS / 64));
+            for (_, words) in marked.filter(|line| *line.0) {
+                words.iter().for_each(|word| count += word.count_ones() as usize);
+            }
+            let (mut items, mut end) = (vec![0; count + RUN], 0);
+            let marked = lines.iter_mut().zip(touched.as_chunks_mut::<{ LINE_ITEMS / 64 }>().0);
+            for (line, (mark, words)) in marked.enumerate().filter(|(_, (mark, _))| **mark) {
+                *mark = false;
+                let firsts = ((line * LINE_ITEMS) as u32..).step_by(64);
+                for (word, first) in words.iter_mut().zip(firsts) {
+                    let (mut bits, mut at) = (std::mem::take(word), end);
+                    end += bits.count_ones() as usize;
+                    loop {
+                        for item in &mut items[at..at + RUN] {
+                            *item = first + bits.trailing_zeros();
+                            bits &= bits.wrapping_sub(1);
+                        }
+                        at += RUN;
+                        if bits == 0 {
+                            break;
+                        }
+                    }
+                }
+            }
+            items[..count]
+                .iter()
+                .map(|&item| (Item(item), std::mem::take(&mut sums[item as usize])))
+                .collect()
         })
     }
 }

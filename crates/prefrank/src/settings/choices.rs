@@ -40,10 +40,10 @@ choices! {
         /// The number of users who liked the item
         Popularity,
         /// Popularity that fades with time
-Trending,
-/// The user's own items by how often and how lately, then trending ones
-Repeats,
-/// Item neighbours by cosine
+        Trending,
+        /// The user's own items by how often and how lately, then trending ones
+        Repeats,
+        /// Item neighbours by cosine
         Cosine,
         /// Item neighbours by a random walk
         Rp3beta,

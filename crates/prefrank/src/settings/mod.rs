@@ -40,14 +40,16 @@ pub struct Settings {
     /// How long lists are used before the next fit or update: seconds, or as in 4h or 7d [default:
     /// chosen from the log]
     #[serde(deserialize_with = "duration::seconds_or_duration")]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = duration::seconds))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = duration::seconds))]
     pub horizon: Option<u64>,
     /// Whether a learnt second stage orders the lists, where it helps [default: true for auto]
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub second_stage: Option<bool>,
     /// Users and items are the same ids, as where people follow people; nobody is then offered
     /// themselves
-    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true"))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1))]
+    #[cfg_attr(feature = "clap", arg(require_equals = true, default_missing_value = "true"))]
     pub users_are_items: Option<bool>,
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
@@ -55,7 +57,7 @@ pub struct Settings {
     /// How the advantage of a high position is kept out of what is learnt [default: term, or
     /// weights where only propensities tell it]
     #[cfg_attr(feature = "clap", arg(long))]
-    pub position_bias: Option<crate::settings::PositionBias>,
+    pub position_bias: Option<PositionBias>,
     /// All else equal, a higher number in this column never lowers (up) or raises (down) the score
     /// of `rank`
     #[serde(deserialize_with = "monotone::deserialize")]

@@ -74,8 +74,8 @@ impl FromStr for Sampler {
         };
         sampler.ok_or_else(|| {
             format!(
-                "{text:?} is no sampler; choose from uniform, popular, popular:POWER (0 to {MAX_POWER}), \
-                 same:COLUMN, shown, hardest:N (1 to {MAX_DRAWS}) and adaptive"
+                "{text:?} is no sampler; choose from uniform, popular, popular:POWER (0 to \
+                 {MAX_POWER}), same:COLUMN, shown, hardest:N (1 to {MAX_DRAWS}) and adaptive"
             )
         })
     }

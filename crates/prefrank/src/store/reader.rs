@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Pages, Table};
-use crate::{Error, Result};
+use crate::{Error, Result, message};
 use bytemuck::Pod;
 
 /// The limit of the safetensors format.
@@ -77,9 +77,10 @@ impl Reader {
         }
         match reader.value::<u32>("format")? {
             format @ 1..=FORMAT => Ok(Self { format, ..reader }),
-            format => Err(Error::ModelFile(format!(
-                "the model file has format {format} and this prefrank reads up to {FORMAT}; upgrade prefrank"
-            ).into())),
+            format => Err(Error::ModelFile(message!(
+                "the model file has format {format} and this prefrank reads up to {FORMAT}; ",
+                "upgrade prefrank"
+            ))),
         }
     }
 

@@ -41,7 +41,8 @@ impl AttributeTable {
             if let Some((&key, _)) = cells.find(|&(&key, &cell)| kept(key) != cell) {
                 let id = keys.ids().text(key);
                 return Err(Error::input(format!(
-                    "the attribute table has rows for {id:?} that differ in {name:?}; keep one row an id"
+                    "the attribute table has rows for {id:?} that differ in {name:?}; keep one \
+                     row an id"
                 )));
             }
         }
@@ -173,8 +174,8 @@ impl AttributeTable {
         Ok(table)
     }
 
-    /// The column that names the rows: one called `title` or `name`, or else one whose name ends so and
-    /// whose cells mostly differ, as those of `director_name` do not; or else a description.
+    /// The column that names the rows: one called `title` or `name`, or else one whose name ends so
+    /// and whose cells mostly differ, as those of `director_name` do not; or else a description.
     pub fn title(&self) -> Option<&str> {
         let key = |column: &Attribute| {
             let ending = ["title", "name", "description"]

@@ -85,7 +85,8 @@ pub struct Roles {
     pub intent: Vec<String>,
     /// A longer pause starts a new session: seconds, or as in 30m, 12h or 3d
     #[serde(deserialize_with = "seconds_or_duration")]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = crate::settings::duration::seconds))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = crate::settings::duration::seconds))]
     pub session_gap: Option<u64>,
 }
 

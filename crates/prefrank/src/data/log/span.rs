@@ -86,7 +86,8 @@ impl Log {
             [&self.users, &self.items].map(|labels| labels.get(row).unwrap_or_default());
         let (year, count) = (year(times[row]), 1 + strays.count());
         observer.notice(&format!(
-            "stray times, far outside the log's span, count as its oldest: {count}, such as the year {year} for user {user:?} and item {item:?}"
+            "stray times, far outside the log's span, count as its oldest: {count}, such as the \
+             year {year} for user {user:?} and item {item:?}"
         ));
         let times = Some(times.iter().map(|&time| span.mended(time)).collect());
         Self::new(Columns { times, ..self.clone().into_columns() }).map(Cow::Owned)

@@ -51,12 +51,14 @@ impl Resampler {
         drawn.clear();
         let total = vectorized!(simd => {
             let mut total = f32x16::splat(simd, 0.0);
-            for (word, (grads, thresholds)) in grads.chunks(4).zip(thresholds.chunks(4)).enumerate() {
+            let words = grads.chunks(4).zip(thresholds.chunks(4));
+            for (word, (grads, thresholds)) in words.enumerate() {
                 let mut passing = 0;
                 for (lane, (grads, thresholds)) in grads.iter().zip(thresholds).enumerate() {
                     let grads = f32x16::load_array(simd, grads.0);
                     total += grads;
-                    passing |= grads.simd_gt(f32x16::load_array_ref(simd, thresholds)).to_bitmask() << (lane * LANES);
+                    let above = grads.simd_gt(f32x16::load_array_ref(simd, thresholds));
+                    passing |= above.to_bitmask() << (lane * LANES);
                 }
                 while passing != 0 {
                     let place = word * 4 * LANES + passing.trailing_zeros() as usize;

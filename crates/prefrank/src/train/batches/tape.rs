@@ -115,8 +115,10 @@ impl Tape {
             let (to_a, to_b) = (&mut earlier[a * lanes..][..lanes], &mut later[..lanes]);
             let (of_a, of_b) = (&values[a * lanes..][..lanes], &values[b * lanes..][..lanes]);
             for at in 0..lanes {
-                to_a[at].0 = f32x16::load_array(simd, of_b[at].0).mul_add(grad, f32x16::load_array(simd, to_a[at].0)).to_array();
-                to_b[at].0 = f32x16::load_array(simd, of_a[at].0).mul_add(grad, f32x16::load_array(simd, to_b[at].0)).to_array();
+                let sum = f32x16::load_array(simd, to_a[at].0);
+                to_a[at].0 = f32x16::load_array(simd, of_b[at].0).mul_add(grad, sum).to_array();
+                let sum = f32x16::load_array(simd, to_b[at].0);
+                to_b[at].0 = f32x16::load_array(simd, of_a[at].0).mul_add(grad, sum).to_array();
             }
         });
     }

@@ -205,7 +205,8 @@ mod tests {
                 let (users, items) = (Block::new(user, &mut []), Block::new(items, &mut bias));
                 let lanes = stride / LANES;
                 let step = SgdStep { users, positives: items, negatives: items, lanes, rates };
-                vectorized!(simd => step.learn(simd, &[Triple { user: 0, positive: 0, negative: 1 }]));
+                let triple = Triple { user: 0, positive: 0, negative: 1 };
+                vectorized!(simd => step.learn(simd, &[triple]));
                 [table.values(), &bias].concat()
             });
             for at in 0..before.len() {

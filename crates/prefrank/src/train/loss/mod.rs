@@ -39,7 +39,8 @@ impl LossFunction {
                 Self::Bpr => bpr::grads(simd, positive, negatives),
                 Self::Warp { items } => warp::grads(positive, negatives, items),
                 Self::Softmax { positive_in_sum, positive_weight } => {
-                    softmax::grads(simd, positive, (negatives, highest), positive_in_sum, positive_weight)
+                    let negatives = (negatives, highest);
+                    softmax::grads(simd, positive, negatives, positive_in_sum, positive_weight)
                 }
                 Self::BprMax { reg } => bpr_max::grads(simd, positive, (negatives, highest), reg),
             }
