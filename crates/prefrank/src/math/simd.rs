@@ -83,17 +83,16 @@ pub(crate) mod tests {
 
     /// What `work` gives with each instruction set of this CPU, the portable path first.
     pub(crate) fn on_every_level<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
-        let mut levels = vec![Level::fallback(), Level::baseline(), Level::new()];
+        let levels = [Level::fallback(), Level::baseline(), Level::new()].into_iter();
         #[cfg(target_arch = "x86_64")]
-        {
-            levels.extend(Level::new().as_sse4_2().map(Level::Sse4_2));
-            levels.extend(Level::new().as_avx2().map(Level::Avx2));
-        }
+        let levels = levels
+            .chain(Level::new().as_sse4_2().map(Level::Sse4_2))
+            .chain(Level::new().as_avx2().map(Level::Avx2));
         let run = |level| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
             pool.start_handler(move |_| FORCED.set(Some(level))).build().unwrap().install(&work)
         };
-        levels.into_iter().map(run).collect()
+        levels.map(run).collect()
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 const GROUP: u32 = 0o070;
+#[cfg(unix)]
 const OTHERS: u32 = 0o007;
 
 /// Those whom some files are closed to. A model holds its users' histories, so it is closed to them

@@ -1,6 +1,8 @@
 //! Products of vectors whose numbers are bytes.
 
-use crate::math::simd::{Simd, SimdBase, i32x16, level};
+#[cfg(target_arch = "x86_64")]
+use crate::math::simd::level;
+use crate::math::simd::{Simd, SimdBase, i32x16};
 use crate::math::{LANES, Lane};
 
 /// An item's bytes are unsigned, with this standing for zero.
