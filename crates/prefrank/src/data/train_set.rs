@@ -6,12 +6,9 @@ use std::sync::{Arc, OnceLock};
 use crate::Result;
 use crate::data::Entities;
 use crate::data::attribute::AttributeTable;
-use crate::data::interactions::ActionRows;
-use crate::data::log::Log;
-
 use crate::data::feature::{Features, Term};
-use crate::data::interactions::{GradedSessions, Interactions};
-use crate::data::log::Labels;
+use crate::data::interactions::{ActionRows, GradedSessions, Interactions};
+use crate::data::log::{Labels, Log};
 use crate::math::{Csr, Ids, Item, User};
 
 /// Repeats matter where more than one positive in this many is one.

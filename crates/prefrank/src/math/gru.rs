@@ -6,9 +6,7 @@
 use faer::{Accum, MatRef};
 use rand::RngExt;
 
-use super::rows::{
-    matrix, matrix_mut, product, {self},
-};
+use super::rows::{self, matrix, matrix_mut, product};
 use crate::math::random::Stream;
 
 #[derive(Clone, Debug)]

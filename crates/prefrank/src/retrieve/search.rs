@@ -1,15 +1,13 @@
 //! The best items for subjects, by whichever way is quickest.
 
+use std::convert::Infallible;
+
 use rayon::prelude::*;
 
-use super::quantized::{
-    Probe, QuantizedItems, {self},
-};
-use super::{Retriever, Scope, TopK, scan};
+use super::quantized::{self, Probe, QuantizedItems};
+use super::{ItemMask, Retriever, Scope, TopK, scan};
 use crate::math::{Item, made_once};
-use crate::retrieve::ItemMask;
 use crate::score::{Blend, Query, SparseSum, Subject};
-use std::convert::Infallible;
 
 /// With fewer items than this for each place of a list, rescoring costs more than bytes save.
 const ITEMS_A_PLACE: usize = 300;

@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::scan::{self};
-use super::{ItemMask, Panels, Retriever, TopK};
+use super::{ItemMask, Panels, Retriever, TopK, scan};
 use crate::math::{Item, made_once};
 
 impl Retriever {

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -7,7 +9,6 @@ use crate::data::interactions::Interactions;
 use crate::math::simd::tests::on_every_level;
 use crate::math::{Table, User, rows};
 use crate::score::{Biases, Factors, Form, Links, Member, Scorer};
-use std::sync::Arc;
 
 fn seeded(seed: u64) -> ProptestConfig {
     ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(seed), ..Default::default() }

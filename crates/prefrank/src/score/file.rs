@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
-use super::{Blend, Member};
+use super::{Blend, Member, Scorer, Sizes};
 use crate::Result;
 use crate::data::interactions::Interactions;
-use crate::score::{Scorer, Sizes};
 use crate::store::{Reader, Writer};
 
 impl Blend {

@@ -13,6 +13,8 @@ mod similarity;
 mod sparse;
 mod subject;
 
+use std::sync::Arc;
+
 pub(crate) use blend::Blend;
 pub(crate) use factors::{AttributeRows, Factors, Form, QueryEncoder};
 pub(crate) use fold_in::FoldIn;
@@ -27,7 +29,6 @@ use crate::Result;
 use crate::data::interactions::{Interactions, Trends};
 use crate::math::{Item, rows};
 use crate::store::{Reader, Writer};
-use std::sync::Arc;
 
 /// The [span](Scorer::span) of scores that are log odds.
 pub(crate) const LOG_ODDS_SPAN: f32 = 8.0;

@@ -1,7 +1,5 @@
 use super::Settings;
-use crate::{Message, message};
-
-use crate::{Error, Result};
+use crate::{Error, Message, Result, message};
 
 /// Of a blend's scorers, or a mix's samplers.
 const MAX_MEMBERS: usize = 32;

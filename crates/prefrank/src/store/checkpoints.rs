@@ -3,9 +3,7 @@
 //! Each fit has a folder of its own, named by a hash of its data and settings. It can therefore
 //! never meet another fit's checkpoints, and fits can share the folder that the user names.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};

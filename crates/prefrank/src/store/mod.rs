@@ -15,8 +15,9 @@ pub(crate) use fingerprint::Fingerprint;
 pub use privacy::Privacy;
 pub(crate) use provenance::Provenance;
 pub(crate) use reader::Reader;
-use safetensors::Dtype;
 pub(crate) use writer::Writer;
+
+use safetensors::Dtype;
 
 use crate::math::{Item, User};
 

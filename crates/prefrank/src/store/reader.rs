@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
+use bytemuck::Pod;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 use serde::de::DeserializeOwned;
@@ -11,7 +10,6 @@ use xxhash_rust::xxh3::Xxh3;
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Pages, Table};
 use crate::{Error, Result, message};
-use bytemuck::Pod;
 
 /// The limit of the safetensors format.
 const MAX_HEADER_BYTES: u64 = 100_000_000;

@@ -1,10 +1,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
+use bytemuck::Pod;
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 use serde::Serialize;
@@ -12,7 +11,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Table};
-use bytemuck::Pod;
 
 struct Tensor<'a> {
     name: String,

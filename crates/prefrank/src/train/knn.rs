@@ -10,9 +10,7 @@ use super::negative_batch::{NegativeBatch, NegativeSampling};
 use super::{Epoch, Learner, MeanLoss};
 use crate::Result;
 use crate::data::TrainSet;
-use crate::math::random::{
-    Stream, {self},
-};
+use crate::math::random::{self, Stream};
 use crate::math::{Item, Lane};
 use crate::score::{Links, Scorer};
 use crate::train::count::Walk;

@@ -2,13 +2,13 @@
 
 use super::{Features, Term, cell_terms};
 use crate::data::attribute::{Cell, Encoded};
-use crate::data::log::Log;
+use crate::data::log::{Attribute, Log};
 use crate::{Error, Result, message};
 
 impl Features {
     /// Reads the context columns of a log.
     pub fn context_of<'a>(&'a self, log: &Log) -> ContextReader<'a> {
-        let encode = |column: &crate::data::log::Attribute| {
+        let encode = |column: &Attribute| {
             let at = self.context_words.column(&column.name)?;
             Some((at, self.context_words.encode(at, &column.values)))
         };

@@ -9,18 +9,16 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::attribute::AttributeTable;
-use crate::data::log::Log;
-use crate::{Observer, Result};
-
-use crate::data::attribute::{Projection, Vocabulary};
-use crate::math::{Csr, Ids};
-
-use crate::store::{Reader, Writer};
 pub(crate) use context::ContextReader;
 pub(crate) use naming::{NamedTerms, shortened};
 pub(crate) use term::{Term, sum_rows};
 use term::{cell_terms, table_terms};
+
+use crate::data::attribute::{AttributeTable, Projection, Vocabulary};
+use crate::data::log::Log;
+use crate::math::{Csr, Ids};
+use crate::store::{Reader, Writer};
+use crate::{Observer, Result};
 
 /// A value in one row says no more than that row's id does.
 const MIN_ROWS: u64 = 2;

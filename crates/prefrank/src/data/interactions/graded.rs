@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::Interactions;
 use crate::Result;
 use crate::data::feature::{Features, Term};
-use crate::data::log::Log;
+use crate::data::log::{Labels, Log};
 use crate::data::session::{Sessions, first_filled, reached};
 use crate::math::{Csr, Item, User};
 
@@ -70,9 +70,8 @@ impl GradedSessions {
                     let time = log.time(positive.row as usize);
                     graded.positives.push(Positive { user, item, time, beaten: level as u32..end });
                     let codes = request(positive.row).zip(&usual);
-                    let filled = codes.map(|(own, &usual)| {
-                        if own == crate::data::log::Labels::MISSING { usual } else { own }
-                    });
+                    let filled =
+                        codes.map(|(own, &usual)| if own == Labels::MISSING { usual } else { own });
                     graded.contexts.push(context.terms(filled));
                 }
             }

@@ -1,7 +1,6 @@
 //! How long lists are likely to be used, where the user does not say.
 
-use super::Interactions;
-use crate::data::interactions::Interaction;
+use super::{Interaction, Interactions};
 
 /// Times are in microseconds.
 pub(crate) const SECOND: i64 = 1_000_000;
@@ -48,9 +47,7 @@ impl Interactions {
         let fitting = USUAL.into_iter().rfind(|&usual| usual * LEAST_PERIODS <= span).unwrap_or(1);
         Some(fitting.min(at_least(age)).max(at_least(step)))
     }
-}
 
-impl Interactions {
     /// Whether times count each user's own events: most of those with several start at the very
     /// first time, and go on in equal steps.
     pub fn times_are_an_order(&self) -> bool {

@@ -1,10 +1,11 @@
 //! The mean weight of the positives, and the bound on outliers. The sum is exact, so it is the same
 //! however the positives are ordered or shared among machines.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use super::Interactions;
-use std::cmp::Ordering;
 
 const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 

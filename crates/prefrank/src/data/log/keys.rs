@@ -1,10 +1,11 @@
 //! Telling an event that is given twice from one that happened twice.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::{Labels, Log};
 use crate::math::{Csr, hash, random};
-use std::borrow::Cow;
 
 /// Says which event a row is, and then which of that event's rows. Saved models hold the first.
 pub(crate) type RowKey = [u64; 2];

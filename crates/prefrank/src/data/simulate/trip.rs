@@ -2,9 +2,7 @@ use rand::RngExt;
 
 use super::hotel::{CITIES, Hotel, STYLES};
 use super::{Site, normal};
-use crate::math::random::{
-    Stream, {self},
-};
+use crate::math::random::{self, Stream};
 
 const DAY: i64 = 24 * 3600;
 /// 1 January 2025.

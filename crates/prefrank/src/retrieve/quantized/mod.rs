@@ -9,9 +9,10 @@ mod rescaling;
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 pub(super) use bytes::are_fast;
 pub(super) use probe::Probe;
-use rayon::prelude::*;
 pub(super) use rescaling::Rescaling;
 
 use super::scan::is_wide;

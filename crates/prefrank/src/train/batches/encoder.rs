@@ -1,5 +1,6 @@
 //! Which rows add up to a query or an item's vector. This is all that tells factor scorers apart.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rand::RngExt;
@@ -9,14 +10,11 @@ use crate::Result;
 use crate::data::TrainSet;
 use crate::data::feature::{Term, sum_rows};
 use crate::data::interactions::{Interaction, recent};
-use crate::math::random::{
-    Stream, {self},
-};
+use crate::math::random::{self, Stream};
 use crate::math::{Csr, Gru, Item, Table, rows};
 use crate::score::{AttributeRows, Factors, Form, QueryEncoder};
 use crate::train::recipe::{Embedding, Encoding};
 use crate::train::sample::TrainingExample;
-use std::borrow::Cow;
 
 /// How often a described user or item trains without its id, so that attributes learn to stand in
 /// for it, and how often an example trains without its context, so that a request may have none.

@@ -7,9 +7,7 @@ use super::queries::QueryBuilder;
 use super::resample::Resampler;
 use super::tape::{Gradient, Tape};
 use crate::math::random::Stream;
-use crate::math::rows::{
-    matrix, matrix_mut, product, {self},
-};
+use crate::math::rows::{self, matrix, matrix_mut, product};
 use crate::math::{Gru, Item, LANES, Lane, Table};
 use crate::train::negative_batch::{NegativeBatch, NegativeSampling};
 use crate::train::sample::{ExampleScorer, TrainingExample};

@@ -3,7 +3,7 @@
 
 use super::resolve::{Resolver, take};
 use crate::settings::{Loss, ModelKind, Negatives, Sampler};
-use crate::train::loss;
+use crate::train::loss::LossFunction;
 use crate::train::recipe::Objective;
 use crate::{Error, Result, message};
 
@@ -29,15 +29,15 @@ impl ObjectiveDefaults {
 impl Resolver<'_> {
     pub fn objective(&mut self, kind: Loss, defaults: ObjectiveDefaults) -> Result<Objective> {
         let (loss, samples) = match kind {
-            Loss::Bpr => (loss::LossFunction::Bpr, 1),
-            Loss::Warp => (loss::LossFunction::Warp { items: self.shape.items }, 32),
-            Loss::BprMax => (loss::LossFunction::BprMax { reg: take!(self.reg_scores, 0.01) }, 256),
+            Loss::Bpr => (LossFunction::Bpr, 1),
+            Loss::Warp => (LossFunction::Warp { items: self.shape.items }, 32),
+            Loss::BprMax => (LossFunction::BprMax { reg: take!(self.reg_scores, 0.01) }, 256),
             Loss::Softmax => {
                 // The few negatives that teach anything are rarer in a large catalogue.
                 let samples = (self.shape.items / 90).clamp(256, 448).next_multiple_of(16);
                 let positive_in_sum = take!(self.positive_in_sum, defaults.positive_in_sum);
                 (
-                    loss::LossFunction::Softmax {
+                    LossFunction::Softmax {
                         positive_in_sum,
                         positive_weight: take!(self.positive_weight, 1.0),
                     },

@@ -3,13 +3,11 @@
 //! A default is where the search on validation starts. One with no origin beside it is a middle
 //! value of the search's grid.
 
-use super::{Counting, Recipe, Sampler, Schedule};
-use crate::data::LogShape;
-use crate::settings::{Loss, ModelKind, Settings};
-use crate::{Message, message};
-
 use super::objective::ObjectiveDefaults;
-use crate::{Error, Result};
+use super::{Counting, Recipe, Schedule};
+use crate::data::LogShape;
+use crate::settings::{Loss, ModelKind, Sampler, Settings};
+use crate::{Error, Message, Result, message};
 
 /// One scorer's settings, complete.
 #[derive(Clone, Debug, PartialEq)]

@@ -13,9 +13,7 @@ use rand_distr::weighted::WeightedAliasIndex;
 
 use crate::data::TrainSet;
 use crate::data::log::Labels;
-use crate::math::random::{
-    Stream, below, {self},
-};
+use crate::math::random::{self, Stream, below};
 use crate::math::{Csr, Item, Table};
 use crate::settings::{Negatives, Sampler};
 use crate::{Error, Result, message};
