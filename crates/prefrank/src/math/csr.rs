@@ -38,7 +38,7 @@ impl<T> Csr<T> {
 
     pub fn rows_mut(&mut self) -> Vec<&mut [T]> {
         let mut rest = self.values.as_mut_slice();
-        let lengths = self.bounds.windows(2).map(|pair| (pair[1] - pair[0]) as usize);
+        let lengths = self.bounds.array_windows().map(|[start, end]| (end - start) as usize);
         lengths.filter_map(|length| rest.split_off_mut(..length)).collect()
     }
 
@@ -129,7 +129,7 @@ impl<T: Copy + Ord + Send> Csr<T> {
     pub fn into_sets(mut self) -> (Self, Option<Vec<u32>>) {
         let sort = |row: &mut [T]| {
             row.sort_unstable();
-            row.windows(2).filter(|pair| pair[0] == pair[1]).count()
+            row.array_windows().filter(|[a, b]| a == b).count()
         };
         let repeats: usize = self.rows_mut().into_par_iter().map(sort).sum();
         if repeats == 0 {

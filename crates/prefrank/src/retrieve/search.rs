@@ -33,26 +33,15 @@ impl Retriever {
             };
             return subjects.par_iter().map_init(|| self.blend.scratch(), own).collect();
         }
-        let index = self.index.as_ref().filter(|_| !exact);
-        let quantized_search =
-            if index.is_some() { self.is_short(k) } else { self.quantizing_pays(k) };
         let by_probes = |subjects: &[Subject]| {
-            Ok::<_, Infallible>(match index {
-                Some(index) => probe(&self.blend, &index.quantized, subjects, k, scope, |probes| {
-                    probes.iter_mut().for_each(|probe| index.search(probe));
-                }),
-                None => {
-                    let quantized = self.quantized();
-                    probe(&self.blend, quantized, subjects, k, scope, |probes| {
-                        quantized.search(probes)
-                    })
-                }
-            })
+            let search = |probes: &mut [Probe]| self.search_cells(probes, exact);
+            Ok::<_, Infallible>(probe(&self.blend, self.quantized(), subjects, k, scope, search))
         };
         let by_scan = |subjects: &[Subject]| {
             Ok(self.scan(subjects, scope, |_, _, _| TopK::new(k), |_, top| top.into_items()))
         };
-        let is_probed = |subject: &Subject| quantized_search && self.blend.is_personal(subject);
+        let probing_pays = self.probing_pays(k, exact);
+        let is_probed = |subject: &Subject| probing_pays && self.blend.is_personal(subject);
         let Ok(lists) = in_two_ways(subjects, is_probed, by_probes, by_scan);
         lists
     }
@@ -91,6 +80,20 @@ impl Retriever {
         self.is_short(k) && quantized::are_fast()
     }
 
+    /// The same for a search that may take the index, which pays on any CPU.
+    fn probing_pays(&self, k: usize, exact: bool) -> bool {
+        if self.index.is_some() && !exact { self.is_short(k) } else { self.quantizing_pays(k) }
+    }
+
+    /// Leads `probes` through the cells that the index picks or, if `exact` or without one, through
+    /// all that could matter.
+    fn search_cells(&self, probes: &mut [Probe], exact: bool) {
+        match &self.index {
+            Some(index) if !exact => index.search(probes),
+            _ => self.quantized().search(probes),
+        }
+    }
+
     /// The `k` best allowed items for each of a few personal queries, on this thread.
     pub fn top_of_queries(
         &self,
@@ -99,15 +102,9 @@ impl Retriever {
         mask: Option<&ItemMask>,
         exact: bool,
     ) -> Lists {
-        if let Some(index) = self.index.as_ref().filter(|_| !exact && self.is_short(k)) {
-            let search =
-                |probes: &mut [Probe]| probes.iter_mut().for_each(|probe| index.search(probe));
-            return index.quantized.top(&self.blend, queries, (k, mask), search);
-        }
-        if self.quantizing_pays(k) {
-            let quantized = self.quantized();
-            return quantized
-                .top(&self.blend, queries, (k, mask), |probes| quantized.search(probes));
+        if self.probing_pays(k, exact) {
+            let search = |probes: &mut [Probe]| self.search_cells(probes, exact);
+            return self.quantized().top(&self.blend, queries, (k, mask), search);
         }
         let mut jobs: Vec<_> = queries.map(|query| (query, TopK::new(k))).collect();
         scan::scan(self.personal_panels(), mask, &mut jobs);

@@ -29,11 +29,8 @@ impl Retriever {
             let mut jobs: Vec<_> = items.iter().map(job).collect();
             scan::scan(panels, mask, &mut jobs);
             // Without vectors, an item with no link is not known to be alike at all.
-            let alike = |&(_, score): &(u32, f32)| self.blend.width() > 0 || score > 0.0;
-            let best = move |top: TopK| {
-                top.finish().filter(alike).map(|(item, score)| (Item(item), score))
-            };
-            jobs.into_iter().map(move |job| best(job.1).collect())
+            let alike = |&(_, score): &(Item, f32)| self.blend.width() > 0 || score > 0.0;
+            jobs.into_iter().map(move |job| job.1.into_items().into_iter().filter(alike).collect())
         });
         batches.collect()
     }

@@ -125,10 +125,9 @@ impl Verb {
         use Verb::{Evaluate, Explain, Rank, Recommend, Similar};
         match option {
             "k" | "where" => matches!(self, Recommend | Similar | Evaluate),
-            "include_seen" => matches!(self, Recommend | Evaluate),
+            "include_seen" | "only_seen" => matches!(self, Recommend | Evaluate),
             "only" | "exclude" => matches!(self, Recommend | Similar),
             "history" | "context" => matches!(self, Recommend | Explain | Rank),
-            "only_seen" => matches!(self, Recommend | Evaluate),
             "time" => matches!(self, Recommend | Explain | Evaluate),
             "boost" | "pin" | "offset" | "explore" | "seed" => {
                 matches!(self, Recommend | Similar | Rank)

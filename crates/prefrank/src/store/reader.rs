@@ -91,7 +91,7 @@ impl Reader {
 
     /// The error for parts that contradict each other, unless `holds`.
     pub fn ensure(holds: bool, name: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(Self::unfit(name)) }
+        holds.ok_or_else(|| Self::unfit(name))
     }
 
     pub fn unfit(name: &str) -> Error {

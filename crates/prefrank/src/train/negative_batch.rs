@@ -167,7 +167,7 @@ impl NegativeBatch {
                 .filter(|(item, _)| seen_filter.has_seen(history, **item));
             return seen.for_each(|(_, score)| *score = MASKED);
         }
-        self.seen.resize(self.seen.len().max(history.liked.len() + history.rejected.len()), 0);
+        self.seen.resize(self.seen.len().max(history.len()), 0);
         let (seen, places, mut count) = (&mut self.seen[..], &self.places[..], 0);
         for items in [history.liked, history.rejected] {
             // Gathered first, since no branch could foresee which are among the negatives.

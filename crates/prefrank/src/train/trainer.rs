@@ -90,56 +90,44 @@ impl<'a> Trainer<'a> {
         let Self { train_set, seed, observer, .. } = *self;
         let interactions = &*train_set.interactions;
         observer.check()?;
+        let device = self.device_for(resolved);
         Ok(match resolved.recipe {
-            Recipe::Blocks { factors, lambdas, schedule, .. }
-                if let Some(device) = self.device_for(resolved) =>
-            {
-                Started::Learning(
-                    Box::new(DeviceBprLearner::new(device, interactions, factors, lambdas, seed)?),
-                    schedule,
-                )
+            Recipe::Blocks { factors, lambdas, schedule, .. } if let Some(device) = device => {
+                let learner = DeviceBprLearner::new(device, interactions, factors, lambdas, seed)?;
+                Started::Learning(Box::new(learner), schedule)
             }
-            Recipe::Batches { embedding, ref objective, schedule }
-                if let Some(device) = self.device_for(resolved) =>
-            {
-                Started::Learning(
-                    Box::new(DeviceBatchLearner::new(
-                        device, train_set, embedding, objective, seed,
-                    )?),
-                    schedule,
-                )
+            Recipe::Blocks { factors, draws, lambdas, schedule } => {
+                let learner = BlockLearner::new(interactions, factors, draws, lambdas, seed)?;
+                Started::Learning(Box::new(learner), schedule)
             }
-            Recipe::Counts { neighbours, counting } => {
-                Started::Counted(Scorer::Links(count::links(
-                    interactions,
-                    || train_set.dataset.features.item_tokens(&train_set.dataset.catalogue),
-                    counting,
-                    LinkRows::all(neighbours),
-                    observer,
-                )?))
+            Recipe::Batches { embedding, ref objective, schedule } if let Some(device) = device => {
+                let learner =
+                    DeviceBatchLearner::new(device, train_set, embedding, objective, seed)?;
+                Started::Learning(Box::new(learner), schedule)
             }
-            Recipe::Trending => Started::Counted(Scorer::trending(interactions)?),
-            Recipe::Repeats => Started::Counted(Scorer::Repeats(Repeats::new(interactions))),
-            Recipe::Blocks { factors, draws, lambdas, schedule } => Started::Learning(
-                Box::new(BlockLearner::new(interactions, factors, draws, lambdas, seed)?),
-                schedule,
-            ),
-            Recipe::Batches { embedding, ref objective, schedule } => Started::Learning(
-                Box::new(BatchLearner::new(train_set, embedding, objective, seed)?),
-                schedule,
-            ),
+            Recipe::Batches { embedding, ref objective, schedule } => {
+                let learner = BatchLearner::new(train_set, embedding, objective, seed)?;
+                Started::Learning(Box::new(learner), schedule)
+            }
             Recipe::Knn { neighbours, damping, reg, ref objective, schedule } => {
                 let walk = Walk::new(interactions, damping);
                 let links = walk.links(LinkRows::all(neighbours), observer)?;
-                Started::Learning(
-                    Box::new(KnnLearner::new(train_set, (walk, links), reg, objective, seed)?),
-                    schedule,
-                )
+                let learner = KnnLearner::new(train_set, (walk, links), reg, objective, seed)?;
+                Started::Learning(Box::new(learner), schedule)
             }
             Recipe::Als { factors, reg, confidence, epochs } => {
                 let learner = AlsLearner::new(interactions, factors, reg, confidence, seed)?;
                 Started::Learning(Box::new(learner), Schedule { epochs, learning_rate: 0.0 })
             }
+            Recipe::Counts { neighbours, counting } => {
+                let tokens =
+                    || train_set.dataset.features.item_tokens(&train_set.dataset.catalogue);
+                let rows = LinkRows::all(neighbours);
+                let links = count::links(interactions, tokens, counting, rows, observer)?;
+                Started::Counted(Scorer::Links(links))
+            }
+            Recipe::Trending => Started::Counted(Scorer::trending(interactions)?),
+            Recipe::Repeats => Started::Counted(Scorer::Repeats(Repeats::new(interactions))),
         })
     }
 }

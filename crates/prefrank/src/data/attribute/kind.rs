@@ -167,9 +167,14 @@ fn names_an_id(name: &str) -> bool {
         || name.strip_suffix("ID").is_some_and(|rest| rest.ends_with(char::is_lowercase))
 }
 
+/// A column's name without its case, spaces and punctuation.
+pub(super) fn letters(name: &str) -> String {
+    name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
+}
+
 /// Searches are words even where most are one word long.
 fn names_a_query(name: &str) -> bool {
-    let name = name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    let name = letters(name);
     name.ends_with("query")
         || matches!(
             &*name,

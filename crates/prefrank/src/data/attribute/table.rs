@@ -1,7 +1,8 @@
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use super::kind::letters;
 use crate::data::log::{Attribute, Labels};
 use crate::math::Ids;
 use crate::store::{Fingerprint, Reader, Writer};
@@ -108,7 +109,7 @@ impl AttributeTable {
         if newer.ids.is_empty() && removed.is_empty() {
             return Ok(self.clone());
         }
-        let removed: std::collections::HashSet<&str> = removed.iter().map(String::as_str).collect();
+        let removed: HashSet<&str> = removed.iter().map(String::as_str).collect();
         let ids = self.ids.iter().chain(newer.ids.iter().filter(|id| self.ids.code(id).is_none()));
         let ids: Vec<&str> = ids.filter(|id| !removed.contains(id)).collect();
         let added = newer.columns.iter().filter(|column| self.column(&column.name).is_err());
@@ -197,7 +198,6 @@ impl AttributeTable {
     /// The number of the column of that name.
     pub(crate) fn place(&self, name: &str) -> Result<usize> {
         // `Star Rating`, as the file spelt it, finds `star_rating`.
-        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let exact = self.columns.iter().position(|column| column.name == name);
         let alike =
             || self.columns.iter().position(|column| letters(&column.name) == letters(name));

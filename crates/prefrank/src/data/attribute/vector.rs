@@ -4,6 +4,7 @@ use faer::{Mat, Side};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::kind;
 use crate::data::log::{Attribute, Labels};
 use crate::{Error, Result};
 
@@ -112,8 +113,8 @@ pub(super) fn usual_length(cells: &Labels) -> Option<usize> {
 
 /// Numbers parted by `|`, or as Python prints a list or an array.
 fn parse(cell: &str) -> Option<Vec<f32>> {
-    let number = |text: &str| text.trim().parse().ok().filter(|number: &f32| number.is_finite());
-    match cell.strip_prefix('[').and_then(|cell| cell.strip_suffix(']')) {
+    let number = |text: &str| kind::number(text.trim());
+    match cell.strip_circumfix('[', ']') {
         Some(list) => {
             list.split([',', ' ', '\n']).filter(|text| !text.is_empty()).map(number).collect()
         }

@@ -38,8 +38,7 @@ impl Interactions {
         let mut ages: Vec<u64> =
             later.iter().map(|event| event.time.abs_diff(born[event.item.at()])).collect();
         let age = *ages.select_nth_unstable(later.len() / 2).1 / SECOND as u64;
-        let steps =
-            sample.windows(2).map(|pair| pair[1].time.abs_diff(pair[0].time) / SECOND as u64);
+        let steps = sample.array_windows().map(|[a, b]| b.time.abs_diff(a.time) / SECOND as u64);
         let step = steps.filter(|&step| step > 0).min().unwrap_or(1);
 
         let at_least =

@@ -92,11 +92,11 @@ pub(crate) fn counted_rows(codes: &[u32], users: usize, keys: &[RowKey]) -> Vec<
     );
     by_user.rows_mut().into_par_iter().for_each(|rows: &mut [(RowKey, u32)]| rows.sort_unstable());
     let mut counted = vec![true; keys.len()];
-    let repeats = by_user
-        .values()
-        .windows(2)
-        .filter(|pair| pair[0].0[0] == pair[1].0[0] && pair[0].0[0] != 0);
-    repeats.for_each(|pair| counted[pair[1].1 as usize] = false);
+    for &[([earlier, _], _), ([event, _], row)] in by_user.values().array_windows() {
+        if event == earlier && event != 0 {
+            counted[row as usize] = false;
+        }
+    }
     counted
 }
 

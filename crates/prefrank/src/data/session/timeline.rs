@@ -4,36 +4,29 @@ use rayon::prelude::*;
 
 use super::code;
 use crate::data::log::Log;
+use crate::math::Csr;
 
 /// Each user's rows in order of time. Rows of one time are ordered by their cells.
-pub(crate) struct Timelines {
-    rows: Vec<u32>,
-    starts: Vec<usize>,
-}
+pub(crate) struct Timelines(Csr<u32>);
 
 impl Timelines {
     pub fn of(log: &Log) -> Self {
         let users = log.users.codes();
-        let mut starts = vec![0; log.users.ids().len() + 1];
-        users.iter().for_each(|&user| starts[user as usize + 1] += 1);
-        (1..starts.len()).for_each(|user| starts[user] += starts[user - 1]);
-        let (mut rows, mut next) = (vec![0; log.len()], starts.clone());
-        for (row, &user) in (0..).zip(users) {
-            rows[next[user as usize]] = row;
-            next[user as usize] += 1;
-        }
-        rows.par_chunk_by_mut(|&a, &b| users[a as usize] == users[b as usize])
+        let rows = users.iter().map(|&user| user as usize).zip(0..);
+        let mut rows = Csr::group(log.users.ids().len(), rows);
+        rows.values_mut()
+            .par_chunk_by_mut(|&a, &b| users[a as usize] == users[b as usize])
             .for_each(|own| own.sort_unstable_by(|&a, &b| order(log, a, b)));
-        Self { rows, starts }
+        Self(rows)
     }
 
     /// The number of users.
     pub fn len(&self) -> usize {
-        self.starts.len() - 1
+        self.0.len()
     }
 
     pub fn rows(&self, user: usize) -> &[u32] {
-        &self.rows[self.starts[user]..self.starts[user + 1]]
+        self.0.row(user)
     }
 }
 

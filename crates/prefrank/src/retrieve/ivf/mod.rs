@@ -66,7 +66,11 @@ impl IvfIndex {
         Self { quantized, centroids, centres, radius_share: 1.0, report: IndexReport::default() }
     }
 
-    pub(super) fn search(&self, probe: &mut Probe) {
+    pub(super) fn search(&self, probes: &mut [Probe]) {
+        probes.iter_mut().for_each(|probe| self.search_one(probe));
+    }
+
+    fn search_one(&self, probe: &mut Probe) {
         let (rescaling, cells) = (&self.quantized.rescaling, self.quantized.members.len());
         let mut vector = rescaling.query(&probe.query().vector);
         vector.truncate(rescaling.width());
@@ -98,7 +102,7 @@ impl IvfIndex {
 
     /// The share of the exact lists' places that the index fills as well; 0 without any.
     fn recall(&self, blend: &Blend, users: &[Subject], truth: &[Vec<(Item, f32)>]) -> f64 {
-        let search = |probes: &mut [Probe]| probes.iter_mut().for_each(|probe| self.search(probe));
+        let search = |probes: &mut [Probe]| self.search(probes);
         let lists = probe(blend, &self.quantized, users, PLACES, Scope::default(), search);
         let found = lists.iter().zip(truth).map(|(list, truth)| {
             list.iter().filter(|it| truth.last().is_some_and(|last| it.1 >= last.1)).count()

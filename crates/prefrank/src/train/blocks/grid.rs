@@ -172,7 +172,7 @@ impl Band {
             return Self { positives, rejected, filters, by_weight: vec![None; blocks], masses };
         };
         let liked = &interactions.liked;
-        let span = liked.span(users.start).start..liked.span(users.end - 1).end;
+        let span = liked.spans(users);
         let by_block = span.map(|at| (places[liked.values()[at].at()].0 as usize, weights[at]));
         let weights = Csr::group(blocks, by_block);
         let masses = weights.rows().map(|cell| cell.iter().map(|&w| f64::from(w)).sum()).collect();
