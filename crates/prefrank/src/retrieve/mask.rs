@@ -11,7 +11,7 @@ impl ItemMask {
         Self(allowed.chunks(LANES).map(bits).collect())
     }
 
-    /// Masks `these` out of so many `items`.
+    /// Of so many `items`, masks `these` and allows the rest.
     pub fn these(items: usize, these: impl IntoIterator<Item = Item>) -> Self {
         let mut bits = vec![0; items.div_ceil(LANES)];
         these.into_iter().for_each(|item| bits[item.at() / LANES] |= 1 << (item.at() % LANES));

@@ -17,9 +17,9 @@ impl Retriever {
         let panels = made_once(&self.directions, || {
             let direction = |item| {
                 // The vector of an item that nobody liked says nothing.
-                let bar =
+                let bias =
                     if self.blend.describes(Item(item as u32)) { 0.0 } else { f32::NEG_INFINITY };
-                std::iter::once(bar).chain(self.blend.direction(item, |_| 1.0))
+                std::iter::once(bias).chain(self.blend.direction(item, |_| 1.0))
             };
             Panels::new(self.blend.interactions.items, self.blend.width(), direction)
         });

@@ -92,15 +92,11 @@ fn retriever(items: usize, width: usize, linked: bool, seed: u64) -> Retriever {
     let mut factors = Factors::of_users(Form::Dot, users, vectors);
     factors.bias = (0..items).map(|item| (item % 4) as f32 * 0.3 - 0.5).collect();
     let links = (0..items).map(|item| (1..9).map(move |at| (pick(item, at), at as f32 - 2.0)));
-    let part =
+    let member =
         |weight, scorer| Member { weight, new_weight: 0.9 * weight, scorer: Arc::new(scorer) };
-    let mut parts = vec![part(0.7, Scorer::Factors(factors))];
-    parts.extend(linked.then(|| part(3.0, Scorer::Links(Links::new(links.collect())))));
-    Retriever::new(Blend {
-        interactions: Arc::new(interactions),
-        members: parts,
-        biases: Biases::of(0.1),
-    })
+    let mut members = vec![member(0.7, Scorer::Factors(factors))];
+    members.extend(linked.then(|| member(3.0, Scorer::Links(Links::new(links.collect())))));
+    Retriever::new(Blend { interactions: Arc::new(interactions), members, biases: Biases::of(0.1) })
 }
 
 fn subjects(retriever: &Retriever, count: u32) -> Vec<Subject<'_>> {

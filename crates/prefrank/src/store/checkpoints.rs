@@ -55,7 +55,7 @@ impl Checkpoints {
         Ok(own)
     }
 
-    /// Closes them to other users, as only a cluster's workers need them.
+    /// Closes them to other users. A cluster's stay open, since its workers may be other users.
     pub fn close(&self) {
         Privacy::close(&self.folder);
     }

@@ -1,4 +1,4 @@
-//! A hotel site's log, simulated from interactions that are known, so that a model can be held
+//! A hotel site's log, simulated from preferences that are known, so that a model can be held
 //! against the truth.
 //!
 //! A hotel's appeal is its quality, plus the guest's taste for its style, plus what the party wants

@@ -7,6 +7,7 @@ use crate::store::{Reader, Writer};
 
 impl IvfIndex {
     pub fn write<'a>(&'a self, file: &mut Writer<'a>) {
+        // Two keys differ from their fields' names, and saved indexes fix them.
         file.value("optimism", &self.radius_share);
         file.value("report", &self.report);
         file.value("cells", &self.quantized.members.len());

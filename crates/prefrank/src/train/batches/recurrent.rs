@@ -13,7 +13,7 @@ use crate::math::random::Stream;
 use crate::math::{Gru, Pass, rows};
 use crate::train::recipe::Embedding;
 
-/// How many successive positives are divided together.
+/// How many successive positives stay together when an epoch is shuffled.
 pub(super) const RUN: usize = 8;
 
 /// Working memory.

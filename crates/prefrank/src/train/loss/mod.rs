@@ -77,7 +77,7 @@ mod tests {
     }
 
     #[test]
-    fn every_slope_agrees_with_finite_differences_on_every_instruction_set() {
+    fn every_gradient_agrees_with_finite_differences_on_every_instruction_set() {
         let mut scores: Vec<f32> = (0..20).map(|at| (at as f32 * 1.7 + 2.0).sin() * 2.0).collect();
         scores[2] = MASKED;
         let outside = LossFunction::Softmax { positive_in_sum: false, positive_weight: 0.8 };

@@ -21,7 +21,7 @@ pub(crate) struct TrainingExample<'a> {
     pub context: &'a [Term],
 }
 
-/// Names an [`TrainingExample`] in eight bytes.
+/// Names a [`TrainingExample`] in eight bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct ExampleId {
     pub user: User,

@@ -109,7 +109,7 @@ fn adaptive_draws_are_geometric_from_the_end_that_the_query_favours() {
 }
 
 #[test]
-fn positives_are_dealt_by_weight() {
+fn positives_are_drawn_by_weight() {
     let mut weights = vec![1.0; 19];
     weights[0] = 16.0;
     let log = log(Some(weights));
