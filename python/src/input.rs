@@ -31,10 +31,6 @@ impl From<Source> for prefrank_io::Source {
 }
 
 impl Source {
-    pub fn paths(&self) -> &[PathBuf] {
-        if let Self::Files(paths) = self { paths } else { &[] }
-    }
-
     pub fn read(self, reader: &LogReader) -> Result<Reading> {
         prefrank_io::Source::from(self).read(reader)
     }

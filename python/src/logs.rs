@@ -27,7 +27,7 @@ pub fn inspect(
     let read_options = ReadOptions::finishing(Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
         let reading = log.read(&read_options.reader(watch))?;
-        Table::of([Ok(Summary::spelt_for(&reading, session.as_deref(), watch)?.frame())])
+        Table::of([Ok(Summary::of(&reading, session.as_deref(), watch)?.frame())])
     })
 }
 

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use prefrank::log::Ids;
 use prefrank::{
-    Ask, Error, Figure, IndexUse, ModelView, Observer, Request, Result, Rules, Update, Variety,
-    message,
+    Ask, Error, Figure, IndexUse, ModelView, Observer, Request, Result, Rules, Variety,
 };
 use prefrank_cli::device::DeviceFlags;
 use prefrank_cli::settings_file;
 use prefrank_io::live::{self, Event, Text};
-use prefrank_io::{Frame, IdReader, check_model_destination, clean_id, results};
+use prefrank_io::{Frame, IdReader, UpdateInputs, check_model_destination, clean_id, results};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -180,18 +179,7 @@ impl Model {
     }
 
     fn vectors(&self, caller: &Caller) -> PyResult<VectorBytes> {
-        let vectors = self.run(caller, |model, _| {
-            let none = || {
-                message!(
-                    "a ",
-                    (model.name()),
-                    " model has no vectors; fit one with ",
-                    [model],
-                    " mf"
-                )
-            };
-            model.vectors().ok_or_else(|| Error::usage(none()))
-        })?;
+        let vectors = self.run(caller, |model, _| prefrank_io::vectors_of(model))?;
         Ok(buffer::of_vectors(caller.py(), vectors))
     }
 
@@ -330,10 +318,7 @@ impl Model {
             let (log, types) = log.log(&reader, watch)?;
             let ranked = ModelView::from(model).rank(&log, &variety, &rules)?;
             watch.notices(&ranked.notices);
-            Ok((
-                Table::of(results::rankings_under(&rules, &ranked.lists, model.is_calibrated()))?,
-                types,
-            ))
+            Ok((Table::of(results::rankings(&rules, &ranked.lists, model.is_calibrated()))?, types))
         })
     }
 
@@ -349,21 +334,13 @@ impl Model {
         let (mut remove_users, mut remove_items) = removed;
         clean(remove_users.iter_mut().chain(&mut remove_items));
         self.run(caller, move |model, watch| {
-            let tables = prefrank_io::Tables::from(tables);
-            let files = log.iter().flat_map(Source::paths).chain(tables.paths());
-            let privacy = prefrank_io::privacy_of(&files.collect::<Vec<_>>());
-            let [items, user_attributes] = tables.read_for(model, &read_options.dialect, watch)?;
-            let reader = read_options.reader(watch).for_update(model);
             if log.is_none() {
-                reader.check_idle()?;
+                read_options.reader(watch).check_idle()?;
             }
-            let reading = log.map(|log| log.read(&reader)).transpose()?;
-            let (log, report) = reading.map(|it| (it.log, it.report)).unzip();
-            report.iter().for_each(|report| report.tell(watch));
-            let update =
-                Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };
-            let mut updated = prefrank_io::update(model, update, report.as_ref(), watch)?;
-            updated.restrict(privacy);
+            let ReadOptions { roles, dialect } = read_options;
+            let (log, tables) = (log.map(Into::into), tables.into());
+            let update = UpdateInputs { log, roles, dialect, tables, remove_users, remove_items };
+            let (updated, report) = update.apply(model, watch)?;
             Ok((updated.into(), report.as_ref().map(id_types).unwrap_or_default()))
         })
     }

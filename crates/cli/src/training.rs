@@ -28,17 +28,9 @@ pub struct TrainingFlags {
 }
 
 impl TrainingFlags {
-    /// As [`FitInputs::with_fit`], with the settings file under the flags.
+    /// As [`FitInputs::with_fit`], with the settings file under the flags. `run` also gets the
+    /// privacy of the data.
     pub fn with_fit<T>(
-        self,
-        check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
-        run: impl FnOnce(Fit) -> Result<T>,
-    ) -> Result<(T, Roles)> {
-        self.with_private_fit(check_outputs, |fit, _| run(fit))
-    }
-
-    /// The same, and `run` gets the privacy of the data.
-    pub fn with_private_fit<T>(
         self,
         check_outputs: impl FnOnce(&[&PathBuf]) -> Result<()>,
         run: impl FnOnce(Fit, Privacy) -> Result<T>,

@@ -16,20 +16,20 @@ use crate::output::{parquet_writer, write_file};
 
 const BATCH_ROWS: usize = 1 << 14;
 
+/// [`Model::vectors`], or the error for a model that has none.
+pub fn vectors_of(model: &Model) -> Result<Vectors> {
+    model.vectors().ok_or_else(|| {
+        let name = model.name();
+        Error::Usage(message!("a {name} model has no vectors; fit one with ", [model], " mf"))
+    })
+}
+
 /// Writes `users.parquet` (`user,vector`), `items.parquet` (`item,vector,bias`), and the same rows
 /// as `user_vectors.npy`, `item_vectors.npy` and `item_bias.npy`. Returns their paths.
 ///
 /// A file in `folder` that this did not write, such as a table of attributes, is never replaced.
 pub fn export(model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
-    let Vectors { width, users, items, bias } = model.vectors().ok_or_else(|| {
-        Error::Usage(message!(
-            "a ",
-            (model.name()),
-            " model has no vectors; fit one with ",
-            [model],
-            " mf"
-        ))
-    })?;
+    let Vectors { width, users, items, bias } = vectors_of(model)?;
     prefrank::create_folder(folder)?;
     let names =
         ["users.parquet", "items.parquet", "user_vectors.npy", "item_vectors.npy", "item_bias.npy"];

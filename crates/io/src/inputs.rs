@@ -6,8 +6,7 @@ use arrow_array::RecordBatchReader;
 use prefrank::device::Device;
 use prefrank::log::Roles;
 use prefrank::{
-    AttributeTable, Error, Fit, Log, Model, Observer, Privacy, Result, Settings, Silent, Update,
-    message,
+    AttributeTable, Error, Fit, Model, Observer, Privacy, Result, Settings, Silent, Update, message,
 };
 
 use crate::dialect::Dialect;
@@ -72,31 +71,7 @@ impl Tables {
         self.items.iter().chain(&self.user_attributes).flat_map(Source::paths)
     }
 
-    /// The items' table and the users', for an update of `model`. Absent ones are empty.
-    pub fn read_for(
-        self,
-        model: &Model,
-        dialect: &Dialect,
-        observer: &dyn Observer,
-    ) -> Result<[AttributeTable; 2]> {
-        let items = AttributeReader::items(model.roles()).knowing(model.items());
-        let users = AttributeReader::users(model.roles()).knowing(model.users());
-        self.read([items, users], dialect, observer)
-    }
-
-    /// The same for the fit of a `log`, some of whose ids they must describe.
-    fn read_beside(
-        self,
-        log: &Log,
-        roles: &Roles,
-        dialect: &Dialect,
-        observer: &dyn Observer,
-    ) -> Result<[AttributeTable; 2]> {
-        let items = AttributeReader::items(roles).describing(Some(log.items.ids()));
-        let users = AttributeReader::users(roles).describing(Some(log.users.ids()));
-        self.read([items, users], dialect, observer)
-    }
-
+    /// The items' table and the users'. Absent ones are empty.
     fn read(
         self,
         [items, users]: [AttributeReader; 2],
@@ -145,7 +120,7 @@ impl FitInputs {
         open_device: impl FnOnce() -> Result<Option<Box<dyn Device>>>,
         run: impl FnOnce(Fit) -> Result<T>,
     ) -> Result<(T, Roles, Report)> {
-        let Self { log, roles, dialect, tables, settings } = self;
+        let Self { log, roles, dialect, mut tables, settings } = self;
         settings.check()?;
         check_outputs(log.paths().iter().chain(tables.paths()).collect())?;
         let device = open_device()?;
@@ -154,7 +129,6 @@ impl FitInputs {
         let Reading { log, report } = log.read(&reader)?;
         report.tell(observer);
         warnings(&log).iter().for_each(|warning| observer.notice(warning));
-        let mut tables = tables;
         // The log's cells, or the store's, may be the only table of items.
         let has_cells = !report.item_cells.is_empty()
             || report.store.as_ref().is_some_and(|store| !store.items.is_empty());
@@ -163,8 +137,11 @@ impl FitInputs {
         } else {
             Vec::new()
         };
-        let [mut item_table, mut user_table] =
-            tables.read_beside(&log, &roles, &dialect, observer)?;
+        let readers = [
+            AttributeReader::items(&roles).describing(log.items.ids()),
+            AttributeReader::users(&roles).describing(log.users.ids()),
+        ];
+        let [mut item_table, mut user_table] = tables.read(readers, &dialect, observer)?;
         item_table = with_cells(&item_table, &AttributeTable::default(), &report)?;
         if !features.is_empty() {
             item_table = item_table.learning_from(&features)?;
@@ -179,10 +156,46 @@ impl FitInputs {
     }
 }
 
+/// Everything that `update` takes into a model, or out of it.
+#[allow(missing_docs)]
+pub struct UpdateInputs {
+    pub log: Option<Source>,
+    pub roles: Roles,
+    pub dialect: Dialect,
+    pub tables: Tables,
+    pub remove_users: Vec<String>,
+    pub remove_items: Vec<String>,
+}
+
+impl UpdateInputs {
+    /// Reads the inputs. Returns the model that follows `model`, and how any log was read.
+    pub fn apply(self, model: &Model, observer: &dyn Observer) -> Result<(Model, Option<Report>)> {
+        let Self { log, roles, dialect, tables, remove_users, remove_items } = self;
+        // The ids to remove leave no trace, so their files have no say.
+        let files = log.iter().flat_map(Source::paths).chain(tables.paths());
+        let privacy = privacy_of(&files.collect::<Vec<_>>());
+        let readers = [
+            AttributeReader::items(model.roles()).knowing(model.items()),
+            AttributeReader::users(model.roles()).knowing(model.users()),
+        ];
+        let [items, user_attributes] = tables.read(readers, &dialect, observer)?;
+        let reader =
+            LogReader::new().roles(roles).dialect(dialect).observer(observer).for_update(model);
+        let reading = log.map(|log| log.read(&reader)).transpose()?;
+        let (log, report) = reading.map(|it| (it.log, it.report)).unzip();
+        report.iter().for_each(|report| report.tell(observer));
+        let update =
+            Update { log: log.as_ref(), items, user_attributes, remove_users, remove_items };
+        let mut new = updated(model, update, report.as_ref(), observer)?;
+        new.restrict(privacy);
+        Ok((new, report))
+    }
+}
+
 /// The model after `update`, whose log was read with `report`. Of an event store, the erasures are
 /// taken in first, so that their users' later events begin a new history; and then its items'
 /// cells.
-pub fn update(
+fn updated(
     model: &Model,
     mut update: Update,
     report: Option<&Report>,
@@ -206,8 +219,8 @@ pub fn update(
     model.update(&Update { remove_users, ..Update::default() }, &Silent)?.update(&update, observer)
 }
 
-/// `table` over the cells of the log's item columns, and under the store's. An update replaces all of a
-/// row's cells, so those that none has are the `held` ones.
+/// `table` over the cells of the log's item columns, and under the store's. An update replaces all
+/// of a row's cells, so those that none has are the `held` ones.
 fn with_cells(
     table: &AttributeTable,
     held: &AttributeTable,

@@ -40,7 +40,9 @@ pub use cell::time::spell as spell_time;
 pub use dialect::{Decimal, Dialect};
 pub use export::export;
 #[doc(hidden)]
-pub use inputs::{FitInputs, Source, Tables, update};
+pub use export::vectors_of;
+#[doc(hidden)]
+pub use inputs::{FitInputs, Source, Tables, UpdateInputs};
 pub use keyed::{AttributeReader, IdReader};
 #[doc(hidden)]
 pub use log::stored;
@@ -48,9 +50,7 @@ pub use log::{Agreement, Findings, LogPart, LogReader, Reading, Report};
 pub use names::attribute_name;
 #[doc(hidden)]
 pub use options::Options;
-pub use output::{
-    Format, Frame, Output, check_destination, check_model_destination, printable, privacy_of,
-};
+pub use output::{Format, Frame, Output, check_destination, check_model_destination, printable};
 pub use page::comparison_page;
 pub use source::read_text;
 pub use split::{SplitFiles, SplitOptions, split_arrow, split_files};

@@ -76,14 +76,6 @@ fn with_chances(frame: Frame<'_>, explores: bool, chances: impl Iterator<Item = 
 
 /// `list,rank,item,score`, and `probability` if `calibrated`; a frame at a time and at least one.
 pub fn rankings<'a>(
-    lists: &'a [Ranking<'a>],
-    calibrated: bool,
-) -> impl Iterator<Item = Result<Frame<'a>>> {
-    rankings_under(&Rules::default(), lists, calibrated)
-}
-
-/// The same for lists that were made under `rules`.
-pub fn rankings_under<'a>(
     &Rules { offset, explore, .. }: &Rules,
     lists: &'a [Ranking<'a>],
     calibrated: bool,

@@ -1,7 +1,7 @@
 //! What `inspect` shows.
 
 use prefrank::log::{Attribute, Labels};
-use prefrank::{Error, Funnel, Log, Observer, Result, Silent, Stage};
+use prefrank::{Error, Funnel, Log, Observer, Result, Stage};
 use rayon::prelude::*;
 
 use crate::cell::{listed, quoted, time};
@@ -23,13 +23,8 @@ pub struct Summary {
 
 impl Summary {
     /// Describes a log that has been read, and the sessions that `session` names as a session,
-    /// list or user.
-    pub fn of(reading: &Reading, session: Option<&str>) -> Result<Self> {
-        Self::spelt_for(reading, session, &Silent)
-    }
-
-    /// Like [`Self::of`], with settings named as `observer` spells them.
-    pub fn spelt_for(
+    /// list or user. Settings are named as `observer` spells them.
+    pub fn of(
         Reading { log, report }: &Reading,
         session: Option<&str>,
         observer: &dyn Observer,

@@ -45,6 +45,10 @@ pub struct Server {
     pub token: Option<String>,
     /// Whether to do without an index.
     pub exact: bool,
+    /// With these, it takes writes and follows their store.
+    pub events: Option<Events>,
+    /// With one, it parts the users between two models.
+    pub variant: Option<Variant>,
 }
 
 /// Where a server keeps events, and who may send them.
@@ -67,20 +71,9 @@ impl Server {
     /// one [interrupts](Error::Interrupted) that. It uses as many threads as rayon's current pool
     /// has, and gives notices to `say`.
     pub fn run(self, say: fn(&str)) -> Result<()> {
-        self.run_with(None, None, say)
-    }
-
-    /// Like [`Self::run`], and with `events` it takes writes and follows their store, and with a
-    /// `variant` it parts the users between two models.
-    pub fn run_with(
-        self,
-        events: Option<Events>,
-        variant: Option<Variant>,
-        say: fn(&str),
-    ) -> Result<()> {
+        let Self { model, host, port, token, exact, events, variant } = self;
         variant.iter().try_for_each(Variant::check)?;
         let observer: Arc<dyn Observer + Send> = Arc::new(Lines(say));
-        let Self { model, host, port, token, exact } = self;
         let failed = |cause| Error::input(format!("cannot listen on {host} port {port}: {cause}"));
         let addresses = (host.trim_matches(['[', ']']), port).to_socket_addrs().map_err(failed)?;
         let addresses: Vec<SocketAddr> = addresses.collect();

@@ -49,11 +49,6 @@ impl Store {
         Ok(Self { address: address.clone(), mode, key, database, needs_purge: mode == Mode::Write })
     }
 
-    /// Where it is.
-    pub fn address(&self) -> &Address {
-        &self.address
-    }
-
     /// Tells it from any other store, wherever it is moved.
     pub fn id(&self) -> u64 {
         // No user's id is empty.

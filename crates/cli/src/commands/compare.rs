@@ -66,7 +66,7 @@ pub fn run(Flags { report, show, options, training, output }: Flags) -> Result<(
         }
         output.check(inputs)
     };
-    let (comparison, _) = training.with_fit(check, |fit| fit.compare(&options))?;
+    let (comparison, _) = training.with_fit(check, |fit, _| fit.compare(&options))?;
     if let Some(report) = &report {
         write_atomically(report, |file| file.write_all(comparison_page(&comparison).as_bytes()))?;
         say(format!("wrote {}", report.display()));

@@ -32,8 +32,7 @@ pub fn run(Flags { output, checkpoint, training }: Flags) -> Result<()> {
             None => fit.run().and_then(|mut model| save(&mut model).map(|()| model)),
         }
     };
-    let (model, _) =
-        training.with_private_fit(|inputs| check_model_destination(&output, inputs), run)?;
+    let (model, _) = training.with_fit(|inputs| check_model_destination(&output, inputs), run)?;
     if let Some(lines) = position_lines(&model) {
         lines.iter().for_each(say);
     }

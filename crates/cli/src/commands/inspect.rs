@@ -27,7 +27,5 @@ pub fn run(Flags { session, log, output }: Flags) -> Result<()> {
         return output.write([Ok(Summary::of_model(&Model::open(path)?).frame())]);
     }
     let reading = log.reader().read_files(&log.logs)?;
-    output.write([Ok(
-        Summary::spelt_for(&reading, session.as_deref(), &Terminal::default())?.frame()
-    )])
+    output.write([Ok(Summary::of(&reading, session.as_deref(), &Terminal::default())?.frame())])
 }

@@ -30,5 +30,5 @@ pub fn run(Flags { model, variety, rules, log, output }: Flags) -> Result<()> {
     let log = log.read(log.reader().for_model(&model).for_ranking())?;
     let ranked = ModelView::from(&model).rank(&log, &variety, &rules)?;
     ranked.notices.iter().for_each(say);
-    output.write(results::rankings_under(&rules, &ranked.lists, model.is_calibrated()))
+    output.write(results::rankings(&rules, &ranked.lists, model.is_calibrated()))
 }

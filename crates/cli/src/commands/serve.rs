@@ -66,8 +66,8 @@ pub fn run(Flags { model, host, port, token_file, exact, events, variant }: Flag
     let token = token(token_file, "PREFRANK_TOKEN")?;
     let VariantFlags { variant, variant_share: share, variant_seed: seed } = variant;
     let variant = variant.map(|model| Variant { model, share, seed });
-    Server { model, host, port, token, exact }
-        .run_with(events.resolved()?, variant, |line| say(line))
+    let events = events.resolved()?;
+    Server { model, host, port, token, exact, events, variant }.run(|line| say(line))
 }
 
 impl EventFlags {

@@ -23,7 +23,7 @@ pub struct Flags {
 
 pub fn run(Flags { output, budget, training }: Flags) -> Result<()> {
     let (settings, roles) = training
-        .with_fit(|inputs| check_model_destination(&output, inputs), |fit| fit.tune(budget))?;
+        .with_fit(|inputs| check_model_destination(&output, inputs), |fit, _| fit.tune(budget))?;
     let text = settings_file::tuned(roles, &settings)?;
     write_atomically(&output, |file| file.write_all(text.as_bytes()))?;
     say(format!("wrote {}", output.display()));

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use prefrank::{Error, Model, Result, Update};
-use prefrank_io::{IdReader, Tables, check_model_destination, privacy_of};
+use prefrank::{Error, Model, Result};
+use prefrank_io::{IdReader, Source, Tables, UpdateInputs, check_model_destination};
 
 use crate::flags::{LogFlags, TableFlags};
 use crate::terminal::{Terminal, say};
@@ -28,8 +28,6 @@ pub struct Flags {
 
 pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Flags) -> Result<()> {
     let tables = Tables::from(tables);
-    // The ids to remove leave no trace, so their files have no say.
-    let privacy = privacy_of(&log.paths_and(tables.paths()));
     let inputs = log.paths_and(tables.paths().chain(&remove_users).chain(&remove_items));
     if inputs.is_empty() {
         return Err(Error::usage(
@@ -43,22 +41,16 @@ pub fn run(Flags { model, output, remove_users, remove_items, tables, log }: Fla
         log.reader().check_idle()?;
     }
     check_model_destination(&output, &inputs)?;
-    let mut old = Model::open(model)?;
-    old.restrict(privacy);
+    let old = Model::open(model)?;
     let ids =
         |reader: IdReader, file: Option<_>| file.map_or(Ok(Vec::new()), |file| reader.read(file));
     let encoding = log.dialect.encoding.as_deref();
     let remove_users = ids(IdReader::users(&old, encoding), remove_users)?;
     let remove_items = ids(IdReader::items(&old, encoding), remove_items)?;
-    let [items, user_attributes] = tables.read_for(&old, &log.dialect, &Terminal::default())?;
-    let reading =
-        (!log.logs.is_empty()).then(|| log.reader().for_update(&old).read_files(&log.logs));
-    let (events, report) = reading.transpose()?.map(|it| (it.log, it.report)).unzip();
-    report.iter().for_each(|report| report.tell(&Terminal::default()));
-
-    let update =
-        Update { log: events.as_ref(), items, user_attributes, remove_users, remove_items };
-    let new = prefrank_io::update(&old, update, report.as_ref(), &Terminal::default())?;
+    let LogFlags { logs, roles, dialect } = log;
+    let log = (!logs.is_empty()).then_some(Source::Files(logs));
+    let update = UpdateInputs { log, roles, dialect, tables, remove_users, remove_items };
+    let (new, _) = update.apply(&old, &Terminal::default())?;
     new.save(&output)?;
     let [users, items] = [Model::users, Model::items]
         .map(|ids| format!("{} (from {})", ids(&new).len(), ids(&old).len()));

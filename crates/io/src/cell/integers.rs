@@ -3,6 +3,8 @@
 
 use rayon::prelude::*;
 
+use super::bits;
+
 const LIMIT: u32 = 100_000_000;
 /// The code of 0. Those below it are left to other texts, of which no log has as many.
 const BASE: u32 = u32::MAX - LIMIT;
@@ -46,9 +48,7 @@ pub(super) fn renumber(codes: &mut [u32], first: u32) -> Vec<u32> {
     let mut integers = Vec::new();
     let number = |(word, base): (u64, u32)| {
         let before = first + integers.len() as u32;
-        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-        integers
-            .extend(rests.take_while(|&rest| rest != 0).map(|rest| base + rest.trailing_zeros()));
+        integers.extend(bits(word).map(|bit| base + bit));
         (word, before)
     };
     let words: Vec<(u64, u32)> =

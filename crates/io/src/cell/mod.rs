@@ -35,12 +35,27 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// The first of `texts`, joined for a message.
 pub(crate) fn listed(texts: impl IntoIterator<Item = String>) -> String {
+    listed_up_to(60, texts)
+}
+
+/// The same with at `most` so many.
+pub(crate) fn listed_up_to(most: usize, texts: impl IntoIterator<Item = String>) -> String {
     let mut texts = texts.into_iter();
-    let shown = texts.by_ref().take(60).collect::<Vec<_>>().join(", ");
+    let shown = texts.by_ref().take(most).collect::<Vec<_>>().join(", ");
     match texts.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// The places of the set bits, as an iterator of known length, which `extend` needs to be fast.
+#[inline(always)]
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = u32> {
+    (0..mask.count_ones()).map(move |_| {
+        let bit = mask.trailing_zeros();
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
 }
 
 /// For `map_err`, where memory for more cells is refused.

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
-use prefrank::{Error, Result, message};
+use prefrank::{Error, Message, Result, message};
 
 use super::{date, number, trim};
 use crate::dialect::Decimal;
@@ -83,6 +83,11 @@ impl Format {
     }
 }
 
+/// The cure for dates that can have the day or the month first.
+pub(crate) fn ask_for_order() -> Message {
+    message!("give ", [time_format], " day-first or ", [time_format], " month-first")
+}
+
 /// Whether `text` is a time of day that needs a date from another column.
 pub(crate) fn is_clock(text: &str) -> bool {
     date::is_clock(trim(text))
@@ -155,6 +160,11 @@ pub(crate) fn as_compact_date(microseconds: i64) -> Option<i64> {
     let date =
         Date::new((digits / 10_000) as i16, (digits / 100 % 100) as i8, (digits % 100) as i8);
     Some(TimeZone::UTC.to_timestamp(date.ok()?.into()).ok()?.as_microsecond())
+}
+
+/// The system's time, in microseconds since 1970.
+pub(crate) fn now() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64)
 }
 
 /// An instant as text: a date alone at midnight UTC, since that is how dates are stored.

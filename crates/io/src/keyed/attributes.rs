@@ -47,8 +47,8 @@ impl<'a> AttributeReader<'a> {
     }
 
     /// Refuses a table that has none of a log's `ids`.
-    pub fn describing(self, ids: Option<&'a Ids>) -> Self {
-        Self { described: ids, known: ids, ..self }
+    pub fn describing(self, ids: &'a Ids) -> Self {
+        Self { described: Some(ids), ..self.knowing(ids) }
     }
 
     /// Spells ids as a model that has these does.

@@ -30,11 +30,8 @@ pub(super) fn tidy(
             _ => {
                 notices.push(message!(
                     "{name:?} is read as text, since its dates can have the day or the month ",
-                    "first; give ",
-                    [time_format],
-                    " day-first or ",
-                    [time_format],
-                    " month-first"
+                    "first; ",
+                    (time::ask_for_order())
                 ));
                 None
             }

@@ -2,21 +2,20 @@
 
 mod after_stored;
 
-pub use crate::event::{Cells, Text};
-use crate::event::{TIMES, flags, keys, own_columns};
-pub use after_stored::{StoredPast, page_after};
-
-use crate::log::LogReader;
-use crate::output::Frame;
 use prefrank::log::{Columns, Roles};
 use prefrank::{Ask, Error, Log, Model, ModelView, Request, Result, message};
 use serde::Deserialize;
 
+use crate::cell::time::{self, SECOND};
+pub use crate::event::{Cells, Text};
+use crate::event::{TIMES, flags, keys, own_columns};
+use crate::log::LogReader;
+use crate::output::Frame;
+pub use after_stored::{StoredPast, page_after};
+
 const OUTCOMES: [&str; 3] = ["event", "grade", "rating"];
 /// Stands for a user or session that the request does not name; no real id has a control character.
 const UNNAMED: &str = "unnamed\u{1}";
-/// Events without a time are this far apart, in microseconds.
-const SECOND: i64 = 1_000_000;
 
 /// The list that is asked about, apart from any that the history names.
 pub const ASKED_LIST: &str = "asked\u{1}";
@@ -151,8 +150,9 @@ fn read(model: &Model, rows: Vec<Cells>, shown: usize, mut common: Cells) -> Res
     let now = match timed.max() {
         _ if has_time => log.time(rows.len() - 1),
         Some(latest) => latest.saturating_add(SECOND),
-        None => std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64),
+        None => time::now(),
     };
+    // Events without a time are a second apart.
     let time = |(at, row): (usize, &Cells)| match row.contains_key("time") {
         true => log.time(at),
         false => now.saturating_sub(past.saturating_sub(at) as i64 * SECOND),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Plan, attribute_lists};
 use super::rows::{SkippedRows, Span};
 use crate::Dialect;
-use crate::cell::{listed, quoted};
+use crate::cell::{listed, listed_up_to, quoted};
 use crate::names::Role;
 use crate::source::Head;
 
@@ -138,12 +138,7 @@ impl Report {
         }
     }
 
-    /// Everything that a run should say, a line each.
-    pub fn lines(&self) -> Vec<String> {
-        self.routine().into_iter().chain(self.notices.iter().map(Message::to_string)).collect()
-    }
-
-    /// Gives those lines to `observer`.
+    /// Gives `observer` everything that a run should say, a line each.
     pub fn tell(&self, observer: &dyn Observer) {
         self.routine().iter().for_each(|line| observer.inform(line));
         self.notices.iter().for_each(|notice| observer.tell(notice));
@@ -157,11 +152,8 @@ impl Report {
             (!self.columns.is_empty()).then(|| format!("columns: {}", listed(columns))),
         );
         if !self.unused.is_empty() {
-            let more = self.unused.len().saturating_sub(8);
-            let first = listed(self.unused.iter().take(8).map(|name| quoted(name)));
-            lines.push(
-                format!("not used: {first}") + &format!(" and {more} more").repeat(more.min(1)),
-            );
+            let names = listed_up_to(8, self.unused.iter().map(|name| quoted(name)));
+            lines.push(format!("not used: {names}"));
         }
         if !self.events.is_empty() {
             let grades =

@@ -129,17 +129,8 @@ impl Times {
                 return Err(refuse(row, problem.into()));
             }
             (None, None, Some((row, cell))) => {
-                let cure = message!(
-                    "give ",
-                    [time_format],
-                    " day-first or ",
-                    [time_format],
-                    " month-first"
-                );
-                return Err(refuse(
-                    row,
-                    message!("{cell} can have the day or the month first; ", cure),
-                ));
+                let problem = message!("{cell} can have the day or the month first; ");
+                return Err(refuse(row, problem.and(time::ask_for_order())));
             }
             (None, Some(_), _) => {
                 otherwise.into_iter().for_each(|(row, at)| values[row as usize] = at)

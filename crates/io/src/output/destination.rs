@@ -68,7 +68,7 @@ pub fn check_model_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Resu
 }
 
 /// The privacy of `inputs`, and of the data files in those that are folders.
-pub fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
+pub(crate) fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
     Privacy::of(inputs).and(Privacy::of(listed(inputs).map(|input| input.path().to_owned())))
 }
 

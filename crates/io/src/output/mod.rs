@@ -11,8 +11,8 @@ use std::io::{
 use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
-pub(crate) use destination::write_file;
-pub use destination::{check_destination, check_model_destination, privacy_of};
+pub use destination::{check_destination, check_model_destination};
+pub(crate) use destination::{privacy_of, write_file};
 pub use frame::Frame;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;

@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::Lines;
+use crate::cell::bits;
 
 /// Where the whole rows of some text, and their cells, begin.
 pub(super) struct Grid {
@@ -182,16 +183,6 @@ enum Quote {
     Inside,
     /// Between the two quotes that stand for one.
     Escaped,
-}
-
-/// The places of the set bits, as an iterator of known length, which `extend` needs to be fast.
-#[inline(always)]
-fn bits(mut mask: u64) -> impl Iterator<Item = u32> {
-    (0..mask.count_ones()).map(move |_| {
-        let bit = mask.trailing_zeros();
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
 }
 
 /// What is between the quotes of a quoted cell, with any quote inside still doubled.

@@ -10,9 +10,9 @@ use prefrank::settings::Validation;
 use prefrank::{Error, Result, Split, message};
 use serde::{Deserialize, Serialize};
 
-use crate::output::write_file;
+use crate::output::{privacy_of, write_file};
 use crate::source::files::Input;
-use crate::{LogReader, Reading, Report, check_destination, privacy_of};
+use crate::{LogReader, Reading, Report, check_destination};
 use parts::Parts;
 
 /// What the user chose of a split.

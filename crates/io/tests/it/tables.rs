@@ -48,7 +48,7 @@ fn dates_and_spaces_have_one_spelling() {
 #[test]
 fn a_table_that_cannot_be_about_the_log_is_refused() {
     let log = read(CLEAN);
-    let reader = AttributeReader::items(&log.roles).describing(Some(log.items.ids()));
+    let reader = AttributeReader::items(&log.roles).describing(log.items.ids());
     let read = |text| reader.read_file(Folder::new().file("items.csv", text));
     for headerless in
         ["007,Paris\n7,Rome\n", "7|Rome|1|1\n007|Paris|0|1\n", "new::Oslo\n007::Paris\n"]
@@ -56,7 +56,7 @@ fn a_table_that_cannot_be_about_the_log_is_refused() {
         assert_eq!(read(headerless).unwrap().0.cell("007", "2"), Some("Paris"), "{headerless}");
     }
     let numbered = super::read("user,item\nu,1\nu,2\n");
-    let reader = AttributeReader::items(&log.roles).describing(Some(numbered.items.ids()));
+    let reader = AttributeReader::items(&log.roles).describing(numbered.items.ids());
     let table = reader.read_file(Folder::new().file("items", "1|film|1\n2|book|0\n")).unwrap().0;
     assert_eq!(table.cell("1", "2"), Some("film"));
     assert_refused(read("item,city\n0007,Paris\n"), &["\"0007\"", "\"Zoë\""]);

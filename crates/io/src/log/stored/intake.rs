@@ -28,7 +28,7 @@ const MORE_KEYS: [&str; 7] =
 /// in.
 pub fn now() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
-    let clock = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+    let clock = time::now();
     LAST.update(Ordering::Relaxed, Ordering::Relaxed, |last| clock.max(last + 1))
         .saturating_add(1)
         .max(clock)
