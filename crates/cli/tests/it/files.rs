@@ -1,6 +1,6 @@
 //! Files that are damaged, in the way, or left half done.
 
-use crate::harness::{Desk, QUICK, camps};
+use crate::harness::{Desk, camps};
 
 #[test]
 fn a_damaged_model_is_refused() {
@@ -133,6 +133,8 @@ fn ctrl_c_stops_a_fit_and_leaves_the_old_model() {
     use std::io::{BufRead, BufReader};
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::Stdio;
+
+    use crate::harness::QUICK;
 
     let desk = Desk::fitted(&camps(), "");
     let old = desk.read("m");

@@ -1,7 +1,6 @@
 //! `serve`, `explain` and `index`.
 
 use std::io::Read;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
@@ -197,6 +196,8 @@ fn sigterm_lets_the_requests_in_hand_finish() {
 #[cfg(unix)]
 #[test]
 fn swaps_drop_no_request_and_a_bad_file_changes_nothing() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     let desk = desk();
     desk.run(&format!("fit log.csv -o other {QUICK} --seed 5"));
     let (models, mut served) = ([desk.read("other"), desk.read("m")], Served::start(&desk, ""));

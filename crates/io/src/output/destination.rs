@@ -15,7 +15,7 @@ use crate::source::files::{
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     prefrank::check_local(path)?;
     let shown = path.display();
-    if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+    if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(Error::usage(format!("{shown} is a folder; name a file to write")));
     }
     if path == Path::new("-") {
