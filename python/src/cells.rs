@@ -27,7 +27,7 @@ pub fn id_type(kind: &DataType) -> String {
 
 /// Whether `text` is the one spelling of a whole number: `007` and `+7` are ids of their own.
 pub fn is_plain_integer(text: &str) -> bool {
-    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let digits = text.trim_prefix('-').as_bytes();
     text == "0" || (matches!(digits, [b'1'..=b'9', ..]) && digits.iter().all(u8::is_ascii_digit))
 }
 
@@ -97,7 +97,7 @@ impl<'a> Cells<'a> {
     /// The cells as text, if they are integers that a [`Frame`] cannot hold: missing or too large.
     pub fn spelt(&self) -> Option<Vec<String>> {
         let Self::Integer(cells) = self else { return None };
-        let spell = |cell: &Option<i128>| cell.map_or_else(String::new, |cell| cell.to_string());
+        let spell = |cell: &Option<i128>| cell.map_or_default(|cell| cell.to_string());
         cells.iter().any(|&cell| narrow(cell).is_none()).then(|| cells.iter().map(spell).collect())
     }
 

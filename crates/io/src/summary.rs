@@ -144,7 +144,7 @@ fn repeats(log: &Log) -> String {
     });
     let mut pairs: Vec<u64> = pairs.collect();
     pairs.par_sort_unstable();
-    let repeated = pairs.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let repeated = pairs.array_windows().filter(|[one, next]| one == next).count();
     let share = 100.0 * repeated as f64 / pairs.len().max(1) as f64;
     if sampled < users { format!("about {share:.0}%") } else { format!("{share:.1}%") }
 }

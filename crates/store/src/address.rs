@@ -20,7 +20,7 @@ impl Address {
     pub fn parse(text: impl AsRef<Path>) -> Result<Option<Self>> {
         let Some(text) = text.as_ref().to_str() else { return Ok(None) };
         if let Some(file) = text.strip_prefix("sqlite:") {
-            return match file.strip_prefix("//").unwrap_or(file) {
+            return match file.trim_prefix("//") {
                 "" | ":memory:" => Err(Error::usage("name a file, as in sqlite:events.db")),
                 file => Ok(Some(Self::Sqlite(file.into()))),
             };

@@ -64,7 +64,7 @@ pub fn clean_id(text: &str) -> Cow<'_, str> {
     }
     let whole = text.strip_suffix('0').map(|text| text.trim_end_matches('0'));
     let whole = whole.and_then(|text| text.strip_suffix('.')).filter(|whole| {
-        let digits = whole.strip_prefix('-').unwrap_or(whole);
+        let digits = whole.trim_prefix('-');
         all_digits(digits) && (digits == "0" || !digits.starts_with('0'))
     });
     Cow::Borrowed(whole.unwrap_or(text))

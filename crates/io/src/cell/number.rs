@@ -100,10 +100,10 @@ pub(crate) fn parse(text: &str, mark: Decimal) -> Option<f64> {
     if text.contains(|c| matches!(c, '０'..='９')) {
         return parse(&text.nfkc().collect::<String>(), mark);
     }
-    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
+    let bracketed = || text.strip_circumfix('(', ')');
     let negative =
         text.strip_prefix(['-', '\u{2212}']).or(text.strip_suffix('-')).or_else(bracketed);
-    let unsigned = negative.unwrap_or(text.strip_prefix('+').unwrap_or(text));
+    let unsigned = negative.unwrap_or(text.trim_prefix('+'));
     let currency = |c: char| matches!(c, '$' | '€' | '£' | '¥' | '₹') || c.is_whitespace();
     let unsigned = unsigned.trim_matches(currency);
     let (whole, fraction) = unsigned.split_once(point).unwrap_or((unsigned, ""));

@@ -41,8 +41,7 @@ fn parts<'a>(cell: &'a str, marks: &[char]) -> Vec<&'a str> {
 
 /// The elements of `["a", "b"]`, `['a' 'b']` or `{a,b}`, as JSON, Python, NumPy and Postgres write.
 fn bracketed(cell: &str) -> Option<Vec<&str>> {
-    let inside = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
-    let mut rest: &str = inside('[', ']').or(inside('{', '}'))?;
+    let mut rest = cell.strip_circumfix('[', ']').or(cell.strip_circumfix('{', '}'))?;
     let mut tags = Vec::new();
     loop {
         rest = rest.trim_start_matches([',', ' ', '\n']);

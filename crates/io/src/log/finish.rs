@@ -31,8 +31,7 @@ impl LogReader<'_> {
         let mut roles = options.to_remember(&head, &plan);
         let mut report = Report::new(&head, &plan, &roles, &skipped_rows);
         if rows == 0 {
-            let why =
-                report.notices.first().map_or(String::new(), |skipped| format!(": {skipped}"));
+            let why = report.notices.first().map_or_default(|skipped| format!(": {skipped}"));
             return Err(Error::input(format!("{name} has no events{why}")));
         }
         let columns = codes

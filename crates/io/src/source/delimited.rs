@@ -222,7 +222,7 @@ impl Cells for Rows<'_> {
     fn texts<'a>(&'a self, column: usize, scratch: &'a mut String) -> Result<Vec<&'a str>, String> {
         let cells = self.grid.column(column).map(|cell| &self.text[cell]);
         if self.plain {
-            return Ok(cells.map(|cell| cell.strip_suffix('\r').unwrap_or(cell)).collect());
+            return Ok(cells.map(|cell| cell.trim_suffix('\r')).collect());
         }
         let mut texts = Spelling::new(cells.len(), scratch);
         for cell in cells {

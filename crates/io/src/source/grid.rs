@@ -144,7 +144,7 @@ impl Grid {
 
     /// The number of cells in each row.
     pub(super) fn widths(&self) -> impl Iterator<Item = usize> {
-        self.firsts.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
+        self.firsts.array_windows().map(|&[first, next]| (next - first) as usize)
     }
 
     /// The bytes of each cell of `row`, quotes included.
@@ -154,9 +154,9 @@ impl Grid {
 
     /// The bytes of each row's cell in `column`; none in a row that is too short.
     pub(super) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-        self.firsts.windows(2).map(move |pair| {
-            let cell = pair[0] as usize + column;
-            if cell < pair[1] as usize { self.cell(cell) } else { 0..0 }
+        self.firsts.array_windows().map(move |&[first, next]| {
+            let cell = first as usize + column;
+            if cell < next as usize { self.cell(cell) } else { 0..0 }
         })
     }
 
@@ -188,7 +188,7 @@ enum Quote {
 /// What is between the quotes of a quoted cell, with any quote inside still doubled.
 #[inline]
 pub(super) fn inside_quotes(cell: &str) -> Option<&str> {
-    cell.trim_ascii().strip_prefix('"')?.strip_suffix('"')
+    cell.trim_ascii().strip_circumfix('"', '"')
 }
 
 /// Whether what follows `before` follows an odd number of backslashes.

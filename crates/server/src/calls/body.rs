@@ -62,7 +62,7 @@ pub fn parse<C: Call>(body: &[u8]) -> Answer<(C, Asked)> {
 
 pub fn check_object(body: &[u8]) -> Answer<()> {
     let is_object = body.trim_ascii_start().starts_with(b"{");
-    if is_object { Ok(()) } else { Err(Refusal::wrong("the body must be a JSON object")) }
+    is_object.ok_or_else(|| Refusal::wrong("the body must be a JSON object"))
 }
 
 impl Asked {

@@ -8,7 +8,7 @@ use prefrank_store::Store;
 
 /// An event outstays its time by a tenth at most, and by an hour at most.
 const PASSES: u32 = 10;
-const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+const LONGEST_PAUSE: Duration = Duration::from_hours(1);
 
 pub struct Retention {
     age: Duration,

@@ -16,7 +16,7 @@ use crate::log::grades::event_name;
 
 /// How far a time may be ahead of the server's clock. It allows for a sender's drift; the wrong
 /// time zone or unit would age everyone's events.
-pub const MAX_AHEAD: Duration = Duration::from_secs(3600);
+pub const MAX_AHEAD: Duration = Duration::from_hours(1);
 /// The longest id or cell of an event. Two fit into an entry of PostgreSQL's index (2,704 bytes).
 pub const MAX_CELL_BYTES: usize = 1000;
 
