@@ -39,7 +39,7 @@ def of_pandas(frame: Any) -> Table:
 
 
 def of_polars(frame: Any) -> Table:
-    """Polars exports its objects as their addresses, and its nulls as Arrow does not define them."""
+    """Polars exports its objects as their addresses, and its nulls in a form that Arrow lacks."""
     import polars as pl
 
     def exportable(kind: Any) -> Any:
@@ -124,7 +124,7 @@ def entries(matrix: Any) -> Any:
 
 
 def of_matrix(matrix: Any, graded: bool = False) -> Table:
-    """`user`, `item` and `value`, and a `grade` of 1 or -1 if `graded` or an entry is below zero."""
+    """`user`, `item` and `value`, and a `grade` of 1 or -1 if `graded` or an entry is negative."""
     import numpy as np
 
     found = entries(matrix)

@@ -22,21 +22,11 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::logs::experiment;
+    use crate::cluster::steps;
     #[pymodule_export]
-    use crate::logs::inspect;
+    use crate::logs::{experiment, inspect, split_files, split_rows};
     #[pymodule_export]
-    use crate::logs::split_files;
-    #[pymodule_export]
-    use crate::logs::split_rows;
-    #[pymodule_export]
-    use crate::matrix::Prepared;
-    #[pymodule_export]
-    use crate::matrix::fit_matrix;
-    #[pymodule_export]
-    use crate::matrix::fold_in;
-    #[pymodule_export]
-    use crate::matrix::top;
+    use crate::matrix::{Prepared, fit_matrix, fold_in, top};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
@@ -44,14 +34,7 @@ mod _native {
     #[pymodule_export]
     use crate::table::Table;
     #[pymodule_export]
-    use crate::training::compare;
-    #[pymodule_export]
-    use crate::training::fit;
-    #[pymodule_export]
-    use crate::training::tune;
-
-    #[pymodule_export]
-    use crate::cluster::steps;
+    use crate::training::{compare, fit, tune};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -10,12 +10,9 @@ use pyo3::types::PyByteArray;
 
 use crate::buffer;
 use crate::input::{ReadOptions, Source};
-
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{
-    Caller, Watch, {self},
-};
+use crate::worker::{self, Caller, Watch};
 
 #[pyfunction]
 pub fn inspect(

@@ -1,19 +1,13 @@
 //! What `prefrank.implicit` runs on.
 
 use prefrank::Vectors;
-use prefrank::matrix::{
-    AfterEpoch, MatrixFit, Pattern, Search, {self},
-};
+use prefrank::matrix::{self, AfterEpoch, MatrixFit, Pattern, Search};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
-use crate::buffer::{
-    VectorBytes, optional, values, {self},
-};
-use crate::worker::{
-    Caller, {self},
-};
+use crate::buffer::{self, VectorBytes, optional, values};
+use crate::worker::{self, Caller};
 
 /// A sparse matrix's row bounds and columns.
 type Rows = (PyBuffer<u64>, PyBuffer<u32>);

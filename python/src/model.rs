@@ -14,16 +14,12 @@ use prefrank_io::{Frame, IdReader, UpdateInputs, check_model_destination, clean_
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::buffer::{
-    VectorBytes, {self},
-};
+use crate::buffer::{self, VectorBytes};
 use crate::cells::is_plain_integer;
 use crate::input::{IdTypes, ReadOptions, Source, Tables, id_types};
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{
-    Caller, Watch, {self},
-};
+use crate::worker::{self, Caller, Watch};
 
 #[pyclass(frozen, module = "prefrank._native")]
 pub struct Model(pub Arc<prefrank::Model>);

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use prefrank::settings::Verb;
 use prefrank::{Error, Evaluate};
-
-use prefrank_cli::settings_file::{self};
+use prefrank_cli::settings_file;
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

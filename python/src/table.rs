@@ -22,9 +22,7 @@ use pyo3::types::{PyCapsule, PyList, PyString};
 use crate::buffer;
 use crate::cells::{Cells, cast};
 use crate::errors::{guarded, raised};
-use crate::worker::{
-    Caller, {self},
-};
+use crate::worker::{self, Caller};
 
 const STREAM: &std::ffi::CStr = c"arrow_array_stream";
 

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::input::id_types;
 use prefrank::log::{Roles, parse_duration};
 use prefrank::{Compare, Error, Fit, Result, write_atomically};
 use prefrank_cli::device::DeviceFlags;
@@ -10,13 +9,11 @@ use prefrank_cli::settings_file;
 use prefrank_io::{FitInputs, attribute_name, check_model_destination, comparison_page, results};
 use pyo3::prelude::*;
 
-use crate::input::{IdTypes, ReadOptions, Source, Tables};
+use crate::input::{IdTypes, ReadOptions, Source, Tables, id_types};
 use crate::model::Model;
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{
-    Caller, Watch, {self},
-};
+use crate::worker::{self, Caller, Watch};
 
 /// Everything that a fit starts from.
 struct Training(FitInputs, DeviceFlags);

@@ -3,6 +3,7 @@
 //!
 //! Rayon's global pool is never used: a forked process would wait for its lost threads for ever.
 
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -12,7 +13,6 @@ use std::time::Duration;
 use prefrank::{Error, Observer, Progress, Result, message};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::ops::Deref;
 
 use crate::errors::{guarded, of_panic, raised};
 

@@ -8,7 +8,8 @@ const DATABASES: &str = "Databases (a log given as sqlite:FILE or postgres://..)
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
-#[cfg_attr(feature = "clap", command(about = None, long_about = None, next_help_heading = "File spelling (rarely needed)"))]
+#[cfg_attr(feature = "clap", command(about = None, long_about = None))]
+#[cfg_attr(feature = "clap", command(next_help_heading = "File spelling (rarely needed)"))]
 pub struct Dialect {
     /// The character or characters between cells, or `tab` or `space`
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHAR"))]

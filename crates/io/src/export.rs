@@ -1,8 +1,6 @@
 //! A model's ids and vectors, for other tools.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

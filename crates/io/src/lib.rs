@@ -31,7 +31,6 @@ mod page;
 pub mod results;
 mod source;
 mod split;
-
 mod summary;
 mod warnings;
 

@@ -1,7 +1,8 @@
 //! Column names: how they are compared, and which ones usually mean which role.
 
-use crate::cell::{listed, quoted, trim};
 use prefrank::Message;
+
+use crate::cell::{listed, quoted, trim};
 
 /// What a column is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use crate::refusal::{Answer, Refusal};
 use serde_json::{Map, Value};
+
+use crate::refusal::{Answer, Refusal};
 
 pub const BODY_BYTES: usize = 1 << 20;
 pub const BODY_WAIT: Duration = Duration::from_secs(10);

@@ -116,7 +116,6 @@ impl Watch {
                 opened = self.open().map_err(refuse).ok().map(|model| (model, false));
             }
             // Without the store's erasures, a model could answer for users who have gone.
-
             let Some((model, has_waited)) = opened.as_mut().filter(|_| !slot.is_store_down())
             else {
                 continue;

@@ -32,7 +32,9 @@ pub fn document() -> Value {
             Items::PATH: items,
             History::PATH: post::<History>(),
             Events::PATH: {"post": batch::<Events>()},
-            ERASURE_PATH: {"delete": {"summary": summary, "parameters": [id], "responses": accepted()}},
+            ERASURE_PATH: {
+                "delete": {"summary": summary, "parameters": [id], "responses": accepted()},
+            },
             "/model": get("The model's size and columns, and a few of its users", &object),
             "/experiment": get("The figures of the running A/B test", &object),
             "/health": health,
@@ -68,7 +70,10 @@ fn post<C: Call>() -> Value {
         }
     }
     let body = json!({
-        "type": "object", "properties": fields, "required": C::REQUIRED, "additionalProperties": false,
+        "type": "object",
+        "properties": fields,
+        "required": C::REQUIRED,
+        "additionalProperties": false,
     });
     let answer = schema::<C::Response>(SchemaSettings::draft2020_12().for_serialize());
     json!({"post": {
@@ -100,7 +105,11 @@ fn schema<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 }
 
 fn responses(content: &Value) -> Value {
-    let error = json!({"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}});
+    let error = json!({
+        "type": "object",
+        "required": ["error"],
+        "properties": {"error": {"type": "string"}},
+    });
     let refusal =
         |text| json!({"description": text, "content": {"application/json": {"schema": error}}});
     json!({

@@ -59,7 +59,6 @@ pub enum Change {
 pub struct Changes {
     /// The last of the places.
     pub place: u64,
-
     /// The users who were erased.
     pub erasures: Erasures,
     /// The cells that have not changed again since.

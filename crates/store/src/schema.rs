@@ -68,12 +68,13 @@ pub fn create(database: &mut dyn Database) -> Outcome {
     database.execute(lock, &[])?;
     let tables = [
         format!(
-            "prefrank_store (version BIGINT PRIMARY KEY, key {bytes} NOT NULL, place BIGINT NOT NULL)"
+            "prefrank_store (version BIGINT PRIMARY KEY, key {bytes} NOT NULL, \
+             place BIGINT NOT NULL)"
         ),
         format!(
-            "prefrank_events (place {place} PRIMARY KEY, id TEXT, time BIGINT NOT NULL, user_id TEXT, \
-             item_id TEXT, event TEXT, grade REAL, session TEXT, list TEXT, position REAL, \
-             variant TEXT, slot_probability REAL, cells TEXT, id_hash {bytes})"
+            "prefrank_events (place {place} PRIMARY KEY, id TEXT, time BIGINT NOT NULL, \
+             user_id TEXT, item_id TEXT, event TEXT, grade REAL, session TEXT, list TEXT, \
+             position REAL, variant TEXT, slot_probability REAL, cells TEXT, id_hash {bytes})"
         ),
         format!(
             "prefrank_items (place {place} PRIMARY KEY, item_id TEXT NOT NULL, name TEXT NOT NULL, \

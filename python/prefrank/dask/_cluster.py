@@ -143,7 +143,7 @@ class Cluster:
 
 def on_cluster(client: Client, work: Callable[[Cluster], T]) -> T:
     """Run `work`, and begin it again after a loss that Dask does not make good: of data that came
-    from the client, or of all workers at once, when tasks that were meant for them wait for ever."""
+    from the client, or of all workers at once, when the tasks meant for them wait for ever."""
     for _ in range(ATTEMPTS - 1):
         with suppress(WorkersLost, FutureCancelledError), Cluster(client) as cluster:
             return work(cluster)

@@ -28,7 +28,7 @@ class Sharded(NamedTuple):
 
 
 def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller) -> Sharded:
-    """Read the log in parts, shuffle those into a bucket a seat, and cut the buckets into shards."""
+    """Read the log in parts, shuffle those into a bucket a seat, and cut them into shards."""
     parts, agreement, types = _read(cluster, _sources(cluster, log), options, caller)
     seats = range(len(cluster))
     lists = [(seat, cluster.pick(seat, part, "items")) for seat, part in parts]

@@ -2,9 +2,7 @@
 
 use std::ffi::c_int;
 
-use prefrank::cluster::{
-    Portable, {self},
-};
+use prefrank::cluster::{self, Portable};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};

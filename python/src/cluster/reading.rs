@@ -13,9 +13,7 @@ use crate::cells::id_type;
 use crate::input::ReadOptions;
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{
-    Caller, run_briefly, {self},
-};
+use crate::worker::{self, Caller, run_briefly};
 
 pub(super) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("these types have text keys")
@@ -108,7 +106,6 @@ pub fn bucket(
     py: Python,
     pieces: Vec<Py<Events>>,
     catalogue: &Catalogue,
-
     threads: usize,
 ) -> PyResult<(Histories, String)> {
     let pieces: Vec<_> = pieces.iter().map(|piece| &piece.get().0).collect();

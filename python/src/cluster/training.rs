@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use prefrank::cluster::{
-    BucketTotals, ShardRows, {self},
-};
+use prefrank::cluster::{self, BucketTotals, ShardRows};
 use prefrank::{Error, Result};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -16,9 +14,7 @@ use super::reading::{job_options, parsed};
 use super::{Catalogue, Histories, Job, Shard};
 use crate::buffer;
 use crate::model::Model;
-use crate::worker::{
-    Caller, run_briefly, {self},
-};
+use crate::worker::{self, Caller, run_briefly};
 
 type RowBuffers = Vec<PyBuffer<u8>>;
 /// The users' buffers and the items', as NumPy arrays.

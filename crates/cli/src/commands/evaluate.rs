@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use crate::terminal::Terminal;
 use prefrank::{Evaluate, Figure, Model, Result};
 use prefrank_io::{Output, results};
 
 use crate::flags::{LogFlags, TimeFlag};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Flags {

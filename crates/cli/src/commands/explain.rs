@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
-use crate::terminal::tell;
 use clap::ArgGroup;
 use prefrank::{Error, Model, Request, Result};
 use prefrank_io::{Dialect, Output, results};
 
 use crate::flags::{ContextFlags, LogFlags, TimeFlag, id};
-use crate::terminal::say;
+use crate::terminal::{say, tell};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("whom").required(true).multiple(true).arg("context"))]
@@ -45,9 +44,21 @@ pub struct Flags {
     dialect: Dialect,
 }
 
-pub fn run(
-    Flags { model, logs, list, dialect, user, item, versus, history, context, time, show, output }: Flags,
-) -> Result<()> {
+pub fn run(flags: Flags) -> Result<()> {
+    let Flags {
+        model,
+        logs,
+        list,
+        dialect,
+        user,
+        item,
+        versus,
+        history,
+        context,
+        time,
+        show,
+        output,
+    } = flags;
     let log = LogFlags { logs, roles: Default::default(), dialect };
     output.check(&log.paths_and([&model]))?;
     let model = Model::open(model)?;

@@ -1,8 +1,8 @@
-use crate::terminal::Terminal;
 use prefrank::{Error, Model, Result};
 use prefrank_io::{Output, Summary};
 
 use crate::flags::{LogFlags, id};
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Flags {

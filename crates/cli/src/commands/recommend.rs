@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
-use crate::terminal::Terminal;
 use clap::ArgGroup;
 use prefrank::{IndexUse, Model, Result};
 use prefrank_io::{IdReader, Output, results};
 
 use crate::device::DeviceFlags;
 use crate::flags::{ContextFlags, RequestFlags, TimeFlag, id};
-use crate::terminal::say;
+use crate::terminal::{Terminal, say};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("whom").required(true).multiple(true).arg("context"))]
@@ -25,7 +24,8 @@ pub struct Flags {
     all: bool,
     /// An item liked since the fit; repeat it, the oldest first. It adds to each user's past, or
     /// with no user is an anonymous session
-    #[arg(long = "history", id = "history_items", value_name = "ITEM", value_parser = id, allow_hyphen_values = true, group = "whom")]
+    #[arg(long = "history", id = "history_items", value_name = "ITEM")]
+    #[arg(value_parser = id, allow_hyphen_values = true, group = "whom")]
     history: Vec<String>,
     #[command(flatten)]
     asked: RequestFlags,

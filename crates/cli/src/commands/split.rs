@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
-use crate::terminal::Terminal;
 use prefrank::Result;
 use prefrank_io::{SplitFiles, SplitOptions, split_files};
 
 use crate::flags::LogFlags;
-use crate::terminal::say;
+use crate::terminal::{Terminal, say};
 
 #[derive(clap::Args)]
 pub struct Flags {

@@ -7,7 +7,8 @@ use crate::flags::{LogFlags, TableFlags};
 use crate::terminal::{Terminal, say};
 
 #[derive(clap::Args)]
-#[command(mut_arg("logs", |logs| logs.required(false)), mut_arg("item_features", |flag| flag.hide(true)))]
+#[command(mut_arg("logs", |logs| logs.required(false)))]
+#[command(mut_arg("item_features", |flag| flag.hide(true)))]
 pub struct Flags {
     /// A model file
     model: PathBuf,

@@ -32,7 +32,10 @@ impl Senders {
     fn during(&self, trouble: impl FnOnce() -> Served) -> (Served, usize) {
         let send = |client: usize| {
             for batch in (0..).take_while(|_| !self.is_over.load(SeqCst)) {
-                let event = |at| json!({"user": format!("{client}-{batch}-{at}"), "item": "new", "id": format!("{client}-{batch}-{at}")});
+                let event = |at| {
+                    let id = format!("{client}-{batch}-{at}");
+                    json!({"user": id, "item": "new", "id": id})
+                };
                 let body =
                     json!({"events": Vec::from_iter((0..Self::BATCH).map(event))}).to_string();
                 eventually(|| {

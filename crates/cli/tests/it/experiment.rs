@@ -21,7 +21,9 @@ fn users_keep_their_variant_and_the_store_tells_which_did_better() {
     let (health, mut users) = (served.get("/health"), [Vec::new(), Vec::new()]);
     for user in (0..60).map(|user| format!("u{user}")) {
         // Only b has that context.
-        let asked = json!({"user": user, "k": 2, "context": {"device": "web"}, "explore": 0.2, "record": true});
+        let asked = json!({
+            "user": user, "k": 2, "context": {"device": "web"}, "explore": 0.2, "record": true,
+        });
         let answer = served.post("/recommend", asked);
         let is_b = answer["variant"] == "b";
         assert_eq!(answer["model"], health[if is_b { "variant_model" } else { "model" }]);

@@ -71,7 +71,11 @@ fn higher_grades_and_weights_pull_harder() {
     {
         for (loser, winner) in [("x", "y"), ("y", "x")] {
             let rows = (0..40).map(|u| {
-                format!("{u},{loser},{weak}\n{u},{winner},{weak}\n{u},{winner},{strong}\n{u},o{},{weak}\n", u % 20)
+                format!(
+                    "{u},{loser},{weak}\n{u},{winner},{weak}\n\
+                     {u},{winner},{strong}\n{u},o{},{weak}\n",
+                    u % 20
+                )
             });
             let log = format!("user,item,{column}\nprobe,o0,{weak}\n{}", rows.collect::<String>());
             let desk = Desk::fitted(&log, flags);

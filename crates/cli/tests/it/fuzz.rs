@@ -42,22 +42,34 @@ fn a_body_with_odd_values_is_answered_or_refused() {
     );
     let served = Served::start(&desk, "");
 
-    let event = json!({"item": "h2", "event": "click", "time": 5, "list": "l", "position": 1, "session": "s"});
+    let event = json!({
+        "item": "h2", "event": "click", "time": 5, "list": "l", "position": 1, "session": "s",
+    });
     let (history, context) = (json!([event, "h3"]), json!({"device": "d1"}));
     let calls = vec![
         (
             "recommend",
-            json!({"user": "u1", "history": history, "context": context, "k": 3, "where": ["chain=a"], "only": ["h1"], "diversity": 0.5, "cap": ["chain=1"], "show": ["chain"]}),
+            json!({
+                "user": "u1", "history": history, "context": context, "k": 3,
+                "where": ["chain=a"], "only": ["h1"], "diversity": 0.5, "cap": ["chain=1"],
+                "show": ["chain"],
+            }),
         ),
         (
             "rank",
-            json!({"user": "u1", "history": history, "context": context, "time": 9, "items": [{"item": "h1", "price": 3, "position": 2}, "h4"], "diversity": 0.5}),
+            json!({
+                "user": "u1", "history": history, "context": context, "time": 9,
+                "items": [{"item": "h1", "price": 3, "position": 2}, "h4"], "diversity": 0.5,
+            }),
         ),
         ("similar", json!({"item": "h1", "k": 3, "exclude": ["h2"], "cap": ["chain=1"]})),
         ("explain", json!({"item": "h1", "versus": "h2", "history": history, "context": context})),
         ("items", json!({"ids": ["h1"], "search": "h", "show": ["chain"]})),
     ];
-    let odd = json!([null, true, "", " ", "\u{0}", "é", "h1", "NaN", "1e38", "=", "dislike", "9999-12-30", 0, -1, 0.5, 1000, 1e15, 1e300, i64::MAX, i64::MIN, [], {}, [[]], {"item": null}]);
+    let odd = json!([
+        null, true, "", " ", "\u{0}", "é", "h1", "NaN", "1e38", "=", "dislike", "9999-12-30",
+        0, -1, 0.5, 1000, 1e15, 1e300, i64::MAX, i64::MIN, [], {}, [[]], {"item": null},
+    ]);
     let changes =
         prop::collection::vec((any::<Index>(), select(odd.as_array().unwrap().clone())), 1..4);
     let answered = std::cell::Cell::new(0);

@@ -57,7 +57,8 @@ fn the_next_list_has_what_was_stored() {
     served.post("/events", json!({"events": burst}));
     assert_eq!(list(json!({}))[0], "new");
 
-    served.ok("PUT /items", json!({"items": [{"item": "a1", "Stock": 0}, {"item": "c", "stock": 0, "tags": ["x", "y"]}]}));
+    let cells = json!([{"item": "a1", "Stock": 0}, {"item": "c", "stock": 0, "tags": ["x", "y"]}]);
+    served.ok("PUT /items", json!({"items": cells}));
     assert_eq!(list(json!({"where": ["stock<1"]})), ["a1", "c"]);
     let shown = served.post("/items", json!({"ids": ["c"], "show": ["tags"]}));
     assert_eq!(shown["items"][0]["attributes"]["tags"], "x|y");
@@ -316,7 +317,8 @@ fn only_those_who_may_can_write() {
 fn only_retain_deletes_old_events() {
     let desk = shop();
     let served = Served::start(&desk, LIVE);
-    served.post("/events", json!({"events": [{"user": "n", "item": "a1", "time": "2020-01-01"}, {"user": "n", "item": "a2"}]}));
+    let old = json!({"user": "n", "item": "a1", "time": "2020-01-01"});
+    served.post("/events", json!({"events": [old, {"user": "n", "item": "a2"}]}));
     drop(served);
     send(&Served::start(&desk, LIVE), "n", "a3");
     let rows = || desk.run("inspect sqlite:events.db").fact("rows").to_owned();

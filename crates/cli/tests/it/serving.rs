@@ -39,7 +39,10 @@ fn answers_equal_the_command_lines() {
         ("recommend m --history b1 --history b2", json!({"history": events})),
         (
             "recommend m --user u1 --where price<20 --diversity 0.4 --cap chain=1 --include-seen",
-            json!({"user": "u1", "where": ["price<20"], "diversity": 0.4, "cap": ["chain=1"], "include_seen": true}),
+            json!({
+                "user": "u1", "where": ["price<20"], "diversity": 0.4, "cap": ["chain=1"],
+                "include_seen": true,
+            }),
         ),
         ("similar m a1 --cap chain=1", json!({"item": "a1", "cap": ["chain=1"]})),
         (

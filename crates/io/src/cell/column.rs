@@ -5,9 +5,7 @@ use prefrank::{Message, message};
 use rayon::prelude::*;
 
 use super::id::{as_known, clean_id, damage, is_no_id};
-use super::number::{
-    Marks, Number, {self},
-};
+use super::number::{self, Marks, Number};
 use super::{Distinct, quoted};
 
 /// A column that has been read: a code a row, and each code's text as written.

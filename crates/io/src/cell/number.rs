@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use prefrank::{Message, message};
 use rayon::prelude::*;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::id::{SHEET_ERRORS, all_digits, clean_id};
 use super::{quoted, trim};
 use crate::dialect::Decimal;
-use prefrank::{Message, message};
 
 /// What a cell holds, seen as a number.
 #[derive(Clone, Copy, Debug, PartialEq)]

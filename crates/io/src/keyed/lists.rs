@@ -95,10 +95,16 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn no_letter_is_lost(cells in prop::collection::vec("[\\[{]?[aé'\",; :]{0,9}[\\]}]?", 1..4)) {
+        fn no_letter_is_lost(
+            cells in prop::collection::vec("[\\[{]?[aé'\",; :]{0,9}[\\]}]?", 1..4),
+        ) {
             let cells: Vec<&str> = cells.iter().map(String::as_str).collect();
             let letters = |cell: &str| cell.matches(['a', 'é']).count();
             for (list, cell) in respelt("tags", &cells).iter().flatten().zip(&cells) {

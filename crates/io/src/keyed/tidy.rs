@@ -7,9 +7,7 @@ use prefrank::{Message, message};
 
 use super::lists;
 use crate::cell::number::is_missing;
-use crate::cell::time::{
-    Format, Reading, {self},
-};
+use crate::cell::time::{self, Format, Reading};
 
 /// A column with more values is free text or vectors, and no category.
 const MAX_CATEGORIES: usize = 10_000;

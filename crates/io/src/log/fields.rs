@@ -8,9 +8,7 @@ use prefrank::{Error, Result, message};
 use super::outcomes::{OUTCOMES, holds_flags};
 use super::rows::Span;
 use super::{Report, grades};
-use crate::cell::number::{
-    Marks, Number, {self},
-};
+use crate::cell::number::{self, Marks, Number};
 use crate::cell::{BadCell, Column, listed, quoted};
 use crate::names::Role;
 use crate::{Decimal, attribute_name};

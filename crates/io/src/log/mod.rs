@@ -31,9 +31,7 @@ pub(crate) use rows::Span;
 
 use crate::cell::time;
 use crate::source::Table;
-use crate::source::files::{
-    Input, {self},
-};
+use crate::source::files::{self, Input};
 use crate::{Dialect, Frame};
 use plan::RoleOptions;
 use rows::Gathered;
@@ -122,8 +120,9 @@ impl<'a> LogReader<'a> {
         self
     }
 
-    /// Reads the log of an experiment, after [`Self::roles`]. Its variants become the only context. A
-    /// row needs no item, a column named `revenue` or `weight` is the weight, and a row without one has 0.
+    /// Reads the log of an experiment, after [`Self::roles`]. Its variants become the only context.
+    /// A row needs no item, a column named `revenue` or `weight` is the weight, and a row without
+    /// one has 0.
     pub fn for_experiment(mut self, experiment: &Experiment) -> Result<Self> {
         let RoleOptions { given, .. } = &mut self.options;
         if let Some((flag, _)) = plan::attribute_lists(given).iter().find(|list| !list.1.is_empty())

@@ -2,9 +2,7 @@
 //! for a liking would teach the model what was shown.
 
 use crate::cell::Column;
-use crate::cell::number::{
-    Marks, Number, {self},
-};
+use crate::cell::number::{self, Marks, Number};
 use crate::names::fold;
 
 /// The grade that each kind of flag gives, and its usual names.

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::report::RowCount;
 use arrow_array::RecordBatchReader;
 use prefrank::log::Roles;
 use prefrank::{Error, Message, Result, message};
@@ -14,18 +13,15 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::ratings::{Tally, off_scale};
+use super::report::RowCount;
 use super::times::Times;
 use super::{LogReader, Reading, grades};
-use crate::cell::number::{
-    Marks, Number, {self},
-};
+use crate::cell::number::{self, Marks, Number};
 use crate::cell::{Column, listed, quoted, trim};
 use crate::dialect::Decimal;
 use crate::names::Role;
 use crate::source::Table;
-use crate::source::files::{
-    Input, {self},
-};
+use crate::source::files::{self, Input};
 
 /// Some of a log's files, each with the columns that its folders give it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,7 +73,6 @@ pub struct Findings {
 pub struct Agreement {
     /// Those of the whole log.
     pub roles: Roles,
-
     /// The parts that cut ratings elsewhere than the whole log does. They must be read again with
     /// the `rating_middle` of `roles`.
     pub misread: Vec<usize>,
@@ -239,7 +234,6 @@ impl LogReader<'_> {
         }
         Ok(Agreement {
             misread: (0..parts.len()).filter(misread).collect(),
-
             notices: notices(parts),
             roles,
             lines,

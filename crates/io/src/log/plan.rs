@@ -4,9 +4,7 @@ use prefrank::log::Roles;
 use prefrank::{Error, Message, Result, message};
 
 use super::checks::{self, lost};
-use super::outcomes::{
-    OUTCOMES, {self},
-};
+use super::outcomes::{self, OUTCOMES};
 use super::unnamed;
 use crate::cell::quoted;
 use crate::names::{Role, Usual, find, fold};

@@ -4,9 +4,7 @@ use prefrank::{Error, Message, Result, message};
 
 use super::plan::Plan;
 use super::rows::{extend, remove};
-use crate::cell::time::{
-    DAY, Format, Reading, SECOND, {self},
-};
+use crate::cell::time::{self, DAY, Format, Reading, SECOND};
 use crate::cell::{is_blank, quoted, trim};
 use crate::names::{Role, fold};
 use crate::source::{Batch, Lines};

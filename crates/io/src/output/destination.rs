@@ -1,15 +1,11 @@
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::Path;
 
 use parquet::errors::ParquetError;
 use prefrank::{Error, Privacy, Result};
 use prefrank_store::Address;
 
-use crate::source::files::{
-    Input, {self},
-};
+use crate::source::files::{self, Input};
 
 /// Refuses, before any work is spent, a file that cannot be written or that is one of `inputs`.
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {

@@ -5,9 +5,7 @@ mod frame;
 mod table;
 pub(crate) mod text;
 
-use std::io::{
-    BufWriter, IsTerminal, Write, {self},
-};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
@@ -42,7 +40,8 @@ pub enum Format {
 /// Where results go: by default standard output, as a table on a terminal and as CSV otherwise.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
-#[cfg_attr(feature = "clap", command(about = None, long_about = None, next_help_heading = "Output"))]
+#[cfg_attr(feature = "clap", command(about = None, long_about = None))]
+#[cfg_attr(feature = "clap", command(next_help_heading = "Output"))]
 pub struct Output {
     /// Write to a .csv, .tsv, .json, .jsonl or .parquet file
     #[cfg_attr(feature = "clap", arg(short = 'o', long = "output", value_name = "FILE"))]

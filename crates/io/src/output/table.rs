@@ -1,9 +1,7 @@
 //! Frames as aligned columns, for people.
 
 use std::borrow::Cow;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 

@@ -1,9 +1,7 @@
 //! Frames as CSV and JSON. Slices of rows are spelt in parallel.
 
 use std::borrow::Cow;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use rayon::prelude::*;
 

@@ -25,7 +25,8 @@ const MEANINGS: [(&str, Better, &str); 28] = {
         (
             "clicks_per_list",
             Higher,
-            "The clicks that a page would have earned in the model's order, estimated from exploration.",
+            "The clicks that a page would have earned in the model's order, estimated from \
+             exploration.",
         ),
         (
             "list_weighted_dcg",
@@ -35,7 +36,8 @@ const MEANINGS: [(&str, Better, &str); 28] = {
         (
             "list_ndcg",
             Higher,
-            "How high the clicked items of a result page stand. It favours the order that was shown.",
+            "How high the clicked items of a result page stand. It favours the order that was \
+             shown.",
         ),
         ("list_mrr", Higher, "One over the place of a result page's first clicked item."),
         ("last_list_mrr", Higher, "The same for the last page of each session."),

@@ -1,8 +1,6 @@
 //! A JSON array of objects, as JSON Lines. It streams, so the limit on a row holds here too.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use super::blocks::Stream;
 

@@ -10,13 +10,9 @@ use arrow_schema::{ArrowError, DataType, TimeUnit};
 use prefrank::Result;
 
 use super::batch::LISTS;
-use super::pipeline::{
-    Sink, {self},
-};
+use super::pipeline::{self, Sink};
 use super::{Batch, Cells, Head, Lines, SAMPLE_ROWS, Spelling, Work};
-use crate::cell::time::{
-    DAY, SECOND, {self},
-};
+use crate::cell::time::{self, DAY, SECOND};
 
 pub(crate) const BATCH_ROWS: usize = 8192;
 
@@ -189,18 +185,22 @@ fn texts<'a>(array: &'a dyn Array, scratch: &'a mut String) -> Result<Vec<&'a st
         }));
     }
     Ok(downcast_integer_array!(
-        array => spelt(array.iter(), scratch, |text, n| text.push_str(itoa::Buffer::new().format(n))),
+        array => {
+            spelt(array.iter(), scratch, |text, n| text.push_str(itoa::Buffer::new().format(n)))
+        }
         DataType::Utf8 => borrowed(array.as_string::<i32>().iter())?,
         DataType::LargeUtf8 => borrowed(array.as_string::<i64>().iter())?,
         DataType::Utf8View => borrowed(array.as_string_view().iter())?,
         DataType::Null => vec![""; array.len()],
         DataType::Boolean => {
-            borrowed(array.as_boolean().iter().map(|on| on.map(|on| if on { "true" } else { "false" })))?
+            let word = |on| if on { "true" } else { "false" };
+            borrowed(array.as_boolean().iter().map(|on| on.map(word)))?
         }
         DataType::Float64 => spelt(array.as_primitive::<Float64Type>().iter(), scratch, float),
         DataType::Float32 => spelt(array.as_primitive::<Float32Type>().iter(), scratch, float),
         DataType::Float16 => {
-            spelt(array.as_primitive::<Float16Type>().iter(), scratch, |text, n| float(text, n.to_f32()))
+            let halves = array.as_primitive::<Float16Type>().iter();
+            spelt(halves, scratch, |text, n| float(text, n.to_f32()))
         }
         DataType::Decimal32(..) => decimals!(Decimal32Type),
         DataType::Decimal64(..) => decimals!(Decimal64Type),

@@ -4,12 +4,8 @@ use prefrank::{Error, Message, Result, message};
 
 use super::blocks::{Block, Blocks, STAND_IN, shortened};
 use super::grid::{Grid, inside_quotes};
-use super::header::{
-    Layout, Recognise, {self},
-};
-use super::pipeline::{
-    Sink, {self},
-};
+use super::header::{self, Layout, Recognise};
+use super::pipeline::{self, Sink};
 use super::{Batch, Body, Cells, Head, NO_TABLE, SAMPLE_ROWS, Spelling, Table, Work, quotes};
 use crate::Dialect;
 use crate::cell::id::unguarded;

@@ -1,7 +1,6 @@
 //! Which files a folder stands for.
 
 use std::collections::HashSet;
-
 use std::io;
 use std::path::{Path, PathBuf};
 

@@ -204,7 +204,11 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
         fn what_spark_wrote_is_read_back(cells in prop::collection::vec("[a\", ]{0,6}", 1..20)) {
@@ -218,7 +222,10 @@ mod tests {
 
         #[test]
         fn what_a_csv_writer_wrote_is_read_back(
-            rows in prop::collection::vec(prop::collection::vec("[a\"é,\n \\\\]{0,5}|[a-z]{0,70}", 2..5), 0..20),
+            rows in prop::collection::vec(
+                prop::collection::vec("[a\"é,\n \\\\]{0,5}|[a-z]{0,70}", 2..5),
+                0..20,
+            ),
         ) {
             let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
             rows.iter().for_each(|row| writer.write_record(row).unwrap());
@@ -226,7 +233,8 @@ mod tests {
             let grid = Grid::new(text.as_bytes(), b',', b'\n', 1);
             prop_assert_eq!((grid.rows(), grid.stray_quote), (rows.len(), None));
             for (at, row) in rows.iter().enumerate() {
-                let cells: Vec<String> = grid.row(at).map(|cell| grid.unquoted(&text[cell])).collect();
+                let cells: Vec<String> =
+                    grid.row(at).map(|cell| grid.unquoted(&text[cell])).collect();
                 prop_assert_eq!(&cells, row);
                 let line = 1 + text[..grid.offset(at)].matches('\n').count();
                 prop_assert_eq!(grid.lines.line(at), line as u64);

@@ -11,9 +11,7 @@ use serde_json::value::RawValue;
 
 use super::batch::LISTS;
 use super::blocks::{Block, Blocks};
-use super::pipeline::{
-    Sink, {self},
-};
+use super::pipeline::{self, Sink};
 use super::{Batch, Cells, Head, Lines, MAX_COLUMNS, Origin, Spelling, Work};
 use crate::cell::trim;
 

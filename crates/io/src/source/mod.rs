@@ -4,7 +4,6 @@ mod array;
 pub(crate) mod arrow;
 mod batch;
 mod blocks;
-
 mod delimited;
 pub(crate) mod files;
 mod folder;

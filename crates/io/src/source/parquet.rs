@@ -13,9 +13,7 @@ use parquet::errors::ParquetError;
 use prefrank::{Error, Result};
 
 use super::arrow::{BATCH_ROWS, visit};
-use super::pipeline::{
-    Sink, {self},
-};
+use super::pipeline::{self, Sink};
 use super::stored::Stored;
 use super::{Body, Head, SAMPLE_ROWS, Table, Work};
 

@@ -1,9 +1,7 @@
 //! Workbooks. A sheet is spelt out as CSV, so that titles and headers are found as in any file.
 
 use std::fs::File;
-use std::io::{
-    BufReader, BufWriter, Seek, Write, {self},
-};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use prefrank::{Result, message};

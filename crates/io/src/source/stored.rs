@@ -1,9 +1,7 @@
 //! Bytes at a path: the user's file or pipe, or a copy that lasts as long as it is needed.
 
 use std::fs::File;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,8 +1,6 @@
 //! Writes a log's own rows and columns again, as a training and a test file.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;

@@ -17,12 +17,19 @@ fn time(cell: &str, format: Option<&str>) -> Result<i64> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn edited_files_give_whole_rows_or_a_message(
         json: bool,
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3_usize, "[\",;\t\r\n '\\\\\\[\\]{}é0:\u{0}-]{0,3}"), 1..6),
+        edits in prop::collection::vec(
+            (any::<prop::sample::Index>(), 0..3_usize, "[\",;\t\r\n '\\\\\\[\\]{}é0:\u{0}-]{0,3}"),
+            1..6,
+        ),
     ) {
         let mut bytes = Vec::from(if json { JSON } else { CLEAN });
         for (at, length, text) in edits {
@@ -56,7 +63,9 @@ proptest! {
     fn a_written_time_is_read_back(second in 200_000_000..3_000_000_000_i64, quarters in -48..56) {
         let zone = jiff::tz::Offset::from_seconds(900 * quarters).unwrap().to_time_zone();
         let local = jiff::Timestamp::from_second(second).unwrap().to_zoned_datetime(zone);
-        for pattern in ["%FT%T%:z", "%a, %d %b %Y %T %z", "%B %-d, %Y %-I:%M:%S %p %z", "%s", "%s000"] {
+        let patterns =
+            ["%FT%T%:z", "%a, %d %b %Y %T %z", "%B %-d, %Y %-I:%M:%S %p %z", "%s", "%s000"];
+        for pattern in patterns {
             let cell = local.strftime(pattern).to_string();
             prop_assert_eq!(time(&cell, None).unwrap(), second * 1_000_000, "{}", cell);
         }

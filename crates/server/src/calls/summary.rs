@@ -20,6 +20,7 @@ pub fn summary(models: &Models) -> Value {
     let (model, all) = (&served.model, || models.0.iter().map(|served| &served.model));
     let is_common = |name: &str| all().all(|model| model.item_attributes().column(name).is_ok());
     let columns = model.item_attributes().columns().iter().filter(|column| is_common(&column.name));
+    let attribute = |column: &Attribute| (column.name.clone(), offered(column));
     let context = |name| {
         let mut values = Vec::from_iter(all().flat_map(|model| model.context_values(name)));
         values.sort_unstable();
@@ -40,7 +41,7 @@ pub fn summary(models: &Models) -> Value {
         "context": roles.context,
         "features": roles.features,
         "values": {
-            "attributes": BTreeMap::from_iter(columns.map(|column| (&column.name, offered(column)))),
+            "attributes": BTreeMap::from_iter(columns.map(attribute)),
             "context": BTreeMap::from_iter(roles.context.iter().map(String::as_str).map(context)),
         },
         "has_ranker": all().all(|model| model.is_calibrated()),
@@ -59,7 +60,8 @@ fn offered(Attribute { values, .. }: &Attribute) -> Value {
     let number = |tag| Some((str::parse::<f64>(tag).ok()?, tag));
     if let Some(mut numbers) = tags.clone().map(number).collect::<Option<Vec<_>>>() {
         numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
-        return json!({"values": Vec::from_iter(numbers.get(numbers.len() / 2).map(|it| it.1)), "is_numeric": true});
+        let median = numbers.get(numbers.len() / 2).map(|it| it.1);
+        return json!({"values": median.as_slice(), "is_numeric": true});
     }
     let mut counts = HashMap::<&str, usize>::new();
     tags.filter(|tag| !tag.is_empty()).for_each(|tag| *counts.entry(tag).or_default() += 1);

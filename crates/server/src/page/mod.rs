@@ -15,7 +15,10 @@ macro_rules! scripts {
 }
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    let scripts = scripts!("about" "api" "controls" "dom" "items" "lists" "main" "picker" "ranking" "reasons" "state");
+    let scripts = scripts!(
+        "about" "api" "controls" "dom" "items" "lists" "main" "picker" "ranking" "reasons"
+        "state"
+    );
     let page = Router::new()
         .route("/", asset("text/html; charset=utf-8", include_str!("index.html")))
         .route("/page/page.css", asset("text/css; charset=utf-8", include_str!("page.css")));

@@ -43,7 +43,8 @@ pub fn run(Flags { dir }: Flags) -> Result<()> {
     let [train, test, hotels, model] = [&files.train, &files.test, &files.hotels, &files.model]
         .map(|path| path.display().to_string());
     tell(&format!(
-        "A simulated hotel site: {} guests plan {} trips each, among {} hotels. They care about style,\n\
+        "A simulated hotel site: {} guests plan {} trips each, among {} hotels. \
+         They care about style,\n\
          price and what suits their party; the site sorts its pages by commission.\n\
          Each guest's last trip is held out in {test}.",
         site.guests,
@@ -74,7 +75,8 @@ pub fn run(Flags { dir }: Flags) -> Result<()> {
     let guest = tables::page(&fitted, &future)?;
 
     tell(&format!(
-        "\n4. Recommend from the whole catalogue.\n\n$ prefrank recommend {model} --user {guest} -k 5"
+        "\n4. Recommend from the whole catalogue.\n\n\
+         $ prefrank recommend {model} --user {guest} -k 5"
     ))?;
     tables::recommendations(&fitted, &guest, &all)
 }

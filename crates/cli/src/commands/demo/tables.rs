@@ -36,7 +36,8 @@ pub fn figures(model: &Model, figures: &[Figure], log: &Log, future: &Simulation
         shown.iter().filter(|event| event.position <= 3).map(|event| event.appeal).sum();
     let [ranked, logged] = [ranked, logged].map(|sum| sum / (3 * lists.len()) as f32);
     tell(&format!(
-        "The true appeal of a page's top 3, in log odds: {ranked:.2} as ranked, {logged:.2} as logged."
+        "The true appeal of a page's top 3, in log odds: \
+         {ranked:.2} as ranked, {logged:.2} as logged."
     ))
 }
 
