@@ -59,7 +59,7 @@ def split(
     `test_share` is 0.2 by default. Rows that reading skips are in neither part.
     """
     caller = Caller(threads)
-    wishes = encoded(options | {"by": by, "test_share": test_share, "seed": seed})
+    given = encoded(options | {"by": by, "test_share": test_share, "seed": seed})
     is_polars = is_frame(log, "polars")
     if hasattr(log, "__arrow_c_stream__") and not (is_polars or is_frame(log, "pandas")):
         import pyarrow as pa
@@ -70,7 +70,7 @@ def split(
     if isinstance(read, list):
         if output is None:
             raise UsageError("to split files, give the folder to write into as `output`")
-        train, test = _native.split_files(caller, read, os.path.expanduser(output), wishes)
+        train, test = _native.split_files(caller, read, os.path.expanduser(output), given)
         return train, test
     if output is not None:
         raise UsageError("`output` is for files; the parts of a frame or matrix are returned")
@@ -85,5 +85,5 @@ def split(
             return type(found)(cells, shape=log.shape).asformat(log.format)
         return log[rows] if is_polars else log.take(rows)
 
-    train_rows, test_rows = _native.split_rows(caller, read, wishes)
+    train_rows, test_rows = _native.split_rows(caller, read, given)
     return part(train_rows), part(test_rows)

@@ -211,9 +211,9 @@ class Model:
         if no_worse and versus is None:
             raise UsageError("`no_worse` needs `versus`")
         other = versus if versus is None or isinstance(versus, Model) else load(versus)
-        wishes = encoded(with_conditions(with_time(options)) | {"k": k})
+        given = encoded(with_conditions(with_time(options)) | {"k": k})
         native = None if other is None else other._native
-        return Frame(self._native.evaluate(Caller(threads), source(test), native, no_worse, wishes))
+        return Frame(self._native.evaluate(Caller(threads), source(test), native, no_worse, given))
 
     def inspect(self) -> Frame:
         """What the model holds, as `name, value`: its checksum, counts, time span, horizon,

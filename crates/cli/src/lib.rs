@@ -35,7 +35,8 @@ struct Call {
 /// Runs the command that `arguments` spell, the program's name first. Returns the exit status:
 /// 0 done, 1 failed, 2 wrong call, 130 interrupted.
 ///
-/// No signal handler is set: Ctrl-C ends the process, and files are only ever replaced whole.
+/// Only `serve` handles signals. Otherwise Ctrl-C ends the process, which is safe since files are
+/// only ever replaced whole.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let matches = help::shortened(Call::command()).try_get_matches_from(arguments);
     let call = match matches.and_then(|matches| Call::from_arg_matches(&matches)) {

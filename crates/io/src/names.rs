@@ -66,9 +66,22 @@ impl Role {
 
     /// The role as messages spell it.
     pub(crate) fn name(self) -> &'static str {
-        let names = "user,item,time,event,grade,weight,session,list,position,slot probability,\
-                     propensity,quantity,event id,order";
-        names.split(',').nth(self as usize).expect("every role has a name")
+        match self {
+            Self::User => "user",
+            Self::Item => "item",
+            Self::Time => "time",
+            Self::Event => "event",
+            Self::Grade => "grade",
+            Self::Weight => "weight",
+            Self::Session => "session",
+            Self::List => "list",
+            Self::Position => "position",
+            Self::SlotProbability => "slot probability",
+            Self::Propensity => "propensity",
+            Self::Quantity => "quantity",
+            Self::EventId => "event id",
+            Self::Order => "order",
+        }
     }
 
     /// The folded names that mean this role, the likeliest first.

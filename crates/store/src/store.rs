@@ -124,8 +124,8 @@ impl Store {
         self.with(|database| database.execute(sql, &[Value::Integer(place as i64)]))
     }
 
-    /// Deletes the events from before `time` in the next page after `place`. Returns the place to
-    /// go on from, unless that was the last page.
+    /// Deletes the events from before `time` in the page that follows the place `after`. Returns
+    /// the place to go on from, unless that was the last page.
     pub fn expire(&mut self, time: i64, after: u64) -> Result<Option<u64>> {
         let next = self.with(|database| {
             let sql = "SELECT coalesce(min(place), 0) FROM prefrank_events WHERE place > $1";

@@ -106,7 +106,7 @@ class Training:
         cluster, data = self.cluster, self.data
         assembly = _steps.Assembly(data.job, *cluster.gather([data.catalogue]))
         cluster.reseat()
-        buffers = [buffer for shard in self.shards for buffer in self._hand(shard)]
+        buffers = [buffer for shard in self.shards for buffer in self._items(shard)]
         chunks = [
             cluster.add(seat, _tasks.chunk, shard, state, chunk)
             for seat, shard, state in zip(self.seats, data.shards, self.states, strict=True)
@@ -146,7 +146,7 @@ class Training:
         self.cluster.gather(self.losses[-1][1])
         start, checkpoint = time.monotonic(), (folder, done)
         self.cluster.results(
-            self.cluster.add(seat, _tasks.save, shard, checkpoint, state, *self._hand(number))
+            self.cluster.add(seat, _tasks.save, shard, checkpoint, state, *self._items(number))
             for number, seat, shard, state in zip(
                 self.shards, self.seats, self.data.shards, self.states, strict=True
             )
@@ -159,7 +159,7 @@ class Training:
         _steps.keep_checkpoint(self.data.job, folder, done)
         return writing
 
-    def _hand(self, shard: int) -> list[TaskRef]:
+    def _items(self, shard: int) -> list[TaskRef]:
         """The buffers of items that a shard begins the next epoch with."""
         givers, place = ([shard], 0) if self.shuffled else (self.shards, shard)
         return [self.cluster.pick(self.seats[at], self.states[at], "items", place) for at in givers]
@@ -168,16 +168,16 @@ class Training:
         cluster, seats = self.cluster, self.seats
         cluster.reseat()
         states: list[TaskRef] = list(self.states)
-        hands = [self._hand(shard) for shard in self.shards]
+        held = [self._items(shard) for shard in self.shards]
         for step in self.shards:
             if step > 0:
                 # A shard takes the buffer numbered `shard ^ step` from the one that last had it.
                 givers = [shard ^ step ^ (step - 1) for shard in self.shards]
-                hands = [[cluster.pick(seats[at], states[at], "items", 0)] for at in givers]
+                held = [[cluster.pick(seats[at], states[at], "items", 0)] for at in givers]
             states = [
-                cluster.add(seat, _tasks.train, shard, epoch, step, state, *hand)
-                for seat, shard, state, hand in zip(
-                    seats, self.data.shards, states, hands, strict=True
+                cluster.add(seat, _tasks.train, shard, epoch, step, state, *items)
+                for seat, shard, state, items in zip(
+                    seats, self.data.shards, states, held, strict=True
                 )
             ]
         losses = [cluster.pick(seats[shard], states[shard], "losses") for shard in self.shards]

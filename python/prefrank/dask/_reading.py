@@ -43,7 +43,7 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
     ]
 
     def bucket(seat: int) -> TaskRef:
-        pieces = (cluster.pick(dealer, hands, seat) for dealer, hands in shuffled)
+        pieces = (cluster.pick(origin, outgoing, seat) for origin, outgoing in shuffled)
         return cluster.add(seat, _tasks.bucket, catalogue, *pieces)
 
     planned = [bucket(seat) for seat in seats]
@@ -100,8 +100,8 @@ def _read(
     parts: dict[int, Future] = {}
     notes: dict[int, Any] = {}
 
-    def read(numbers: list[int], wishes: dict[str, Any]) -> dict[str, Any]:
-        given = encoded(wishes)
+    def read(numbers: list[int], reading: dict[str, Any]) -> dict[str, Any]:
+        given = encoded(reading)
         if isinstance(sources[0], str):
             tasks = [cluster.add(seats[at], _tasks.read, sources[at], at, given) for at in numbers]
             (futures,) = cluster.send(tasks)

@@ -4,8 +4,8 @@ from typing import Any, TypeAlias, final
 from .._caller import Caller
 from .._native import Model, Table
 
-_Parcel: TypeAlias = Any
-_Rows: TypeAlias = tuple[Sequence[_Parcel], Sequence[_Parcel]]
+_RowBuffer: TypeAlias = Any
+_Rows: TypeAlias = tuple[Sequence[_RowBuffer], Sequence[_RowBuffer]]
 _Notes: TypeAlias = tuple[str, bool, list[str | None]]
 
 @final
@@ -26,7 +26,7 @@ class Shard: ...
 @final
 class Assembly:
     def __new__(cls, job: Job, catalogue: Catalogue) -> Assembly: ...
-    def add(self, buffer: _Parcel, chunk: Histories | None) -> None: ...
+    def add(self, row_buffer: _RowBuffer, chunk: Histories | None) -> None: ...
     def finish(self, roles: str) -> Model: ...
 
 def check_local(path: str) -> None: ...

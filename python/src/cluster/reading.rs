@@ -100,7 +100,7 @@ pub fn shuffle(
     Ok(pieces.into_iter().map(Events).collect())
 }
 
-/// A bucket, and its counts.
+/// A bucket, and its totals.
 #[pyfunction]
 pub fn bucket(
     py: Python,

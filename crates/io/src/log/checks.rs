@@ -3,7 +3,7 @@
 use prefrank::log::{Columns, Labels, Roles};
 use prefrank::{Error, Message, Result, message};
 
-use super::plan::{Plan, RoleOptions, wish};
+use super::plan::{Plan, RoleOptions, column_setting};
 use crate::names::{Role, columns_are};
 use crate::source::Head;
 
@@ -80,7 +80,7 @@ impl RoleOptions {
             given.event_col.is_some() || given.grade_col.is_some() || given.grade_cols.is_some();
         for role in LASTING {
             let had = self.remembered.filled.iter().any(|name| name == role.name());
-            let waived = wish(&mut given, role).is_some()
+            let waived = column_setting(&mut given, role).is_some()
                 || (regraded && matches!(role, Role::Event | Role::Grade));
             // Events may come without times, but a column to spare may be the times misnamed.
             let is_bare = (0..head.names.len()).all(|at| plan.fields.contains(&Some(at)));

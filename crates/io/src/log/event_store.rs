@@ -100,7 +100,7 @@ impl LogReader<'_> {
     fn store_roles(&self) -> Result<Roles> {
         let mut given = self.options.given.clone();
         let mut named = crate::names::Role::ALL.into_iter();
-        let role = named.find(|&role| super::plan::wish(&mut given, role).is_some());
+        let role = named.find(|&role| super::plan::column_setting(&mut given, role).is_some());
         let of_items = (!given.item_columns.is_empty()).then(|| message!([item_columns]));
         if let Some(setting) = role.map(|role| role.setting()).or(of_items) {
             let cause = " names a column of a file or table, and an event store has its own";

@@ -50,8 +50,8 @@ impl Plan {
     }
 }
 
-/// The flag that names a role's column.
-pub(super) fn wish(roles: &mut Roles, role: Role) -> &mut Option<String> {
+/// The setting that names a role's column.
+pub(super) fn column_setting(roles: &mut Roles, role: Role) -> &mut Option<String> {
     match role {
         Role::User => &mut roles.user_col,
         Role::Item => &mut roles.item_col,
@@ -95,10 +95,10 @@ impl RoleOptions {
     pub(super) fn recognise(&self, names: &[String]) -> usize {
         let mut roles = self.merged();
         let filled = Role::ALL.into_iter().filter(|&role| {
-            let wished = wish(&mut roles, role).as_deref().map(fold);
-            let wished = wished.filter(|name| name.parse::<usize>().is_err());
+            let named = column_setting(&mut roles, role).as_deref().map(fold);
+            let named = named.filter(|name| name.parse::<usize>().is_err());
             let fits = |name: &String| {
-                Usual::get().rank(role, name).is_some() || wished.as_ref() == Some(&fold(name))
+                Usual::get().rank(role, name).is_some() || named.as_ref() == Some(&fold(name))
             };
             names.iter().any(fits)
         });
@@ -129,7 +129,7 @@ impl RoleOptions {
             } else {
                 (at + 1).to_string()
             };
-            *wish(&mut self.given, role) = Some(name);
+            *column_setting(&mut self.given, role) = Some(name);
         }
         self.plan(&table.head)
     }
@@ -148,8 +148,8 @@ impl RoleOptions {
         let mut fields = vec![None; Role::ALL.len()];
         let mut open = Vec::new();
         for role in Role::ALL {
-            let strict = wish(&mut given, role).is_some();
-            match wish(&mut roles, role).as_deref() {
+            let strict = column_setting(&mut given, role).is_some();
+            match column_setting(&mut roles, role).as_deref() {
                 Some("none") => {}
                 // A number that a model remembers was for a file without a header.
                 Some(name) if !strict && !head.headerless && name.parse::<usize>().is_ok() => {
@@ -249,14 +249,14 @@ impl RoleOptions {
     pub(super) fn to_remember(&self, head: &Head, plan: &Plan) -> Roles {
         let mut kept = self.clone();
         for role in Role::ALL {
-            let Some(name) = wish(&mut kept.given, role).take() else { continue };
+            let Some(name) = column_setting(&mut kept.given, role).take() else { continue };
             if kept.plan(head).is_ok_and(|without| without == *plan) {
                 continue;
             }
             let folded = plan.column(role).map(|column| fold(&head.names[column]));
             let folded =
                 folded.filter(|folded| find(&head.names, folded).ok() == plan.column(role));
-            *wish(&mut kept.given, role) = Some(folded.unwrap_or(name));
+            *column_setting(&mut kept.given, role) = Some(folded.unwrap_or(name));
         }
         Roles { filled: checks::filled(plan), ..kept.merged() }
     }
