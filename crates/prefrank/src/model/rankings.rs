@@ -104,7 +104,7 @@ impl Model {
             self.ranker.as_ref(),
             live,
             &graded,
-            &FirstStage::new(&self.entities, self.blend(), log),
+            &FirstStage::new(&self.entities, self.blend(), &graded),
             ranking,
         )?;
         lists.par_sort_unstable_by_key(|(order, _)| *order);

@@ -69,3 +69,21 @@ fn a_model_without_a_ranker_orders_a_list_by_the_clicks_strictly_before_it() {
     assert_eq!(first_after([("2-1", 9), ("6-1", 10)]), "2-5");
     assert_eq!(first_after([("2-1", 10), ("6-1", 9)]), "6-5");
 }
+
+#[test]
+fn a_model_without_a_ranker_takes_no_earlier_page_for_clicks() {
+    let model = fit(&camps(320).0, scorer("als"));
+    let pages = prefrank::Log::new(prefrank::log::Columns {
+        users: ["a stranger"; 6].into_iter().collect(),
+        items: ["6-1", "2-1", "2-2", "2-3", "2-5", "6-5"].into_iter().collect(),
+        lists: Some(["", "first", "first", "first", "second", "second"].into_iter().collect()),
+        times: Some(vec![8, 9, 9, 9, 10, 10]),
+        ..Default::default()
+    })
+    .unwrap();
+    let grades = Some(vec![1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+    let graded = prefrank::log::Columns { grades, ..pages.clone().into_columns() };
+    let ranked = model.rank(&pages).unwrap();
+    assert_eq!(ranked.lists[1].entries[0].id, "6-5");
+    assert_eq!(ranked, model.rank(&prefrank::Log::new(graded).unwrap()).unwrap());
+}
