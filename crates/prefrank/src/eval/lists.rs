@@ -9,8 +9,7 @@ use crate::eval::{Figure, bootstrap};
 
 use crate::model::{Model, Slate};
 use crate::rank::{
-    Exposure, FirstStage, PositionClicks, Scored, ShownList, best_first, filled, position,
-    score_lists,
+    Exposure, PositionClicks, Scored, ShownList, best_first, filled, position, score_lists,
 };
 
 const METRICS: [&str; 5] =
@@ -40,7 +39,7 @@ impl Model {
         if !test.shows_lists() {
             return Ok(Vec::new());
         }
-        let first_stage = FirstStage::new(&self.entities, self.blend(), test);
+        let first_stage = self.first_stage(test);
         // From the test log alone, so that every model and baseline meets one yardstick.
         let clicks = PositionClicks::of(test);
         let curve = clicks.as_ref().map(PositionClicks::curve).unwrap_or_default();

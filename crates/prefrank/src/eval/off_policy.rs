@@ -12,7 +12,7 @@ use super::Figure;
 use super::bootstrap::{self, Estimate};
 use crate::data::log::Log;
 use crate::model::{Model, Slate};
-use crate::rank::{FirstStage, Ranker, Scored, ShownList, filled, position, score_lists};
+use crate::rank::{Ranker, Scored, ShownList, filled, position, score_lists};
 use crate::settings::Request;
 use crate::{Observer, Result};
 
@@ -69,7 +69,7 @@ impl Model {
             ));
         }
         let top = test.positions.iter().flatten().copied().fold(f32::INFINITY, f32::min);
-        let first_stage = FirstStage::new(&self.entities, self.blend(), test);
+        let first_stage = self.first_stage(test);
         let page = |scored: Scored| self.page(test, top, scored, (passing, slate));
         let (pages, _) = score_lists(self.ranker.as_ref(), None, test, &first_stage, page)?;
         let (all, mut pages) = (pages.len(), Vec::from_iter(pages.into_iter().flatten()));

@@ -22,11 +22,11 @@ pub(crate) use slate::Slate;
 use crate::data::Entities;
 use crate::data::attribute::AttributeTable;
 use crate::data::feature::{Features, Term};
-use crate::data::log::{Bookmark, Roles};
+use crate::data::log::{Bookmark, Log, Roles};
 use crate::math::{Ids, Item};
 use crate::model::ask::Lookups;
-use crate::rank::Ranker;
 use crate::rank::second_stage::SecondStage;
+use crate::rank::{FirstStage, Ranker};
 use crate::retrieve::Retriever;
 use crate::score::{Blend, Subject};
 use crate::settings::Settings;
@@ -195,6 +195,11 @@ impl Model {
             .and_then(|_| self.items().code(user))
             .map(Item);
         Subject { itself, ..blend.subject_of(&self.entities, user, context) }
+    }
+
+    /// The blend, to be asked in the codes of `log`.
+    pub(crate) fn first_stage<'a>(&'a self, log: &'a Log) -> FirstStage<'a> {
+        FirstStage::new(&self.entities, self.blend(), log)
     }
 
     pub(crate) fn blend(&self) -> &Blend {

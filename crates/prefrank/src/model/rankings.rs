@@ -9,9 +9,7 @@ use crate::data::log::{Columns, Labels, Log};
 use crate::data::session::code;
 use crate::model::Model;
 use crate::model::slate::Slate;
-use crate::rank::{
-    FirstStage, LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists,
-};
+use crate::rank::{LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists};
 use crate::settings::{PositionBias, Variety};
 
 /// One place in a ranked list.
@@ -100,13 +98,8 @@ impl Model {
             ((list.time, list.rows().min()), ranking)
         };
         let graded = with_grades(log)?;
-        let (mut lists, notices) = score_lists(
-            self.ranker.as_ref(),
-            live,
-            &graded,
-            &FirstStage::new(&self.entities, self.blend(), &graded),
-            ranking,
-        )?;
+        let (mut lists, notices) =
+            score_lists(self.ranker.as_ref(), live, &graded, &self.first_stage(&graded), ranking)?;
         lists.par_sort_unstable_by_key(|(order, _)| *order);
         Ok(Rankings { lists: lists.into_iter().map(|(_, ranking)| ranking).collect(), notices })
     }

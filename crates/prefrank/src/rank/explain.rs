@@ -36,15 +36,15 @@ pub(crate) struct ExplainedScore {
 }
 
 impl Ranker {
-    /// For `item` in the list of `log` that has this `name`.
+    /// For each of `items` in the list of `log` that has this `name`.
     pub fn explain(
         &self,
         (log, live): (&Log, Option<&LiveTraffic>),
         first_stage: &FirstStage,
         name: &str,
-        item: &str,
+        items: &[&str],
         versus: Option<&str>,
-    ) -> Result<ExplainedScore> {
+    ) -> Result<Vec<ExplainedScore>> {
         let (encoded, timelines) = (self.encode(log, first_stage)?, Timelines::of(log));
         let user_logs = user_logs(log, &timelines, encoded.schema.position_column.is_some());
         let lists = user_logs.iter().flat_map(|user_log| user_log.lists.iter().enumerate());
@@ -62,7 +62,8 @@ impl Ranker {
             let place = list.items.iter().position(|shown| log.items.ids().text(shown.item) == id);
             place.ok_or_else(|| Error::input(format!("the list {name:?} has no item {id:?}")))
         };
-        let (place, other) = (place_of(item)?, versus.map(place_of).transpose()?);
+        let places = items.iter().map(|id| place_of(id)).collect::<Result<Vec<_>>>()?;
+        let other = versus.map(place_of).transpose()?;
 
         let source = InputSource::new(&encoded, &self.memory, &user_logs).under(live, &user_logs);
         let (_, mut inputs) = source
@@ -73,30 +74,32 @@ impl Ranker {
         let scored =
             self.score(&encoded, list, &mut inputs, retrieved, &mut Activations::default());
 
-        let linear = linear_parts(
-            &inputs.terms,
-            list.items.len(),
-            |cross| self.weights.weight(cross.key),
-            place,
-            other,
-        );
-        let mut parts: Vec<_> = linear
-            .into_iter()
-            .map(|(family, part)| {
-                let (kind, name) = named(&encoded, list, family, [Some(place), other]);
-                (kind, name, part)
-            })
-            .collect();
-        let (baseline, by_input) =
-            network_parts(&self.networks, &scored.dense, place, other, ORDERS);
-        let names = inputs.dense.names.unwrap_or_default();
-        let kept = self.header.scaling.kept().iter().zip(by_input);
-        parts.extend(kept.filter_map(|(&(column, ..), part)| {
-            Some((PartOf::Input, names.get(column)?.name.clone(), part))
-        }));
-        parts.extend(other.is_none().then(|| (PartOf::Page, String::new(), baseline)));
-        let scores = scored.totals();
-        Ok(ExplainedScore { scores: (scores[place], other.map(|other| scores[other])), parts })
+        let (scores, names) = (scored.totals(), inputs.dense.names.unwrap_or_default());
+        let explain = |place: usize| {
+            let linear = linear_parts(
+                &inputs.terms,
+                list.items.len(),
+                |cross| self.weights.weight(cross.key),
+                place,
+                other,
+            );
+            let mut parts: Vec<_> = linear
+                .into_iter()
+                .map(|(family, part)| {
+                    let (kind, name) = named(&encoded, list, family, [Some(place), other]);
+                    (kind, name, part)
+                })
+                .collect();
+            let (baseline, by_input) =
+                network_parts(&self.networks, &scored.dense, place, other, ORDERS);
+            let kept = self.header.scaling.kept().iter().zip(by_input);
+            parts.extend(kept.filter_map(|(&(column, ..), part)| {
+                Some((PartOf::Input, names.get(column)?.name.clone(), part))
+            }));
+            parts.extend(other.is_none().then(|| (PartOf::Page, String::new(), baseline)));
+            ExplainedScore { scores: (scores[place], other.map(|other| scores[other])), parts }
+        };
+        Ok(places.into_iter().map(explain).collect())
     }
 }
 

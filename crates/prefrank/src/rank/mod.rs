@@ -29,7 +29,7 @@ mod weights;
 use serde::{Deserialize, Serialize};
 
 use calibration::Calibration;
-pub(crate) use explain::PartOf;
+pub(crate) use explain::{ExplainedScore, PartOf};
 pub(crate) use first_stage::FirstStage;
 use first_stage::Scores;
 use gains::Gains;

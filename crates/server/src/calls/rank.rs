@@ -18,7 +18,6 @@ use crate::refusal::{Answer, Refusal};
 pub struct Rank {
     /// The list: ids, or objects with `item` and the model's features
     items: Vec<Event>,
-
     /// When the list is shown
     time: Text,
     /// Give each item the parts of its score
@@ -81,10 +80,13 @@ impl Call for Rank {
         };
         let notices = ranked.notices.iter().map(String::as_str).collect();
         let mut places = Vec::from_iter(asked.flat_map(|it| &it.entries).map(place));
-        for place in places.iter_mut().filter(|_| explain) {
-            place.reasons = Some(
-                context.view.explain_ranking(&log, live::ASKED_LIST, place.item, None)?.reasons,
-            );
+        if explain && !places.is_empty() {
+            let items = Vec::from_iter(places.iter().map(|place| place.item));
+            let explanations =
+                context.view.explain_ranking(&log, live::ASKED_LIST, &items, None)?;
+            for (place, explanation) in places.iter_mut().zip(explanations) {
+                place.reasons = Some(explanation.reasons);
+            }
         }
         listing(context, places.into_iter(), &show, notices, recording)
     }

@@ -14,7 +14,6 @@ use crate::data::log::Log;
 use crate::fit::Plan;
 use crate::math::hash;
 use crate::model::{Model, first_few};
-use crate::rank::FirstStage;
 use crate::score::{Blend, Member, Scorer};
 use crate::store::Reader;
 
@@ -141,11 +140,7 @@ impl Model {
         if let Some(ranker) = &mut ranker {
             ranker.describe_items(&features, &update.items)?;
             if let Some(log) = log {
-                ranker.absorb(
-                    log,
-                    &FirstStage::new(&self.entities, self.blend(), log).with_tables(&features),
-                    observer,
-                )?;
+                ranker.absorb(log, &self.first_stage(log).with_tables(&features), observer)?;
             }
             ranker.forget(remove_users, remove_items);
         }

@@ -93,7 +93,8 @@ fn the_reasons_sum_to_the_score_of_rank() {
     let test = future.log().unwrap();
     for monotone in [Vec::new(), vec!["price=down".into(), "stars=up".into()]] {
         let model = fit(&past, &past.log().unwrap(), Settings { monotone, ..quick() });
-        for list in model.rank(&test).unwrap().lists.iter().step_by(40) {
+        let lists = model.rank(&test).unwrap().lists;
+        for list in lists.iter().step_by(40) {
             let (best, other) = (list.entries[0], list.entries[9]);
             for (versus, total) in [(None, best.score), (Some(other.id), best.score - other.score)]
             {
@@ -110,6 +111,14 @@ fn the_reasons_sum_to_the_score_of_rank() {
                 );
             }
         }
+        let page = &lists[0];
+        let items = [2, 0, 7].map(|at| page.entries[at].id);
+        assert_eq!(
+            prefrank::ModelView::from(&model)
+                .explain_ranking(&test, page.list, &items, None)
+                .unwrap(),
+            items.map(|item| model.explain_ranking(&test, page.list, item, None).unwrap())
+        );
         let rows: HashMap<String, String> = model.inspect(|_| String::new()).into_iter().collect();
         let share = |input: &str| {
             rows.get(&format!("input.rank.{input}"))
