@@ -10,6 +10,8 @@ mod rankings;
 mod search;
 mod slate;
 
+use std::sync::OnceLock;
+
 pub(crate) use ask::first_few;
 pub use ask::{Ask, DeviceAsk, Entry, List, PastItem, Source};
 pub use explain::{Cause, Explanation, Reason};
@@ -27,10 +29,10 @@ use crate::math::{Ids, Item};
 use crate::model::ask::Lookups;
 use crate::rank::second_stage::SecondStage;
 use crate::rank::{FirstStage, Ranker};
-use crate::retrieve::Retriever;
+use crate::retrieve::{ItemMask, Retriever};
 use crate::score::{Blend, Subject};
 use crate::settings::Settings;
-use crate::store::FORMAT;
+use crate::store::{FORMAT, Provenance};
 
 /// All that a fit has learnt, and that answering needs. That includes its users' histories.
 #[derive(Debug)]
@@ -42,11 +44,13 @@ pub struct Model {
     pub(crate) second_stage: Option<SecondStage>,
     pub(crate) ranker: Option<Ranker>,
     lookups: Lookups,
+    /// Made by the first list that explores without live events.
+    little_liked: OnceLock<Vec<ItemMask>>,
     pub(crate) bookmark: Option<Bookmark>,
     /// Of the file that it was read from.
     checksum: Option<u128>,
     format: u32,
-    pub(crate) provenance: crate::store::Provenance,
+    pub(crate) provenance: Provenance,
 }
 
 /// A model's factors. A user's vector times an item's, plus the item's bias, is the share of the
@@ -75,6 +79,7 @@ impl Model {
             second_stage: None,
             ranker: None,
             lookups,
+            little_liked: OnceLock::new(),
             bookmark: None,
             checksum: None,
             format: FORMAT,

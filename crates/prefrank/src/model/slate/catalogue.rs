@@ -1,5 +1,6 @@
 //! Rules over lists of the catalogue.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::explore::{EXPLORED_PLACES, Explorer, Prospect};
 use super::rules::{product, with_pins};
 use super::{ListRules, Slate};
-use crate::math::Item;
+use crate::math::{Item, made_once};
 use crate::model::{Entry, ModelView};
 use crate::rank::ScoreScale;
 use crate::retrieve::ItemMask;
@@ -31,7 +32,7 @@ pub(crate) struct CatalogueRules<'m> {
     pins: Vec<(usize, Item)>,
     pub offset: usize,
     explorer: Option<Explorer>,
-    little_liked: Vec<ItemMask>,
+    little_liked: Cow<'m, [ItemMask]>,
 }
 
 impl ListRules {
@@ -75,11 +76,11 @@ impl ListRules {
                 return Err(Error::usage(cause));
             }
         }
-        let little_liked = LITTLE_LIKED.iter().filter(|_| self.explorer.is_some()).map(|likings| {
-            let allowed = (0..items as u32).map(|item| likings.contains(&view.likings(Item(item))));
-            ItemMask::new(&Vec::from_iter(allowed))
-        });
-        let little_liked = little_liked.collect();
+        let little_liked = match self.explorer {
+            None => Cow::default(),
+            Some(_) if view.live().is_some() => little_liked(view).into(),
+            Some(_) => made_once(&view.model().little_liked, || little_liked(view)).into(),
+        };
         Ok(CatalogueRules {
             view,
             classes,
@@ -100,8 +101,8 @@ impl<'m> CatalogueRules<'m> {
         self.explorer.is_some()
     }
 
-    /// The page of `k` items for `whom`, with their own scores. `top` gives the best so many that a mask
-    /// allows, and `pin_scores` has the scores of the pins.
+    /// The page of `k` items for `whom`, with their own scores. `top` gives the best so many that a
+    /// mask allows, and `pin_scores` has the scores of the pins.
     pub fn list(
         &self,
         (k, scale): (usize, ScoreScale),
@@ -167,6 +168,15 @@ impl<'m> CatalogueRules<'m> {
         let list = with_pins(places.into_iter().map(entry).collect(), pins);
         list.into_iter().skip(self.offset).take(k).collect()
     }
+}
+
+/// The items in each range of [`LITTLE_LIKED`]. It reads the whole catalogue.
+fn little_liked(view: ModelView) -> Vec<ItemMask> {
+    let all = Vec::from_iter((0..view.item_count() as u32).map(|item| view.likings(Item(item))));
+    let within = |range: &Range<u32>| {
+        ItemMask::new(&Vec::from_iter(all.iter().map(|likings| range.contains(likings))))
+    };
+    LITTLE_LIKED.iter().map(within).collect()
 }
 
 /// The best `depth` of `lists`, each of which keeps its own order.
