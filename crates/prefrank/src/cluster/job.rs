@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::settings::{BlockRecipe, distributable};
 use super::{BucketTotals, Histories, Portable, changed};
 use crate::data::interactions::{Scale, WeightSum};
+use crate::fit::Plan;
 use crate::settings::{DEFAULT_SEED, Settings};
 use crate::store::Fingerprint;
 use crate::train::recipe::Draws;
@@ -34,7 +35,7 @@ impl Job {
         let settings = distributable(settings)?;
         let positives = all_totals.iter().map(|totals| totals.positives).sum();
         if positives == 0 {
-            return Err(Error::input("the log has no positive event to learn from"));
+            return Err(Plan::no_positives());
         }
         if !all_totals.iter().any(|totals| totals.has_pair) {
             return Err(Error::input(

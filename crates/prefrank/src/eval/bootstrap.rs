@@ -6,10 +6,10 @@
 use rand::Rng;
 use rayon::prelude::*;
 
-use crate::math::random::{
-    below, {self},
-};
+use crate::math::random::{self, below};
 
+/// The normal quantile of a 95% interval.
+pub(super) const Z: f64 = 1.96;
 const GROUPS: usize = 256;
 const RESAMPLES: usize = 1000;
 /// Enough for a standard error, where each resample is a pass over the data.
@@ -99,12 +99,12 @@ pub(crate) fn shares<const N: usize>(
         let (value, count) = (values[at], resampled.len() as f64);
         let mean = resampled.iter().map(|figures| figures[at]).sum::<f64>() / count;
         let squares: f64 = resampled.iter().map(|figures| (figures[at] - mean).powi(2)).sum();
-        let reach = 1.96 * (squares / (count - 1.0)).sqrt();
+        let reach = Z * (squares / (count - 1.0)).sqrt();
         Estimate::between(value, (value - reach).max(0.0), (value + reach).min(1.0))
     })
 }
 
-fn add(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
+pub(super) fn add(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
     (a.0 + b.0, a.1 + b.1)
 }
 

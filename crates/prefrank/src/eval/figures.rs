@@ -1,9 +1,7 @@
 //! From how each user's list did to the figures of all.
 
 use super::Figure;
-use super::bootstrap::{
-    Estimate, {self},
-};
+use super::bootstrap::{self, Estimate};
 use super::catalogue::{Outcome, Relevant, TestSet};
 use crate::math::Item;
 use crate::math::metrics::{Hits, coverage_and_gini};

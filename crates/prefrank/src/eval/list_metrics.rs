@@ -77,7 +77,7 @@ impl Reliability {
             let mut bins = [(0.0, 0.0); BINS];
             for &(chance, clicked) in list {
                 let bin = &mut bins[floors.partition_point(|&floor| floor <= chance)];
-                *bin = (bin.0 + 1.0, bin.1 + f64::from(chance) - f64::from(u8::from(clicked)));
+                *bin = (bin.0 + 1.0, bin.1 + f64::from(chance) - f64::from(clicked));
             }
             bins
         };

@@ -1,12 +1,9 @@
 //! Measuring [`Model::rank`] on shown lists, beside the logged order and popularity.
 
-use super::list_metrics::{
-    RankedItem, Reliability, Share, {self},
-};
+use super::list_metrics::{self, RankedItem, Reliability, Share};
 use crate::Result;
 use crate::data::log::Log;
 use crate::eval::{Figure, bootstrap};
-
 use crate::model::{Model, Slate};
 use crate::rank::{
     Exposure, PositionClicks, Scored, ShownList, best_first, filled, position, score_lists,
@@ -99,7 +96,7 @@ impl Model {
                 let share = |lists: &&[ListOutcome]| {
                     let lists = &lists[if at == LAST_LIST { lists.len() - 1 } else { 0 }..];
                     let shares = lists.iter().map(|list| list.shares[order][at]);
-                    shares.fold((0.0, 0.0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
+                    shares.fold((0.0, 0.0), bootstrap::add)
                 };
                 let estimate = bootstrap::ratio(
                     sessions.iter().map(|lists| (lists[0].session.0, share(lists))),

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Figure;
-use super::bootstrap::{self, Estimate};
+use super::bootstrap::{self, Estimate, Z};
 use crate::data::log::Log;
 use crate::model::{Model, Slate};
 use crate::rank::{Ranker, Scored, ShownList, filled, position, score_lists};
@@ -17,8 +17,6 @@ use crate::settings::Request;
 use crate::{Observer, Result};
 
 const METRIC: &str = "clicks_per_list";
-/// The normal quantile of a 95% interval.
-const Z: f64 = 1.96;
 /// The usual least expected count for a normal approximation.
 const LEAST_CLICKS: f64 = 5.0;
 /// How far the mean weight may be from 1: this much, and three standard errors.
@@ -165,8 +163,8 @@ impl Model {
     }
 }
 
-/// Whether lists were drawn from more items than they show. The mean inverse slot probability is the
-/// number of items that a place could have had.
+/// Whether lists were drawn from more items than they show. The mean inverse slot probability is
+/// the number of items that a place could have had.
 fn are_selections(pages: &[Page]) -> bool {
     let excess = |page: &Page| {
         let length = page.places.len() as f64;
@@ -199,8 +197,8 @@ fn estimate(pages: &[Page]) -> Result<(Estimate, f64), String> {
     let wanted = places().map(filled).sum::<f64>();
     if lack.abs() > 3.0 * error + WEIGHT_SLACK * wanted / lists {
         return Err(format!(
-            "the mean weight is {:.2} and not 1, so the model has items where the log's policy never \
-             puts them, or the slot probabilities are not true ones",
+            "the mean weight is {:.2} and not 1, so the model has items where the log's policy \
+             never puts them, or the slot probabilities are not true ones",
             weights / wanted
         ));
     }

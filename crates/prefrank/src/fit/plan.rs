@@ -58,6 +58,10 @@ impl Plan {
         }
     }
 
+    pub fn no_positives() -> Error {
+        Error::input("the log has no positive event to learn from")
+    }
+
     pub fn horizon_needs_times() -> Error {
         Error::Input(message!([horizon], " needs times; name their column with ", [time_col]))
     }

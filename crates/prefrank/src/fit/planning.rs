@@ -17,7 +17,7 @@ impl Fit<'_> {
         given.model = given.model.filter(|&model| model != ModelKind::Auto);
         let (shape, observer) = (train_set.shape, self.observer);
         if shape.positives == 0 {
-            return Err(Error::input("the log has no positive event to learn from"));
+            return Err(Plan::no_positives());
         }
         let horizon = train_set.interactions.horizon;
         if whole.horizon.is_some() && train_set.interactions.times.is_none() {

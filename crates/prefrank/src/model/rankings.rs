@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::data::log::{Columns, Labels, Log};
-use crate::data::session::code;
+use crate::data::log::{Columns, Log};
 use crate::model::Model;
 use crate::model::slate::Slate;
-use crate::rank::{LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists};
+use crate::rank::{
+    LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, is_unlisted, score_lists,
+};
 use crate::settings::{PositionBias, Variety};
 
 /// One place in a ranked list.
@@ -141,8 +142,6 @@ pub(super) fn with_grades(log: &Log) -> Result<Cow<'_, Log>> {
     if log.grades.is_some() {
         return Ok(Cow::Borrowed(log));
     }
-    let unlisted = |row| log.lists.is_some() && code(&log.lists, row) == Labels::MISSING;
-    let grades =
-        Some((0..log.len() as u32).map(|row| f32::from(u8::from(unlisted(row)))).collect());
+    let grades = Some((0..log.len() as u32).map(|row| f32::from(is_unlisted(log, row))).collect());
     Log::new(Columns { grades, ..log.clone().into_columns() }).map(Cow::Owned)
 }

@@ -68,8 +68,8 @@ pub(super) fn network_parts(
         let scores = Network::mean(networks, &batch, rows, activations);
         moved
             .iter()
-            .zip(scores.windows(2))
-            .for_each(|(&input, step)| parts[input] += (step[1] - step[0]) / (2 * orders) as f32);
+            .zip(scores.array_windows())
+            .for_each(|(&input, [from, to])| parts[input] += (to - from) / (2 * orders) as f32);
         baseline = scores[0];
     }
     (baseline, parts)

@@ -54,14 +54,13 @@ impl PlattWeights {
             for (inputs, clicked) in rows {
                 let chance = fitted.chance(inputs);
                 for (at, input) in inputs.iter().enumerate() {
-                    gradient[at] += (chance - f64::from(u8::from(*clicked))) * input;
+                    gradient[at] += (chance - f64::from(*clicked)) * input;
                     let cells = hessian[at].iter_mut().zip(inputs);
                     cells
                         .for_each(|(cell, other)| *cell += chance * (1.0 - chance) * input * other);
                 }
             }
-            let hessian =
-                Mat::from_fn(INPUTS, INPUTS, |a, b| hessian[a][b] + f64::from(u8::from(a == b)));
+            let hessian = Mat::from_fn(INPUTS, INPUTS, |a, b| hessian[a][b] + f64::from(a == b));
             let step = hessian.partial_piv_lu().solve(Col::from_fn(INPUTS, |at| gradient[at]));
             let length = step.norm_l2();
             // A full step can overshoot while the fit is still far off.

@@ -46,7 +46,7 @@ impl Ranker {
         versus: Option<&str>,
     ) -> Result<Vec<ExplainedScore>> {
         let (encoded, timelines) = (self.encode(log, first_stage)?, Timelines::of(log));
-        let user_logs = user_logs(log, &timelines, encoded.schema.position_column.is_some());
+        let user_logs = user_logs(log, &timelines, encoded.schema.reads_positions());
         let lists = user_logs.iter().flat_map(|user_log| user_log.lists.iter().enumerate());
         let (at, list) =
             match lists.filter(|(_, list)| list.name(log) == name).collect::<Vec<_>>()[..] {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lists::UserLog;
+use super::lists::{UserLog, all_lists};
 use crate::data::log::Log;
 
 /// The highest few of the chosen items count as the next one does, so that no stray cell decides
@@ -18,8 +18,7 @@ pub(super) struct Gains {
 
 impl Gains {
     pub fn of(log: &Log, user_logs: &[UserLog]) -> Self {
-        let items =
-            user_logs.iter().flat_map(|user_log| &user_log.lists).flat_map(|list| &list.items);
+        let items = all_lists(user_logs).flat_map(|list| &list.items);
         let (grades, weights) = items
             .filter(|item| item.grade > 0.0)
             .map(|item| (item.grade, log.weight(item.row as usize)))

@@ -4,9 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::data::log::{Labels, Log};
-use crate::data::session::{
-    ItemGrade, Timelines, code, reached, {self},
-};
+use crate::data::session::{self, ItemGrade, Timelines, code, reached};
 
 /// One result page. In a log with no list column, each session is one.
 pub(crate) struct ShownList {
@@ -48,6 +46,17 @@ pub(super) struct UserLog<'a> {
     pub lists: Vec<ShownList>,
 }
 
+impl UserLog<'_> {
+    pub fn session_count(&self) -> usize {
+        self.sessions.iter().max().map_or(0, |&last| last as usize + 1)
+    }
+}
+
+/// Every list, by user and then by time.
+pub(super) fn all_lists<'a>(user_logs: &'a [UserLog]) -> impl Iterator<Item = &'a ShownList> {
+    user_logs.iter().flat_map(|user_log| &user_log.lists)
+}
+
 /// Every user of the log, in the order of their codes.
 pub(super) fn user_logs<'a>(
     log: &Log,
@@ -74,6 +83,16 @@ pub(crate) fn position(log: &Log, row: u32) -> f32 {
     log.positions.as_ref().map_or(f32::NAN, |positions| positions[row as usize])
 }
 
+/// The top position, as the log counts.
+pub(super) fn first_position(log: &Log) -> Option<f32> {
+    log.positions.iter().flatten().copied().filter(|at| at.is_finite()).reduce(f32::min)
+}
+
+/// Whether a row names no list, in a log that has a list column.
+pub(crate) fn is_unlisted(log: &Log, row: u32) -> bool {
+    log.lists.is_some() && code(&log.lists, row) == Labels::MISSING
+}
+
 struct Gathered {
     session: u32,
     own: Vec<u32>,
@@ -82,13 +101,12 @@ struct Gathered {
 }
 
 fn lists(log: &Log, rows: &[u32], sessions: &[u32]) -> Vec<ShownList> {
-    let unlisted = |row| log.lists.is_some() && code(&log.lists, row) == Labels::MISSING;
-    let some_unlisted = rows.iter().any(|&row| unlisted(row));
+    let some_unlisted = rows.iter().any(|&row| is_unlisted(log, row));
     let mut gathered: Vec<Gathered> = Vec::new();
     let (mut numbers, mut last_shown) = (HashMap::default(), HashMap::<_, usize>::default());
     for (&row, &session) in rows.iter().zip(sessions) {
         let item = (session, log.items.codes()[row as usize]);
-        if unlisted(row) {
+        if is_unlisted(log, row) {
             if let Some(&list) = last_shown.get(&item) {
                 gathered[list].credited.push(row);
             }

@@ -36,7 +36,7 @@ use gains::Gains;
 use hashed::HashedValues;
 use inputs::{DenseInputs, EncodedLog, Fitted, Inputs, ItemCounts, Schema};
 pub(crate) use learn::RankerTrainer;
-pub(crate) use lists::{ShownList, position};
+pub(crate) use lists::{ShownList, is_unlisted, position};
 pub(crate) use memory::LiveTraffic;
 use memory::Memory;
 use network::{Activations, Network, NetworkRecipe, Scaling};
@@ -97,7 +97,6 @@ struct RankerHeader {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Learning {
     gains: Gains,
-
     seed: u64,
     /// Whether the position term is that of the curve, and has no weights.
     #[serde(default)]
@@ -162,7 +161,7 @@ impl Ranker {
 
     /// Whether it reads the places that items were shown at.
     pub fn reads_positions(&self) -> bool {
-        self.header.schema.position_column.is_some()
+        self.header.schema.reads_positions()
     }
 
     pub fn curve(&self) -> &PositionCurve {

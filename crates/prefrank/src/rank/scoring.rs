@@ -32,7 +32,7 @@ pub(crate) fn score_lists<T: Send>(
     let user_logs = user_logs(
         log,
         &timelines,
-        encoded.as_ref().is_some_and(|encoded| encoded.schema.position_column.is_some()),
+        encoded.as_ref().is_some_and(|encoded| encoded.schema.reads_positions()),
     );
     let ranker = ranker.zip(encoded.as_ref()).map(|(ranker, encoded)| {
         (ranker, InputSource::new(encoded, &ranker.memory, &user_logs).under(live, &user_logs))

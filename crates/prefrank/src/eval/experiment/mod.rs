@@ -76,22 +76,22 @@ impl Experiment {
         }
         self.check_split(users, observer);
 
-        type Metric = (&'static str, bool, fn(&Tally) -> f64);
+        // A name, whether the log has it, the most that it can be, and a user's value.
+        type Metric = (&'static str, bool, f64, fn(&Tally) -> f64);
         let metrics: [Metric; 4] = [
-            ("clicks_per_user", true, |it| it.clicks),
-            ("clicking_share", true, |it| it.clicks.min(1.0)),
-            ("top_grades_per_user", has_stages, |it| it.top_grades),
-            ("weight_per_user", log.weights.is_some(), |it| it.weight),
+            ("clicks_per_user", true, f64::MAX, |it| it.clicks),
+            ("clicking_share", true, 1.0, |it| it.clicks.min(1.0)),
+            ("top_grades_per_user", has_stages, f64::MAX, |it| it.top_grades),
+            ("weight_per_user", log.weights.is_some(), f64::MAX, |it| it.weight),
         ];
         let count = |(name, users)| Figure::new(name, "users", Estimate::exactly(users as f64));
         let mut figures = Vec::from_iter(["a", "b"].into_iter().zip(users).map(count));
         // By Bonferroni's bound, which holds however a user's days depend on one another.
         let alpha = ALPHA / f64::from(self.looks);
-        for (metric, _, value) in metrics.into_iter().filter(|metric| metric.1) {
+        for (metric, _, most, value) in metrics.into_iter().filter(|metric| metric.1) {
             let [a, b] = arms
                 .each_ref()
                 .map(|arm| Sample::of(&Vec::from_iter(arm.iter().copied().map(value))));
-            let most = if metric.ends_with("_share") { 1.0 } else { f64::MAX };
             figures.push(Figure::new("a", metric, a.interval(&b, alpha, most)));
             figures.push(Figure::new("b", metric, b.interval(&a, alpha, most)));
             figures.push(Figure::new("difference", metric, b.less(&a, alpha)));

@@ -35,6 +35,10 @@ impl Family {
         }
     }
 
+    pub fn is_required(&self, effort: Effort) -> bool {
+        self.required_from.is_some_and(|from| from <= effort)
+    }
+
     fn required_from(self, effort: Effort) -> Self {
         Self { required_from: Some(effort), ..self }
     }
@@ -120,8 +124,9 @@ fn of(model: ModelKind) -> Settings {
     Settings { model: Some(model), ..Settings::default() }
 }
 
-/// Summing links is much of a list's time. In a blend, twice as many gained under 0.2% on the validation
-/// of three logs. Long histories add up many weak links, so they keep the scorer's own number.
+/// Summing links is much of a list's time. In a blend, twice as many gained under 0.2% on the
+/// validation of three logs. Long histories add up many weak links, so they keep the scorer's own
+/// number.
 fn linking(model: ModelKind, neighbours: usize, shape: LogShape) -> Settings {
     let are_short = shape.positives < LONG_HISTORY * shape.users;
     Settings { neighbours: are_short.then_some(neighbours), ..of(model) }

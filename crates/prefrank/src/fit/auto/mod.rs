@@ -225,7 +225,7 @@ impl Selection<'_> {
         let first = Plan::of(personal.unwrap_or(&families[0]).1.clone());
         let mut parts: Vec<Resolved> = Vec::new();
         for (family, start) in families {
-            let required = family.required_from.is_some_and(|from| from <= effort);
+            let required = family.is_required(effort);
             if let Some(weight) = family
                 .fixed_weight
                 .filter(|_| required && parts.iter().all(|part| part.recipe != start.recipe))

@@ -83,7 +83,7 @@ impl<'a> SettingsSearch<'a> {
             let (effort, left, cost) =
                 (self.budget.effort, self.budget.left(), self.costs.of(&start.recipe));
             let has_time = cost < left || !self.budget.is_timed();
-            let is_required = family.required_from.is_some_and(|from| from <= effort) && has_time;
+            let is_required = family.is_required(effort) && has_time;
             let is_sure = effort == Effort::Best
                 || family.required_from == Some(Effort::Quick)
                 || start.settings.attributes == Some(true);

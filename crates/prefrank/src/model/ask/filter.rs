@@ -24,9 +24,8 @@ impl<'a> Condition<'a> {
         };
         let condition = text.char_indices().find_map(sign_at).map(|(start, sign)| {
             let value = text[start + sign.len()..].trim();
-            let unquoted = ['"', '\'']
-                .iter()
-                .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+            let unquoted =
+                ['"', '\''].iter().find_map(|&quote| value.strip_circumfix(quote, quote));
             Self { column: text[..start].trim(), sign, value: unquoted.unwrap_or(value) }
         });
         let is_whole = |Self { column, value, .. }: &Self| {

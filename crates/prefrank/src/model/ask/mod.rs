@@ -13,6 +13,7 @@ pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
 pub use past::PastItem;
 pub(crate) use postings::{Lookups, Postings};
+pub(super) use tag::tags;
 
 use crate::data::feature::{NamedTerms, Term};
 use crate::data::interactions::HistoryChange;

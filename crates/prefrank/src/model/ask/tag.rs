@@ -50,7 +50,7 @@ impl Tag {
     }
 }
 
-pub(super) fn tags(cell: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn tags(cell: &str) -> impl Iterator<Item = &str> {
     cell.split('|').map(str::trim)
 }
 

@@ -42,6 +42,7 @@ pub enum Cause {
     /// What the list ranker's networks give a typical item of the list.
     Page,
 }
+
 impl Cause {
     /// The name in results.
     pub fn name(self) -> &'static str {
@@ -220,9 +221,14 @@ impl<'a> Attribution<'a> {
         let blend = &self.recommender.retriever.blend;
         let score = self.recommender.blend_scores(self.subject, &[item], &mut blend.scratch())[0];
         let held = if blend.has_item(item) { self.enter_held(item, sign) } else { 0.0 };
-        let cause = if blend.trends().is_some() { Cause::Trend } else { Cause::Popularity };
-        self.add(cause, "", sign * (score - held));
+        self.add(self.impersonal_cause(), "", sign * (score - held));
         score
+    }
+
+    /// That of a stranger's scores.
+    fn impersonal_cause(&self) -> Cause {
+        let blend = &self.recommender.retriever.blend;
+        if blend.trends().is_some() { Cause::Trend } else { Cause::Popularity }
     }
 
     fn enter_held(&mut self, item: Item, sign: f32) -> f32 {
@@ -230,11 +236,7 @@ impl<'a> Attribution<'a> {
         let users = retriever.blend.interactions.popularity().of(item);
         if !retriever.blend.is_personal(subject) {
             let score = retriever.blend.impersonal(item);
-            self.add(
-                if retriever.blend.trends().is_some() { Cause::Trend } else { Cause::Popularity },
-                "",
-                sign * score,
-            );
+            self.add(self.impersonal_cause(), "", sign * score);
             return score;
         }
         let scratch = &mut retriever.blend.scratch();

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use crate::model::ModelView;
+use crate::model::ask::tags;
 use crate::{Error, Result};
 
 pub(super) struct Cap<'m> {
@@ -28,7 +29,7 @@ impl<'m> Cap<'m> {
     /// An item counts toward each of its tags, and with an empty cell toward nothing.
     fn tags(&self, id: &str) -> impl Iterator<Item = &'m str> + use<'m> {
         let cell = self.view.cell(id, self.column).unwrap_or_default();
-        cell.split('|').map(str::trim).filter(|tag| !tag.is_empty())
+        tags(cell).filter(|tag| !tag.is_empty())
     }
 }
 

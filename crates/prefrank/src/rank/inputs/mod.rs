@@ -106,9 +106,8 @@ impl<'a> InputSource<'a> {
         named: bool,
     ) -> impl Iterator<Item = (&'u ShownList, Inputs)> {
         let (encoded, log) = (self.encoded, self.encoded.log);
-        let sessions = user_log.sessions.iter().max().map_or(0, |&last| last as usize + 1);
         let mut sessions: Vec<SessionState> =
-            (0..sessions).map(|_| SessionState::default()).collect();
+            (0..user_log.session_count()).map(|_| SessionState::default()).collect();
         let mut past = UserPast::default();
         let mut rows = user_log.rows.iter().zip(&user_log.sessions).peekable();
         let mut earlier_lists = user_log.lists.iter().filter(|_| self.lately.is_some()).peekable();
@@ -137,7 +136,7 @@ impl<'a> InputSource<'a> {
             past.describe_actions(&state, self.memory, &mut dense);
             activity::describe(&state, &mut dense);
             standing::describe(&state, &mut dense);
-            if encoded.schema.position_column.is_some() {
+            if encoded.schema.reads_positions() {
                 movement::describe(&state, &mut dense);
             }
             if let Some((lately, traffic)) = self.lately.as_ref().zip(encoded.schema.traffic) {
@@ -151,8 +150,8 @@ impl<'a> InputSource<'a> {
     }
 }
 
-fn flag(on: bool) -> f32 {
-    f32::from(u8::from(on))
+pub(super) fn flag(on: bool) -> f32 {
+    f32::from(on)
 }
 
 /// Grows as the logarithm, on both sides of 0.

@@ -6,7 +6,7 @@ use crate::data::attribute::{AttributeTable, Projection, Vocabulary};
 use crate::data::feature::Features;
 use crate::data::interactions::SECOND;
 use crate::data::log::{Attribute, Log};
-use crate::rank::lists::UserLog;
+use crate::rank::lists::{UserLog, all_lists, first_position};
 use crate::rank::position::position_feature;
 use crate::settings::monotone;
 use crate::{Error, Result, message};
@@ -62,7 +62,6 @@ pub(in crate::rank) struct Schema {
 impl Schema {
     /// Its traffic is yet to be filled in.
     pub fn learn(log: &Log, features: &Features, constraints: &[String]) -> Result<Self> {
-        let positions = log.positions.iter().flatten().copied().filter(|at| at.is_finite());
         let grades = log.grades.iter().flatten().copied();
         let (mut item, request) = (
             ColumnGroup::learn(&log.features, &features.items)?,
@@ -73,7 +72,7 @@ impl Schema {
             item,
             request: ColumnGroup { vocabulary: request.vocabulary.of_people(log), ..request },
             position_column: position_feature(log),
-            first_position: positions.reduce(f32::min).unwrap_or(1.0),
+            first_position: first_position(log).unwrap_or(1.0),
             top_grade: grades.fold(f32::MIN_POSITIVE, f32::max),
             traffic: None,
             monotone: Vec::new(),
@@ -128,6 +127,11 @@ impl Schema {
             .map_or(0.0, |constraint| constraint.1)
     }
 
+    /// Whether the places that items were shown at are inputs.
+    pub fn reads_positions(&self) -> bool {
+        self.position_column.is_some()
+    }
+
     /// Whether the score of `recommend` is an input. It learns from the item table without
     /// constraints.
     pub fn reads_first_stage(&self) -> bool {
@@ -167,9 +171,7 @@ impl Traffic {
     /// `horizon` is in seconds, and `times` are those of all lists, in order.
     pub fn of(log: &Log, user_logs: &[UserLog], times: &[i64], horizon: u64) -> Self {
         let mut showings = vec![0; log.items.ids().len()];
-        user_logs
-            .iter()
-            .flat_map(|user_log| &user_log.lists)
+        all_lists(user_logs)
             .flat_map(|list| &list.items)
             .for_each(|item| showings[item.item as usize] += 1);
         let (shown, rare) = (

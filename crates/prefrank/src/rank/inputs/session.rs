@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::damped;
+use crate::data::interactions::SECOND;
 use crate::data::log::{Labels, Log};
 use crate::data::session::code;
 use crate::rank::lists::position;
@@ -122,5 +123,5 @@ impl SessionState {
 }
 
 pub(super) fn seconds(from: i64, to: i64) -> f32 {
-    to.abs_diff(from) as f32 / 1e6
+    to.abs_diff(from) as f32 / SECOND as f32
 }

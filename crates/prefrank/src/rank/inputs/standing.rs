@@ -35,7 +35,7 @@ pub(super) fn describe(state: &ListState, dense: &mut NamedInputs) {
                 values: cells.iter().map(|cell| cell.number.map(damped)).collect(),
             };
             numbers.describe(&cells, &liked, dense);
-            if schema.position_column.is_some() {
+            if schema.reads_positions() {
                 numbers.against_neighbours(dense);
             }
         } else {
@@ -115,7 +115,8 @@ impl NumberColumn<'_> {
         });
         // Whether the page is sorted by it. Under a constraint, the item's own two steps do not
         // count.
-        let rises: Vec<f32> = values.windows(2).map(|pair| flag(pair[1] >= pair[0])).collect();
+        let rises: Vec<f32> =
+            values.array_windows().map(|[above, own]| flag(own >= above)).collect();
         let (all, steps) = (rises.iter().sum::<f32>(), rises.len() as f32);
         dense.each(format_args!("{name}_rises_down_the_list"), |place| {
             let own = if direction == 0.0 {

@@ -156,9 +156,8 @@ impl Crosses {
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<()> {
-        let learners: [[f32; LANES]; FOLDS] = std::array::from_fn(|fold| {
-            std::array::from_fn(|lane| f32::from(u8::from(learns(lane, fold))))
-        });
+        let learners: [[f32; LANES]; FOLDS] =
+            std::array::from_fn(|fold| std::array::from_fn(|lane| f32::from(learns(lane, fold))));
         self.weights = self.slots.iter().map(|slot| Weight([slot.held.0; LANES])).collect();
         for epoch in 0..EPOCHS {
             uses.shuffle(&mut random::stream(seed, "crosses", &[epoch as u64]));

@@ -6,7 +6,7 @@ use super::folds::Folds;
 use crate::data::log::Log;
 use crate::rank::gains::Gains;
 use crate::rank::inputs::{InputSource, Inputs};
-use crate::rank::lists::{ShownList, UserLog, position};
+use crate::rank::lists::{ShownList, UserLog, all_lists, position};
 use crate::rank::pairs::Pairs;
 use crate::rank::position::{Exposure, PositionCurve};
 use crate::{Observer, Result};
@@ -51,8 +51,8 @@ pub(super) fn examples<'a>(
 
 /// The age of the oldest list to learn from, unless all are.
 fn oldest(user_logs: &[UserLog], observer: &dyn Observer) -> Option<(i64, u32)> {
-    let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
-    let mut latest: Vec<_> = lists.map(|list| (age(list), list.items.len())).collect();
+    let mut latest: Vec<_> =
+        all_lists(user_logs).map(|list| (age(list), list.items.len())).collect();
     latest.par_sort_unstable_by(|a, b| b.cmp(a));
     let mut items = 0;
     let (oldest, _) = latest.into_iter().find(|(_, size)| {

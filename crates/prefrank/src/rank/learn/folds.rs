@@ -24,8 +24,7 @@ impl Folds {
         let starts: Vec<i64> =
             (0..FOLDS).filter_map(|fold| times.get(fold * times.len() / FOLDS).copied()).collect();
         let of_user = |user_log: &UserLog| {
-            let mut folds =
-                vec![0; user_log.sessions.iter().max().map_or(0, |&last| last as usize + 1)];
+            let mut folds = vec![0; user_log.session_count()];
             for (&row, &session) in user_log.rows.iter().zip(&user_log.sessions).rev() {
                 folds[session as usize] = starts
                     .partition_point(|&start| start <= log.time(row as usize))

@@ -16,7 +16,7 @@ use super::calibration::Calibration;
 use super::counts::FoldCounts;
 use super::gains::Gains;
 use super::inputs::{EncodedLog, Fitted, InputName, InputSource, Schema, Traffic};
-use super::lists::{UserLog, user_logs};
+use super::lists::{UserLog, all_lists, user_logs};
 use super::memory::Memory;
 use super::network::{Activations, Constraints, Network, NetworkTrainer, Scaling};
 use super::position::{PositionClicks, choose_position_bias, filled};
@@ -88,9 +88,8 @@ impl RankerTrainer<'_> {
         let bias = choose_position_bias(settings.position_bias, log)?;
         let (mut schema, timelines) =
             (Schema::learn(log, features, &settings.monotone)?, Timelines::of(log));
-        let user_logs = user_logs(log, &timelines, schema.position_column.is_some());
-        let mut times: Vec<i64> =
-            user_logs.iter().flat_map(|user_log| &user_log.lists).map(|list| list.time).collect();
+        let user_logs = user_logs(log, &timelines, schema.reads_positions());
+        let mut times: Vec<i64> = all_lists(&user_logs).map(|list| list.time).collect();
         times.par_sort_unstable();
         let (folds, gains) =
             (Folds::new(log, &user_logs, &times, self.seed), Gains::of(log, &user_logs));

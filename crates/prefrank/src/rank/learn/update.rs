@@ -42,7 +42,7 @@ impl Ranker {
         observer: &dyn Observer,
     ) -> Result<()> {
         let (timelines, schema) = (Timelines::of(log), self.header.schema.clone());
-        let user_logs = user_logs(log, &timelines, schema.position_column.is_some());
+        let user_logs = user_logs(log, &timelines, schema.reads_positions());
         if let Some(learning) = self.header.learning.filter(|_| log.shows_lists()) {
             self.learn_from(log, &user_logs, first_stage, learning, observer)?;
         }

@@ -11,7 +11,7 @@ use crate::data::log::Log;
 use crate::math::hash;
 use crate::rank::Ranker;
 use crate::rank::inputs::EncodedLog;
-use crate::rank::lists::UserLog;
+use crate::rank::lists::{UserLog, all_lists};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LiveTraffic {
@@ -72,7 +72,7 @@ impl LiveTraffic {
         let Some(traffic) = encoded.schema.traffic.filter(|_| !self.items.is_empty()) else {
             return;
         };
-        let lists = user_logs.iter().flat_map(|user_log| &user_log.lists);
+        let lists = all_lists(user_logs);
         for shown in lists.filter(|list| list.time > held.end()).flat_map(|list| &list.items) {
             let item = encoded.item_keys[shown.item as usize];
             lately.set(shown.first_row, self.counts(item, held, traffic.pace));

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::data::log::Log;
 use crate::math::{Csr, hash};
 use crate::rank::inputs::EncodedLog;
-use crate::rank::lists::UserLog;
+use crate::rank::lists::{UserLog, all_lists};
 use crate::store::{Reader, Writer};
 
 /// A span of time holds at most this part of the lists since it, or of a horizon's.
@@ -92,9 +92,8 @@ impl ItemTimelines {
         user_logs: &[UserLog],
         moment: impl Fn(i64) -> i64,
     ) -> TickedLog {
-        let lists = || user_logs.iter().flat_map(|user_log| &user_log.lists);
         let liked = || (0..log.len()).filter(|&row| log.is_positive(row));
-        let times = lists()
+        let times = all_lists(user_logs)
             .map(|list| (moment(list.time), 1))
             .chain(liked().map(|row| (moment(log.time(row)), 0)));
         let mut times: Vec<(i64, u64)> = times.filter(|&(time, _)| time > self.end()).collect();
@@ -109,7 +108,7 @@ impl ItemTimelines {
         }
         let tick = |time: i64| ticks.partition_point(|tick| tick.time < moment(time)) as u32;
         let mut marks = Vec::with_capacity(log.len());
-        for list in lists() {
+        for list in all_lists(user_logs) {
             let shown = TickCounts {
                 tick: tick(list.time),
                 counts: Counts { shown: 1, ..Counts::default() },

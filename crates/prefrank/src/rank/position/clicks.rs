@@ -7,7 +7,7 @@ use super::{PositionCurve, filled};
 use crate::data::log::Log;
 use crate::data::session::Timelines;
 use crate::rank::inputs::position_band;
-use crate::rank::lists::{position, user_logs};
+use crate::rank::lists::{all_lists, first_position, position, user_logs};
 
 /// An item's appeal starts from the mean, with the weight of this many clicks; a band of places,
 /// from the band above.
@@ -53,8 +53,9 @@ impl PositionClicks {
         Self::explored(log).or_else(|| Self::weighed(log, |_| 1.0))
     }
 
-    /// From what exploration reveals, if that is enough. By inverse slot probabilities every item is as
-    /// often at each place, so nothing that the old ranker knew passes for an effect of the place.
+    /// From what exploration reveals, if that is enough. By inverse slot probabilities every item
+    /// is as often at each place, so nothing that the old ranker knew passes for an effect of the
+    /// place.
     pub fn explored(log: &Log) -> Option<Self> {
         let all = log.slot_probabilities.iter().flatten().copied();
         let mut chances: Vec<f32> = all.filter(|&chance| chance > 0.0 && chance < 1.0).collect();
@@ -76,14 +77,9 @@ impl PositionClicks {
         if !log.shows_lists() || !filled(&log.positions) {
             return None;
         }
-        let first =
-            log.positions.iter().flatten().copied().filter(|at| at.is_finite()).reduce(f32::min)?;
+        let first = first_position(log)?;
         let (timelines, mut showings) = (Timelines::of(log), Vec::new());
-        for item in user_logs(log, &timelines, false)
-            .iter()
-            .flat_map(|user_log| &user_log.lists)
-            .flat_map(|list| &list.items)
-        {
+        for item in all_lists(&user_logs(log, &timelines, false)).flat_map(|list| &list.items) {
             let depth = position(log, item.first_row) - first;
             let propensity = log
                 .propensities

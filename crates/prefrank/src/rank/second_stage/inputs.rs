@@ -7,7 +7,7 @@ use super::profile::Profile;
 use crate::data::interactions::ItemTrend;
 use crate::math::simd::vectorized;
 use crate::math::{Item, fast_ln_1p as ln};
-use crate::rank::inputs::DenseInputs;
+use crate::rank::inputs::{DenseInputs, flag};
 
 /// Scores count from that of an item with the trend of this place, and no tie to the user.
 const BASELINE_PLACE: usize = 50;
@@ -45,10 +45,6 @@ struct SubjectFacts {
     staleness: f32,
 }
 
-fn flag(holds: bool) -> f32 {
-    f32::from(u8::from(holds))
-}
-
 /// A sum on a scale where the best new item's is about 3.
 #[inline(always)]
 fn relative(sum: f32, best: f32) -> f32 {
@@ -76,7 +72,6 @@ macro_rules! inputs {
 
 inputs! { |it, user|
     "first_stage_score" => it.first_stage,
-
 
     "item_share_in_a_32nd_of_a_horizon" => it.trend.shares[0],
     "item_share_in_an_8th_of_a_horizon" => it.trend.shares[1],
@@ -136,7 +131,8 @@ inputs! { |it, user|
     "pair_time_since_last" => ln(32.0 * it.own.last_age),
     "pair_time_since_first" => ln(it.own.first_age),
     "pair_usual_gap" => ln(8.0 * it.own.gap()),
-    "pair_overdue" => flag(it.own.visits > 1.0) * ln((it.own.last_age + 0.5) / (it.own.gap() + 0.05)),
+    "pair_overdue" =>
+        flag(it.own.visits > 1.0) * ln((it.own.last_age + 0.5) / (it.own.gap() + 0.05)),
     "pair_share_of_visits" => it.own.visits / (user.visits + 1.0),
     "pair_share_since_first" => it.own.visits / (it.own.first_visit + 1.0),
 }
