@@ -178,13 +178,12 @@ struct Partition {
 
 impl Partition {
     fn split<T: Copy>(&self, column: &[T]) -> std::vec::IntoIter<Vec<T>> {
-        let mut assignments: Vec<Vec<T>> =
-            self.counts.iter().map(|&n| Vec::with_capacity(n)).collect();
+        let mut buckets: Vec<Vec<T>> = self.counts.iter().map(|&n| Vec::with_capacity(n)).collect();
         self.rows
             .iter()
             .zip(column)
-            .for_each(|(&bucket, &cell)| assignments[bucket as usize].push(cell));
-        assignments.into_iter()
+            .for_each(|(&bucket, &cell)| buckets[bucket as usize].push(cell));
+        buckets.into_iter()
     }
 }
 

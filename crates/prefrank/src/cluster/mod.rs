@@ -5,7 +5,7 @@
 //! 1. Each part of the log becomes [`Events`], and their items are merged into one [`Catalogue`].
 //! 2. The parts are divided into buckets by the hash of the user's id, and each bucket becomes
 //!    [`Histories`]. Ids are numbered in the order of that hash, so the buckets lie end to end.
-//! 3. The buckets' [`BucketTotals`]s make the [`Job`], which cuts the users into [`Shard`]s.
+//! 3. The buckets' [`BucketTotals`] make the [`Job`], which cuts the users into [`Shard`]s.
 //! 4. An epoch has as many steps as there are shards. In step `s`, shard `h` trains on the
 //!    [`RowBuffer`] of items that shard `h ^ s` began the epoch with.
 //! 5. An [`Assembly`] takes the results piece by piece, and becomes the model.

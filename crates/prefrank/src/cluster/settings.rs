@@ -25,7 +25,8 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
         {
             return Err(Error::Usage(message!(
                 (Message::setting(if given.blend.is_empty() { "model" } else { "blend" })),
-                " as given cannot be distributed: a cluster sums trending, repeats and one mf by the bpr loss, and only mf has settings"
+                " as given cannot be distributed: a cluster sums trending, repeats and one mf by \
+                 the bpr loss, and only mf has settings"
             )));
         }
         distributable(&Settings { blend: Vec::new(), ..whole })?;
@@ -48,8 +49,8 @@ pub fn distributable(given: &Settings) -> Result<Settings> {
             let shown = if value.is_array() { String::new() } else { format!(" {value}") };
             return Err(Error::Usage(message!(
                 (Message::setting(&name)),
-                "{shown} cannot be distributed: a cluster fits trending, repeats, and mf by the bpr loss, without validation;  ",
-                "negatives are uniform or, with ",
+                "{shown} cannot be distributed: a cluster fits trending, repeats, and mf by the \
+                 bpr loss, without validation; negatives are uniform or, with ",
                 [optimizer],
                 " sgd, popular or hardest:N"
             )));

@@ -13,6 +13,8 @@ mod popular;
 mod ranks;
 mod versus;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::data::cases::cases;
@@ -28,7 +30,6 @@ use crate::{Error, Observer, Result, Silent};
 use bootstrap::Estimate;
 use catalogue::{Relevant, TestSet};
 pub use experiment::Experiment;
-use std::sync::Arc;
 pub(crate) use versus::list_yardstick;
 
 /// What the model's figures are called without the variety that was asked for.
@@ -41,7 +42,10 @@ pub(crate) const K: usize = 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
-#[cfg_attr(feature = "clap", command(mut_arg("k", |k| k.default_value(K.to_string()).help("Where lists are cut"))))]
+#[cfg_attr(
+    feature = "clap",
+    command(mut_arg("k", |k| k.default_value(K.to_string()).help("Where lists are cut")))
+)]
 #[cfg_attr(feature = "clap", command(mut_arg("exact", |exact| exact.hide(true))))]
 pub struct Evaluate {
     /// The lists to judge. Its filters limit the test items too, and the test log gives the history

@@ -38,7 +38,8 @@ pub(super) fn warn(
         (positives().filter(|&row| is_held(row) == Some(true)).count(), positives().count());
     if 100 * held > ALARMING[usize::from(!is_timed)] * all {
         observer.notice(&format!(
-            "{held} of the {all} test positives are already in the model, so these figures say little about new events; test on a later period, or use `split`"
+            "{held} of the {all} test positives are already in the model, so these figures say \
+             little about new events; test on a later period, or use `split`"
         ));
     }
 }

@@ -87,7 +87,9 @@ impl Sink for RankCounter {
     }
 }
 
-thread_local!(static COMPACTED: Cell<(Vec<Lane>, Vec<Lane>)> = const { Cell::new((Vec::new(), Vec::new())) });
+thread_local! {
+    static COMPACTED: Cell<(Vec<Lane>, Vec<Lane>)> = const { Cell::new((Vec::new(), Vec::new())) };
+}
 
 /// Leaves in `kept` the `count` scores that are not below `level`, padded to an even number of
 /// lanes.

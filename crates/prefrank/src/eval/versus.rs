@@ -62,7 +62,8 @@ impl Figure {
             return Ok(());
         };
         Err(Error::input(format!(
-            "the model is clearly worse than the other: {metric} differs by {value:.4}, from {low:.4} to {high:.4}"
+            "the model is clearly worse than the other: {metric} differs by {value:.4}, from \
+             {low:.4} to {high:.4}"
         )))
     }
 }

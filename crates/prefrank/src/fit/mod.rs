@@ -5,13 +5,12 @@ mod auto;
 mod compare;
 mod device;
 mod holdout;
-mod second_stage;
-mod tune;
-mod update;
-
 mod plan;
 mod planning;
 mod resume;
+mod second_stage;
+mod tune;
+mod update;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -24,7 +23,6 @@ use crate::data::attribute::AttributeTable;
 use crate::data::log::{Columns, Log, keys_by_user};
 use crate::data::{Dataset, TrainSet};
 use crate::device::Device;
-
 use crate::math::Csr;
 use crate::model::Model;
 use crate::rank::{PositionClicks, Ranker, RankerTrainer, filled};
@@ -98,7 +96,14 @@ impl<'a> Fit<'a> {
             && filled(&log.propensities)
             && PositionClicks::of(&log).is_some_and(|clicks| clicks.contradict_propensities());
         let log = if is_misread {
-            self.observer.tell(message!("the propensities do not follow the clicks as chances of being seen would, so positions are used instead; ", [position_bias], " weights insists, and ", [slot_probability_col], " names an exploring policy's chances"));
+            self.observer.tell(message!(
+                "the propensities do not follow the clicks as chances of being seen would, so \
+                 positions are used instead; ",
+                [position_bias],
+                " weights insists, and ",
+                [slot_probability_col],
+                " names an exploring policy's chances"
+            ));
             without_propensities(&log)?
         } else {
             log

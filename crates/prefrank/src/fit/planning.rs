@@ -91,7 +91,10 @@ impl Fit<'_> {
             }
         };
         if !plan.members.is_empty() && !train_set.interactions.has_pair() {
-            observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
+            observer.notice(
+                "no user has both a positive and an unseen item, so there is no pair to learn \
+                 from; lists will go by popularity",
+            );
             plan = Plan::default();
         }
         if is_auto && shape.repeated && !plan.members.is_empty() {

@@ -37,7 +37,8 @@ impl Fit<'_> {
         match by.filter(|&by| by != Validation::Random) {
             None if settings.second_stage.is_some() => Err(Error::Usage(message!(
                 [second_stage],
-                " learns from what came next, so it needs users with events at different times, and ",
+                " learns from what came next, so it needs users with events at different \
+                 times, and ",
                 [validation],
                 " time or last"
             ))),

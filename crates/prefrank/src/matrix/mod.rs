@@ -9,8 +9,8 @@
 //! let columns: Vec<u32> = (0..20).flat_map(row).collect();
 //! let bounds: Vec<u64> = (0..=20).map(|user| 9 * user).collect();
 //! let liked = Pattern::new(&bounds, &columns)?;
-//! let fit =
-//!     MatrixFit { liked, items: 20, factors: 4, epochs: 200, learning_rate: 0.1, reg: 0.01, seed: 1 };
+//! let (epochs, learning_rate) = (200, 0.1);
+//! let fit = MatrixFit { liked, items: 20, factors: 4, epochs, learning_rate, reg: 0.01, seed: 1 };
 //! let vectors = fit.run(None, &Silent, None)?;
 //!
 //! let search = Search { rows: &vectors.items, width: 4, ..Search::default() };

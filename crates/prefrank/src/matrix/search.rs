@@ -130,9 +130,9 @@ impl Search<'_> {
     fn panels(&self) -> Panels {
         let excluded = self.places(self.excluded);
         Panels::new(self.len(), self.width, |place| {
-            let mask = excluded.binary_search(&(place as u32)).is_ok();
+            let is_excluded = excluded.binary_search(&(place as u32)).is_ok();
             let (row, norm) = self.row(place);
-            let bias = if mask { f32::NEG_INFINITY } else { 0.0 };
+            let bias = if is_excluded { f32::NEG_INFINITY } else { 0.0 };
             std::iter::once(bias).chain(row.iter().map(move |value| value / norm))
         })
     }

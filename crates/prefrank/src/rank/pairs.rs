@@ -101,7 +101,9 @@ impl Pairs {
             for (margin, &(winner, loser, _)) in margins.iter_mut().zip(pairs) {
                 *margin = scores[winner] - scores[loser];
             }
-            let descents = vectorized!(simd => bpr::descent(simd, f32x16::load_array(simd, margins)).to_array());
+            let descents = vectorized!(simd => {
+                bpr::descent(simd, f32x16::load_array(simd, margins)).to_array()
+            });
             for (descent, &(winner, loser, weight)) in descents.into_iter().zip(pairs) {
                 grads[winner] -= weight * descent;
                 grads[loser] += weight * descent;

@@ -109,7 +109,9 @@ fn so_do_trending_and_repeats_alone_and_in_a_blend() {
     let mut events = events();
     events.extend_from_within(..500);
     events.push(event("late", "0", i64::MAX / 2));
-    let blend = json!([{"model": "mf", "epochs": 2}, {"model": "trending", "weight": 2.0}, {"model": "repeats"}]);
+    let blend = json!([
+        {"model": "mf", "epochs": 2}, {"model": "trending", "weight": 2.0}, {"model": "repeats"},
+    ]);
     for given in [
         json!({"model": "trending"}),
         json!({"model": "repeats", "horizon": 1}),
@@ -145,7 +147,8 @@ fn a_part_that_reads_differently_the_second_time_is_noticed() {
 #[test]
 fn what_cannot_be_distributed_is_refused_by_name() {
     let refused = json!({
-        "model": "als", "loss": "softmax", "negatives": "hardest:4", "optimizer": "adagrad", "samples": 2, "activity": 0.5,
+        "model": "als", "loss": "softmax", "negatives": "hardest:4", "optimizer": "adagrad",
+        "samples": 2, "activity": 0.5,
         "validation": "time", "effort": "best", "attributes": true, "temperature": 0.1,
         "position_bias": "term", "blend": [{"model": "als"}], "second_stage": true,
     });

@@ -6,7 +6,8 @@ use rand::RngExt;
 
 use crate::world::random;
 
-/// `revenue` takes a user's number and a uniform draw. A `share` of them get b, which multiplies it.
+/// `revenue` takes a user's number and a uniform draw. A `share` of them get b, which multiplies
+/// it.
 fn log(seed: u64, (share, factor): (f64, f32), revenue: fn(usize, f32) -> f32) -> Log {
     let (mut random, users) = (random(seed), 0..400);
     let rows = Vec::from_iter(

@@ -43,8 +43,8 @@ fn recommendations_have_true_chances_and_obey_every_rule() {
     let model = model("popularity");
     let users = Vec::from_iter((0..DRAWS).map(|user| format!("stranger {user}")));
     let options = json!({
-        "k": 5, "explore": 0.5, "seed": 1, "where": ["camp!=c3"], "exclude": ["0-1"], "cap": ["camp=1"],
-        "pin": ["5-2:2"], "boost": ["camp=c7:1e-9"],
+        "k": 5, "explore": 0.5, "seed": 1, "where": ["camp!=c3"], "exclude": ["0-1"],
+        "cap": ["camp=1"], "pin": ["5-2:2"], "boost": ["camp=c7:1e-9"],
     });
     let lists = model.ask(&request(options)).unwrap().recommend(&users);
     for list in lists.iter().map(ids) {

@@ -127,9 +127,9 @@ fn tiny(kind: &str) -> Model {
     if kind == "second_stage" {
         let mut events = crate::sites::grocery().0;
         events.retain(|event| event.user.len() < 3 && event.item.ends_with(['0', '1', '2']));
-        let given = settings(
-            json!({"model": "rp3beta", "neighbours": 10, "second_stage": true, "validation": "time"}),
-        );
+        let given = settings(json!({
+            "model": "rp3beta", "neighbours": 10, "second_stage": true, "validation": "time",
+        }));
         let model = Fit::new(&crate::sites::plain(&events)).settings(given).run().unwrap();
         assert_eq!(model.settings().second_stage, Some(true));
         return model;

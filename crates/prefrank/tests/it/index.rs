@@ -14,7 +14,8 @@ fn an_index_serves_only_the_model_that_it_was_built_for() {
     let path = folder.path().join("m");
     let fitted = |seed: u64| {
         let settings = settings(json!({
-            "model": "mf", "loss": "bpr", "validation": "none", "factors": 8, "epochs": 2, "seed": seed,
+            "model": "mf", "loss": "bpr", "validation": "none", "factors": 8, "epochs": 2,
+            "seed": seed,
         }));
         Fit::new(&log).settings(settings).run().unwrap()
     };

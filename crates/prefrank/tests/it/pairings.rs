@@ -61,7 +61,10 @@ fn a_scorer_that_learns_by_gradient_learns_under_every_pairing() {
 fn plain_steps_learn_from_each_sampler_that_works_within_blocks() {
     let (train, test) = camps(240);
     for negatives in SAMPLERS {
-        let given = json!({"model": "mf", "validation": "none", "factors": 20, "optimizer": "sgd", "negatives": negatives});
+        let given = json!({
+            "model": "mf", "validation": "none", "factors": 20, "optimizer": "sgd",
+            "negatives": negatives,
+        });
         let fitted = Fit::new(&log(&train)).settings(settings(given)).run();
         match fitted.map(|model| recall(&model, &test)) {
             Ok(recall) => assert!(recall > 0.8, "{negatives}: {recall}"),

@@ -108,7 +108,10 @@ fn a_longer_list_begins_with_the_shorter_and_ends_with_the_catalogue() {
 #[test]
 fn filters_slates_audiences_and_explanations_agree_with_the_list() {
     // So weak a first stage that the second makes the lists of new items too.
-    let weak = json!({"blend": [{"model": "cosine", "neighbours": 1}], "second_stage": true, "validation": "time", "horizon": "7d"});
+    let weak = json!({
+        "blend": [{"model": "cosine", "neighbours": 1}], "second_stage": true,
+        "validation": "time", "horizon": "7d",
+    });
     let model = fitted(&grocery().0, settings(weak));
     let plain = list(&model, "7", with_seen(50));
     let own: BTreeSet<String> =

@@ -29,7 +29,10 @@ fn pages_never_overlap_or_skip() {
         for options in [
             json!({}),
             json!({"diversity": diversity}),
-            json!({"diversity": diversity, "cap": ["camp=9"], "boost": ["camp=c3:4"], "pin": ["5-1:2", "6-0:30"]}),
+            json!({
+                "diversity": diversity, "cap": ["camp=9"], "boost": ["camp=c3:4"],
+                "pin": ["5-1:2", "6-0:30"],
+            }),
         ] {
             let ask = |more| model.ask(&request(options.clone(), more)).unwrap();
             let lists = |more: Value| {

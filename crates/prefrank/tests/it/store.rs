@@ -9,7 +9,11 @@ use serde_json::json;
 use crate::world::*;
 
 fn bytes() -> Vec<u8> {
-    let blend = json!([{"model": "mf", "factors": 3, "epochs": 1}, {"model": "gru", "factors": 3, "epochs": 1}, {"model": "cosine"}]);
+    let blend = json!([
+        {"model": "mf", "factors": 3, "epochs": 1},
+        {"model": "gru", "factors": 3, "epochs": 1},
+        {"model": "cosine"},
+    ]);
     fit(&camps(3).0, settings(json!({"blend": blend}))).to_bytes()
 }
 
@@ -40,7 +44,11 @@ fn a_cut_or_a_flipped_bit_is_refused() {
 fn damage_under_a_right_checksum_never_panics() {
     let site = Site { guests: 6, trips: 1, ..Site::default() }.simulate();
     let (log, small) = (site.log().unwrap(), site.only(|event| event.guest == 0).log().unwrap());
-    let blend = json!([{"model": "mf", "factors": 3, "epochs": 1}, {"model": "gru", "factors": 3, "epochs": 1}, {"model": "content", "neighbours": 3}]);
+    let blend = json!([
+        {"model": "mf", "factors": 3, "epochs": 1},
+        {"model": "gru", "factors": 3, "epochs": 1},
+        {"model": "content", "neighbours": 3},
+    ]);
     let fit = Fit::new(&log).items(site.items().unwrap());
     let whole = fit.settings(settings(json!({"blend": blend}))).run().unwrap().to_bytes();
     let (user, item) = (small.users.get(0).unwrap(), small.items.get(0).unwrap());

@@ -25,16 +25,28 @@ const CONTROLS: [&str; 8] =
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Experiment {
     /// The column that says which variant served a row
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN", default_value_t = Self::default().variant_col))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "COLUMN", default_value_t = Self::default().variant_col)
+    )]
     pub variant_col: String,
     /// The share of users that b was meant to get
-    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", default_value_t = Self::default().variant_share))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "SHARE", default_value_t = Self::default().variant_share)
+    )]
     pub variant_share: f64,
     /// How often you may look at the result and act on it; 1 gives the usual, narrower intervals
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t = Self::default().looks))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "N", default_value_t = Self::default().looks)
+    )]
     pub looks: u16,
     /// Say how many more users it takes to show a lift of this share
-    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", default_value_t = Self::default().lift))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "SHARE", default_value_t = Self::default().lift)
+    )]
     pub lift: f64,
 }
 
@@ -126,9 +138,10 @@ impl Experiment {
         let split = Binomial::new(share, users).expect("the share has been checked");
         if 2.0 * split.cdf(b).min(split.sf(b - 1)) < LOPSIDED {
             observer.tell(message!(
-                "warning: the split is lopsided: b has {b} of {users} users, too far from a share of {share} for ",
-                "chance. Unless another ", [variant_share], " was meant, users are lost or assigned unevenly, ",
-                "and the figures cannot be trusted"
+                "warning: the split is lopsided: b has {b} of {users} users, too far from a share \
+                 of {share} for chance. Unless another ",
+                [variant_share],
+                " was meant, users are lost or assigned unevenly, and the figures cannot be trusted"
             ));
         }
     }
@@ -136,10 +149,23 @@ impl Experiment {
     fn tell_terms(&self, observer: &dyn Observer) {
         let (looks, percent) = (self.looks, (100.0 * self.lift) as f32);
         observer.tell(match looks {
-            1 => message!("the 95% intervals are for one look, at a time fixed beforehand; they are not valid if you look every day, for which give ", [looks]),
-            _ => message!("the 95% intervals stay valid if you look every day, up to {looks} times; ", [looks], " sets that"),
+            1 => message!(
+                "the 95% intervals are for one look, at a time fixed beforehand; they are not \
+                 valid if you look every day, for which give ",
+                [looks]
+            ),
+            _ => message!(
+                "the 95% intervals stay valid if you look every day, up to {looks} times; ",
+                [looks],
+                " sets that"
+            ),
         });
-        observer.tell(message!("more_users are those that it still takes to show a lift of {percent}% four times in five; ", [lift], " sets that"));
+        observer.tell(message!(
+            "more_users are those that it still takes to show a lift of {percent}% four times in \
+             five; ",
+            [lift],
+            " sets that"
+        ));
     }
 }
 
@@ -191,7 +217,10 @@ fn tallies(log: &Log, variants: &[Option<usize>], observer: &dyn Observer) -> (V
     actions.iter().for_each(|&row| tallies[user(row)].weight += f64::from(log.weight(row)));
 
     if let both @ 1.. = tallies.iter().filter(|tally| tally.has_both).count() {
-        observer.notice(&format!("warning: {both} users have rows of both variants, and count under their first; read one experiment at a time"));
+        observer.notice(&format!(
+            "warning: {both} users have rows of both variants, and count under their first; read \
+             one experiment at a time"
+        ));
     }
     if let bare @ 1.. = actions.iter().filter(|&&row| variants[row].is_none()).count() {
         observer.notice(&format!(

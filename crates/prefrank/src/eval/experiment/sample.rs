@@ -45,8 +45,8 @@ impl Sample {
         Estimate::between(self.mean, low, most.min(self.mean + reach))
     }
 
-    /// Its mean less that of `a`, by Welch's interval or the pooled one, whichever is wider. Welch's
-    /// alone is too narrow where the smaller variant has yet to have its rare event.
+    /// Its mean less that of `a`, by Welch's interval or the pooled one, whichever is wider.
+    /// Welch's alone is too narrow where the smaller variant has yet to have its rare event.
     pub fn less(&self, a: &Self, alpha: f64) -> Estimate {
         let reach = |parts: [f64; 2]| {
             let variance = parts[0] + parts[1];

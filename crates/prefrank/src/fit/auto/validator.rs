@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::Result;
 use crate::data::TrainSet;
 use crate::data::cases::{Case, cases};
@@ -7,7 +9,6 @@ use crate::math::metrics::Hits;
 use crate::math::{Item, User};
 use crate::retrieve::{DeviceIndex, ItemMask, Retriever, Scope};
 use crate::score::Subject;
-use std::ops::Range;
 
 /// Lists are judged this far down, which is steadier than their very top.
 pub(crate) const DEPTH: usize = 50;
@@ -34,8 +35,8 @@ pub(crate) struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     /// Judges on the `rows` that `train_set` lacks, and if `allowed` is given, among those items
-    /// alone. With `next`, each event follows the user's held-out ones
-    /// before it. `None` if there is too little to judge on.
+    /// alone. With `next`, each event follows the user's held-out ones before it. `None` if there
+    /// is too little to judge on.
     pub fn new(
         train_set: &'a TrainSet,
         rows: impl Fn(usize) -> bool,

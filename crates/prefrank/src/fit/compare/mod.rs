@@ -96,7 +96,9 @@ impl Fit<'_> {
     /// ```
     /// # use prefrank::settings::ModelKind::{Popularity, Rp3beta};
     /// # use prefrank::{Compare, Fit, Log};
-    /// # let pairs = (0..60).flat_map(|u| (0..12).map(move |i| (u.to_string(), (u % 3 * 20 + (u + i) % 20).to_string())));
+    /// # let pairs = (0..60).flat_map(|u| {
+    /// #     (0..12).map(move |i| (u.to_string(), (u % 3 * 20 + (u + i) % 20).to_string()))
+    /// # });
     /// # let log = Log::from_pairs(pairs)?;
     /// let options = Compare { models: vec![Rp3beta, Popularity], ..Compare::default() };
     /// let comparison = Fit::new(&log).compare(&options)?;

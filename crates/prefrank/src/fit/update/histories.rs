@@ -44,8 +44,9 @@ impl Arrivals {
             if span.is_far_ahead(first) {
                 let (first, last) = (year(first), year(span.last));
                 return Err(Error::Input(message!(
-                    "all of these events lie far after the model's, which end in {last}: the first is in {first}. Correct their times ",
-                    "or their unit; if they are right, fit a new model"
+                    "all of these events lie far after the model's, which end in {last}: the \
+                     first is in {first}. Correct their times or their unit; if they are right, \
+                     fit a new model"
                 )));
             }
             span.reach(times.iter().copied());

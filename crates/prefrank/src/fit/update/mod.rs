@@ -5,6 +5,8 @@ mod histories;
 mod links;
 mod numbering;
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::data::Entities;
@@ -16,12 +18,10 @@ use crate::math::hash;
 use crate::model::{Model, first_few};
 use crate::score::{Blend, Member, Scorer};
 use crate::store::Reader;
-
+use crate::train::recipe::Resolved;
 use crate::{Error, Observer, Result, message};
 use histories::{Arrivals, UpdatedHistories};
 use numbering::Numbering;
-use std::borrow::Cow;
-use std::collections::HashSet;
 
 /// What changes. Removal wins over anything that arrives with it.
 ///
@@ -118,7 +118,7 @@ impl Model {
 
         let plan = Plan::of_saved(self.settings())?;
         Reader::ensure(plan.members.len() == self.blend().members.len(), "settings")?;
-        let member = |(member, resolved): (&Member, &crate::train::recipe::Resolved)| {
+        let member = |(member, resolved): (&Member, &Resolved)| {
             observer.check()?;
             let scorer = match &*member.scorer {
                 Scorer::Factors(old) => Scorer::Factors(factors::updated(old, &change)?),

@@ -63,7 +63,8 @@ impl<'a> Condition<'a> {
         if !sign.starts_with(['<', '>']) && !having.allows_any(items) {
             if value.contains(['<', '>', '=']) && value.contains([' ', ',', '&', ';']) {
                 return Err(Error::usage(format!(
-                    "no item has {column}={value}; if that is several conditions, give each by itself"
+                    "no item has {column}={value}; if that is several conditions, give each by \
+                     itself"
                 )));
             }
             notices.push(message!("no item has {column}={value}"));

@@ -9,6 +9,11 @@ mod prepare;
 mod session;
 mod tag;
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
 pub use past::PastItem;
@@ -27,10 +32,7 @@ use crate::retrieve::{ItemMask, Lists, Retriever, Scope, audience, together};
 use crate::score::{Scorer, Subject};
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
-use rayon::prelude::*;
 use session::LiveSession;
-use std::fmt::Debug;
-use std::sync::Arc;
 
 /// A [`Request`] that has been checked against a model, to be used for any number of lists.
 pub struct Ask<'m> {
@@ -63,7 +65,8 @@ impl Model {
     ///
     /// ```
     /// # use prefrank::{Fit, Log, Request};
-    /// # let log = Log::from_pairs([("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")])?;
+    /// # let pairs = [("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")];
+    /// # let log = Log::from_pairs(pairs)?;
     /// # let model = Fit::new(&log).run()?;
     /// let request = Request { k: 5, exclude: vec!["d".into()], ..Request::default() };
     /// let lists = model.ask(&request)?.recommend(&["u1", "u2"]);
@@ -87,7 +90,8 @@ impl Model {
         let Some(trends) = held.trends() else {
             return Err(Error::Usage(message!(
                 [time],
-                " applies to a model that keeps events at different times; fit one on a log with times"
+                " applies to a model that keeps events at different times; fit one on a log with \
+                 times"
             )));
         };
         if time >= trends.latest {

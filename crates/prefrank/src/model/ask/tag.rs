@@ -96,10 +96,16 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn any_text_lies_in_its_own_span(text in "(2026-03-1[0-9é])?([T ]09:30(:00)?)?[.:0-9Zé+]{0,5}") {
+        fn any_text_lies_in_its_own_span(
+            text in "(2026-03-1[0-9é])?([T ]09:30(:00)?)?[.:0-9Zé+]{0,5}",
+        ) {
             let [first, last] = Tag::span(&text);
             prop_assert!(first == Tag::of(&text) && first <= last);
         }

@@ -5,7 +5,6 @@
 
 use super::Slate;
 use super::explore::{Explorer, Prospect};
-
 use crate::model::ModelView;
 use crate::rank::ScoreScale;
 use crate::retrieve::ItemMask;
@@ -38,7 +37,8 @@ impl ListRules {
                 .and_then(|(condition, times)| Some((condition, factor(times)?)));
             let (condition, factor) = parts.ok_or_else(|| {
                 Error::usage(format!(
-                    "{text:?} is no boost; write a condition, a colon and a factor from 1e-9 to 1e9, as in brand=Acme:2"
+                    "{text:?} is no boost; write a condition, a colon and a factor from 1e-9 to \
+                     1e9, as in brand=Acme:2"
                 ))
             })?;
             let (mask, takes_empty) = view.condition(condition, notices)?;

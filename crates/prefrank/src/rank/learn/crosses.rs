@@ -119,7 +119,9 @@ impl Crosses {
         )?;
         let mut losses = [0.0; RETENTIONS.len()];
         for (example, uses) in &uses {
-            let scores: Vec<[f32; LANES]> = vectorized!(simd => fit.scores(simd, example, uses).into_iter().map(|score| score.to_array()).collect());
+            let scores: Vec<[f32; LANES]> = vectorized!(simd => {
+                fit.scores(simd, example, uses).into_iter().map(|score| score.to_array()).collect()
+            });
             for lane in (0..LANES).filter(|&lane| leaves_out(lane, example.fold)) {
                 losses[lane / PARTS] += f64::from(
                     example.pairs.loss(&Vec::from_iter(scores.iter().map(|score| score[lane]))),
@@ -137,13 +139,13 @@ impl Crosses {
     ) -> Result<Registered<'e>> {
         let mut fit = Self::default();
         let mut families = HashMap::default();
-        let mut training_lists = Vec::new();
+        let mut uses = Vec::new();
         for example in examples.iter().filter(|example| example.pairs.weight() > 0.0) {
             observer.check()?;
-            training_lists.push((example, fit.register(example, &mut families)));
+            uses.push((example, fit.register(example, &mut families)));
         }
-        fit.lists = training_lists.len();
-        Ok(Registered { crosses: fit, uses: training_lists })
+        fit.lists = uses.len();
+        Ok(Registered { crosses: fit, uses })
     }
 
     /// `learns` says whether a lane learns from a fold, and each lane retains a share of the held
@@ -164,7 +166,8 @@ impl Crosses {
             let pace = 1.0 - epoch as f32 / EPOCHS as f32;
             for (example, uses) in &*uses {
                 observer.check()?;
-                vectorized!(simd => self.step(simd, (example, uses), [learners[example.fold], retentions], epoch, pace));
+                let lanes = [learners[example.fold], retentions];
+                vectorized!(simd => self.step(simd, (example, uses), lanes, epoch, pace));
             }
             self.adapt(adapts && epoch > 0 && epoch + 3 < EPOCHS);
         }

@@ -57,9 +57,11 @@ impl FadedCounts {
                 if lane < 2 * LIVES { HALF_LIVES[lane % LIVES] } else { HALF_LIVES[LIVES - 1] }
             });
             self.sums = vectorized!(simd => {
-                let powers = f32x16::splat(simd, -std::f32::consts::LN_2 * horizons) / f32x16::load_array(simd, lives);
+                let powers = f32x16::splat(simd, -std::f32::consts::LN_2 * horizons)
+                    / f32x16::load_array(simd, lives);
+                let decays = exp(simd, powers.max(f32x16::splat(simd, -30.0)));
                 // The tiny term keeps subnormal numbers out.
-                (f32x16::load_array(simd, self.sums) * exp(simd, powers.max(f32x16::splat(simd, -30.0))) + 1e-12).to_array()
+                (f32x16::load_array(simd, self.sums) * decays + 1e-12).to_array()
             });
         }
         self.clock = self.clock.max(clock);

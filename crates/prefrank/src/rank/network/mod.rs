@@ -94,7 +94,7 @@ impl Network {
             let (biases, least) =
                 (&self.parameters[layer.biases()], if layer.outputs > 1 { 0.0 } else { f32::MIN });
             vectorized!(_ => for (units, bias) in output.chunks_mut(rows).zip(biases) {
-            units.iter_mut().for_each(|unit| *unit = (*unit + bias).max(least));
+                units.iter_mut().for_each(|unit| *unit = (*unit + bias).max(least));
             });
             if layer.outputs == 1 {
                 add_product(
@@ -159,7 +159,7 @@ impl Network {
                 let weights = matrix(&self.parameters[layer.matrix()], layer.inputs);
                 product(&mut passed, Accum::Replace, matrix(&above, rows), weights.transpose());
                 vectorized!(_ => for (grad, &unit) in passed.iter_mut().zip(below) {
-                *grad = if unit > 0.0 { *grad } else { 0.0 };
+                    *grad = if unit > 0.0 { *grad } else { 0.0 };
                 });
                 above = passed;
             }

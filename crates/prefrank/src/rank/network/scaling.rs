@@ -1,7 +1,8 @@
+use std::borrow::Borrow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::rank::inputs::DenseInputs;
-use std::borrow::Borrow;
 
 /// Brings each input to mean 0 and variance 1, and drops those that never varied in training.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +28,6 @@ impl Scaling {
         let keep = |(column, (sum, squares)): (usize, (f64, f64))| {
             let mean = sum / rows;
             let deviation = (squares / rows - mean * mean).sqrt();
-
             let factor = 1.0 / deviation.max(floor.into());
             // One input always stays, since a network needs one.
             (deviation > 1e-4 || column == 0).then_some((column, mean as f32, factor as f32))

@@ -16,6 +16,9 @@ pub struct PositionCurve {
 }
 
 impl PositionCurve {
+    /// A curve is given for at most this many positions.
+    pub(in crate::rank) const MOST_POSITIONS: usize = 1000;
+
     /// `log` with the curve as its propensities, if it has none and the bias is to be taken out.
     /// The retrieval scorers have no position term, so they always go by weights.
     pub(in crate::rank) fn propensities_for(
@@ -37,9 +40,4 @@ impl PositionCurve {
         let depth = (!position.is_nan()).then_some((position - self.first) as usize)?;
         self.chances.get(depth).or(self.chances.last()).copied()
     }
-}
-
-impl PositionCurve {
-    /// A curve is given for at most this many positions.
-    pub(in crate::rank) const MOST_POSITIONS: usize = 1000;
 }

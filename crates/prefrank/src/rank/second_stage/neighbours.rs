@@ -4,13 +4,14 @@
 //! The sums are those of user-based and session-based kNN (Ludewig and Jannach 2018), and counts of
 //! transitions. The limits were chosen on the earlier periods of six public logs.
 
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
 use super::Task;
 use super::own::OwnItem;
 use crate::data::interactions::{Interaction, Interactions, LiveInteractions, Occurrence, Trends};
 use crate::math::rows::prefetch_row;
 use crate::math::{Csr, Item, Slots, User};
-use std::borrow::Cow;
-use std::ops::RangeInclusive;
 
 /// The user's latest items that neighbours are sought by.
 const SOURCES: usize = 50;

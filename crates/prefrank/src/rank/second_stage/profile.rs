@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::Task;
 use super::neighbours::{Crowd, NeighbourScores};
 use super::own::{OwnItem, own_items};
-use crate::data::interactions::LiveInteractions;
-use crate::data::interactions::{History, Interaction, Interactions, OwnedHistory, Trends};
+use crate::data::interactions::{
+    History, Interaction, Interactions, LiveInteractions, OwnedHistory, Trends,
+};
 use crate::math::{Item, Slots, User};
 use crate::rank::live_blend::trend_change;
 use crate::retrieve::{ItemMask, Retriever};

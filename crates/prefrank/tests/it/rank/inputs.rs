@@ -96,15 +96,24 @@ fn lists_are_learnt_even_where_recommend_is_left_with_popularity() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn any_small_log_is_ranked_whole(
-        rows in prop::collection::vec((0..3u32, 0..4i64, 0..4u32, 0..6u32, -1..3i8, -1..5i8, 0..4u32), 1..40),
+        rows in prop::collection::vec(
+            (0..3u32, 0..4i64, 0..4u32, 0..6u32, -1..3i8, -1..5i8, 0..4u32),
+            1..40,
+        ),
         positional: bool,
     ) {
         let place = |position: i8| if position < 0 { f32::NAN } else { position.into() };
-        let rows: Vec<Row> = rows.iter().map(|r| (r.0, r.1, r.2, r.3, r.4.into(), place(r.5), r.6)).collect();
+        let rows: Vec<Row> =
+            rows.iter().map(|r| (r.0, r.1, r.2, r.3, r.4.into(), place(r.5), r.6)).collect();
         let log = if positional { with_position_feature(&log(&rows)) } else { log(&rows) };
         let model = match Fit::new(&log).settings(quick()).run() {
             Err(Error::Input(_)) if rows.iter().all(|row| row.4 <= 0.0) => return Ok(()),
@@ -115,8 +124,12 @@ proptest! {
         let entries: Vec<_> = lists.iter().flat_map(|list| &list.entries).collect();
         prop_assert_eq!(entries.len(), listed.collect::<std::collections::HashSet<_>>().len());
         prop_assert!(entries.iter().all(|entry| entry.score.is_finite()));
-        prop_assert!(entries.iter().flat_map(|entry| entry.probability).all(|chance| (0.0..=1.0).contains(&chance)));
-        prop_assert!(lists.iter().all(|list| list.entries.is_sorted_by(|a, b| a.probability >= b.probability)));
-        prop_assert!(model.evaluate(&log, &Default::default()).unwrap().iter().all(|figure| figure.value.is_finite()));
+        let mut chances = entries.iter().flat_map(|entry| entry.probability);
+        prop_assert!(chances.all(|chance| (0.0..=1.0).contains(&chance)));
+        for list in &lists {
+            prop_assert!(list.entries.is_sorted_by(|a, b| a.probability >= b.probability));
+        }
+        let figures = model.evaluate(&log, &Default::default()).unwrap();
+        prop_assert!(figures.iter().all(|figure| figure.value.is_finite()));
     }
 }

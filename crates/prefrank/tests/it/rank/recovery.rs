@@ -74,7 +74,8 @@ fn the_top_three_get_nine_tenths_of_the_way_to_a_model_that_is_told_the_truth() 
     let told = top_appeal(&pages, pages.events.iter().map(told_the_truth(past)));
     let ours = top_appeal(&pages, scores(model, &pages));
     println!(
-        "true appeal of the top 3: click counts {by_clicks:.3}, told the truth {told:.3}, rank {ours:.3}"
+        "true appeal of the top 3: click counts {by_clicks:.3}, told the truth {told:.3}, \
+         rank {ours:.3}"
     );
     assert!(told > by_clicks + 1.0);
     assert!(ours >= by_clicks + 0.9 * (told - by_clicks));

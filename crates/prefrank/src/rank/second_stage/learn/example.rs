@@ -126,37 +126,44 @@ impl PastList {
         })
     }
 
-    /// The loss, whose gradient it adds to any `grads`. It sums two softmaxes: over all candidates, and
-    /// over the unseen.
+    /// The loss, whose gradient it adds to any `grads`. It sums two softmaxes: over all candidates,
+    /// and over the unseen.
     fn softmax(&self, outputs: &[f32], grads: &mut [f32]) -> f32 {
         vectorized!(simd => {
-        let best = outputs.iter().fold(f32::MIN, |best, &output| if output > best { output } else { best });
-        let mut odds = outputs.to_vec();
-        odds.resize(outputs.len().next_multiple_of(LANES), f32::MIN);
-        for lane in odds.as_chunks_mut::<LANES>().0 {
-        let margins = (f32x16::load_array_ref(simd, lane) - best).max(f32x16::splat(simd, -60.0));
-        exp(simd, margins).store_array(lane);
-        }
-        odds[outputs.len()..].fill(0.0);
-        let mut loss = 0.0;
-        for (mode, wanted) in self.wanted.into_iter().enumerate() {
-        for (odds, label) in odds.iter_mut().zip(&self.labels) {
-        *odds = if mode == 1 && label.is_seen { 0.0 } else { *odds };
-        }
-        let hits = self.hits.iter().map(|&at| usize::from(at)).filter(|&at| odds[at] > 0.0);
-        let lanes = odds.as_chunks::<LANES>().0.iter();
-        let total = lanes.fold(f32x16::splat(simd, 0.0), |sum, lane| sum + f32x16::load_array_ref(simd, lane)).reduce_sum();
-        // What a hit is worth to NDCG.
-        let weight = IDEAL[wanted.min(CUT)].recip().min(MOST_HITS / hits.clone().count() as f32);
-        let mut focused = 0.0;
-        for at in hits {
-        let own = (odds[at] / total).powf(FOCUS);
-        (loss, focused) = (loss + weight * (1.0 - own) / FOCUS, focused + weight * own / total);
-        grads.get_mut(at).into_iter().for_each(|grad| *grad -= weight * own);
-        }
-        grads.iter_mut().zip(&odds).for_each(|(grad, odds)| *grad += focused * odds);
-        }
-        loss
+            let best = outputs
+                .iter()
+                .fold(f32::MIN, |best, &output| if output > best { output } else { best });
+            let mut odds = outputs.to_vec();
+            odds.resize(outputs.len().next_multiple_of(LANES), f32::MIN);
+            for lane in odds.as_chunks_mut::<LANES>().0 {
+                let margins =
+                    (f32x16::load_array_ref(simd, lane) - best).max(f32x16::splat(simd, -60.0));
+                exp(simd, margins).store_array(lane);
+            }
+            odds[outputs.len()..].fill(0.0);
+            let mut loss = 0.0;
+            for (mode, wanted) in self.wanted.into_iter().enumerate() {
+                for (odds, label) in odds.iter_mut().zip(&self.labels) {
+                    *odds = if mode == 1 && label.is_seen { 0.0 } else { *odds };
+                }
+                let hits = self.hits.iter().map(|&at| usize::from(at)).filter(|&at| odds[at] > 0.0);
+                let (lanes, zero) = (odds.as_chunks::<LANES>().0.iter(), f32x16::splat(simd, 0.0));
+                let total = lanes
+                    .fold(zero, |sum, lane| sum + f32x16::load_array_ref(simd, lane))
+                    .reduce_sum();
+                // What a hit is worth to NDCG.
+                let weight =
+                    IDEAL[wanted.min(CUT)].recip().min(MOST_HITS / hits.clone().count() as f32);
+                let mut focused = 0.0;
+                for at in hits {
+                    let own = (odds[at] / total).powf(FOCUS);
+                    loss += weight * (1.0 - own) / FOCUS;
+                    focused += weight * own / total;
+                    grads.get_mut(at).into_iter().for_each(|grad| *grad -= weight * own);
+                }
+                grads.iter_mut().zip(&odds).for_each(|(grad, odds)| *grad += focused * odds);
+            }
+            loss
         })
     }
 }
@@ -173,11 +180,11 @@ impl RankingExample for PastList {
         let bytes = &self.bytes[start as usize..][..self.items().next_multiple_of(LANES)];
         batch.reserve(bytes.len());
         vectorized!(_ => for bytes in bytes.as_chunks::<LANES>().0 {
-        let mut lane = [0.0; LANES];
-        for (value, &byte) in lane.iter_mut().zip(bytes) {
-        *value = (least + step * f32::from(byte)).clamp(-INPUT_LIMIT, INPUT_LIMIT);
-        }
-        batch.extend_from_slice(&lane);
+            let mut lane = [0.0; LANES];
+            for (value, &byte) in lane.iter_mut().zip(bytes) {
+                *value = (least + step * f32::from(byte)).clamp(-INPUT_LIMIT, INPUT_LIMIT);
+            }
+            batch.extend_from_slice(&lane);
         });
         batch.truncate(end);
     }

@@ -6,6 +6,8 @@ mod judge;
 mod periods;
 mod replay;
 
+use std::iter::repeat;
+
 use rayon::prelude::*;
 
 pub(crate) use periods::Periods;
@@ -19,7 +21,6 @@ use crate::score::Blend;
 use crate::{Observer, Result};
 use example::{CUT, PastList};
 use replay::{Moment, PastLists};
-use std::iter::repeat;
 
 /// The lists for a period and for the next event: where users return, and where they come once.
 /// Half as many lost up to 2% on the earlier periods of public logs.
