@@ -99,7 +99,7 @@ pub fn top(
     let queries = values(&queries)?;
     let seen = seen.as_ref().map(|seen| PyResult::Ok((values(&seen.0)?, values(&seen.1)?)));
     let seen = seen.transpose()?;
-    let threads = Some(threads).filter(|_| !search.is_light(queries, k));
+    let threads = (!search.is_light(queries, k)).then_some(threads);
     let (numbers, scores): (Vec<i32>, Vec<f32>) = worker::run_briefly(py, threads, || {
         let seen = seen.map(|(bounds, columns)| Pattern::new(bounds, columns)).transpose()?;
         let padded = search.top(queries, seen, k).into_iter().flat_map(|list| {

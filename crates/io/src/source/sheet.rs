@@ -113,7 +113,7 @@ fn as_csv(
             return Ok(None);
         };
         *room = left;
-        for (mark, count) in [b'\n', b','].into_iter().zip(gaps) {
+        for (&mark, count) in b"\n,".iter().zip(gaps) {
             (0..count).try_for_each(|_| text.write_all(&[mark]))?;
         }
         text.write_all(&spelt)?;
