@@ -56,8 +56,6 @@ def source(data: Data, graded: bool = False) -> Source:
 
 
 def tables(items: Data, item_features: list[str], user_attributes: Data) -> Tables:
-    if item_features and items is None:
-        raise UsageError("`item_features` names columns of `items`, which is not given")
     return Tables(_table("items", items), item_features, _table("user_attributes", user_attributes))
 
 

@@ -76,6 +76,12 @@ def test_errors_name_the_keyword(options, error, words, events):
         prefrank.fit(events, **options)
 
 
+def test_item_features_can_name_the_log_s_own_item_columns(events, quick):
+    events["parity"] = (events["item"] % 2).map({0: "even", 1: "odd"})
+    model = prefrank.fit(events, item_columns=["parity"], item_features=["parity"], **quick)
+    assert model.settings["attributes"]
+
+
 def test_bad_data_files_and_requests(events, model, tmp_path):
     with pytest.raises(prefrank.InputError):
         prefrank.fit(events[:0])

@@ -1,5 +1,6 @@
 //! Which of two models a user gets.
 
+use prefrank::log::as_guest;
 use prefrank::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -26,11 +27,12 @@ impl Variant {
     /// 0 or 1 for the user of this stored id; `None` for one who has only a list or an order. A
     /// greater share only adds users to b.
     pub(crate) fn of(&self, user: &str) -> Option<usize> {
-        if user.is_empty() || user.starts_with("list:") || user.starts_with("order:") {
-            return None;
-        }
-        // Whether a session's id is marked depends on the model.
-        let id = user.strip_prefix("session:").unwrap_or(user);
+        let id = match as_guest(user) {
+            // Whether a session's id is marked depends on the model.
+            Some(("session", session)) => session,
+            None if !user.is_empty() => user,
+            _ => return None,
+        };
         let draw = (xxh3_64_with_seed(id.as_bytes(), self.seed) >> 11) as f64 / (1u64 << 53) as f64;
         Some(usize::from(draw < self.share))
     }

@@ -168,6 +168,20 @@ def test_a_swapped_model_brings_its_own_columns(page, serve, tmp_path):
     expect(page.locator("[name=party]")).to_have_count(0)
 
 
+def test_a_default_model_shows_its_validation_beside_the_rules(page, serve, tmp_path):
+    likings = [
+        [user, (user * 7 + at * at) % 15 * 4 + user % 4] for user in range(400) for at in range(9)
+    ]
+    write(tmp_path / "pairs.csv", "user item", likings)
+    run(tmp_path, "fit pairs.csv --effort quick -o m")
+    page.goto(serve() + "/#view=model")
+    expect(page.locator("#validation tbody th")).to_have_text(
+        ["This model", "The most liked of all time"]
+    )
+    ours, rule = map(float, page.locator("#validation td").all_inner_texts())
+    assert ours > rule
+
+
 def test_live_events_and_the_experiment_are_shown(page, serve):
     address = serve("--variant m --events sqlite:events.db")
     page.goto(address + "/#view=model")

@@ -1,7 +1,7 @@
 //! Streams tables into columns of codes. What the codes' texts mean is settled afterwards, once
 //! for each distinct text.
 
-use prefrank::log::MAX_ROWS;
+use prefrank::log::{MAX_ROWS, guest_id};
 use prefrank::{Error, Observer, Result};
 
 use super::event_ids;
@@ -203,7 +203,6 @@ fn read_batch(
     let (item_name, lead_name) = (name(Role::Item), name(lead));
     let total = batch.total_row()?;
 
-    // An id that stands in for some rows only is marked, lest it equal a user's.
     let mut mended: Vec<(usize, String)> = Vec::new();
     let mut dropped: Vec<usize> = Vec::new();
     let has_header = batch.head.delimiter.is_some() && !batch.head.headerless;
@@ -223,7 +222,7 @@ fn read_batch(
                 dropped.push(row);
                 continue;
             };
-            mended.push((row, format!("{}:{}", role.name(), clean_id(ids[row]))));
+            mended.push((row, guest_id(role.name(), &clean_id(ids[row]))));
             continue;
         } else if item.as_bytes().first() == initial
             && has_header

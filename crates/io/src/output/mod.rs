@@ -65,8 +65,13 @@ impl Output {
 
     /// Writes `frames` as they come. All have the columns of the first, which may have no row.
     pub fn write<'a>(&self, frames: impl IntoIterator<Item = Result<Frame<'a>>>) -> Result<()> {
+        self.write_each(&mut frames.into_iter())
+    }
+
+    /// Not generic, so that no caller compiles the writers again.
+    fn write_each<'a>(&self, frames: &mut dyn Iterator<Item = Result<Frame<'a>>>) -> Result<()> {
         let format = self.chosen_format()?;
-        let frames = frames.into_iter().map(|frame| frame.map_err(io::Error::other));
+        let frames = frames.map(|frame| frame.map_err(io::Error::other));
         if let Some(path) = self.path() {
             return write_file(path, Default::default(), |file| write_frames(file, format, frames));
         }

@@ -9,6 +9,7 @@ use crate::{Error, Message, Result, message};
 /// The settings of the same fit on one machine: `given`, with a cluster's defaults. What cannot be
 /// distributed is refused by name.
 pub fn distributable(given: &Settings) -> Result<Settings> {
+    let given = &Settings { validated: None, ..given.clone() };
     given.check()?;
     let is_counted = |settings: &Settings| {
         matches!(settings.model, Some(ModelKind::Trending | ModelKind::Repeats))

@@ -23,11 +23,11 @@ use crate::data::attribute::AttributeTable;
 use crate::data::log::{Columns, Log, keys_by_user};
 use crate::data::{Dataset, TrainSet};
 use crate::device::Device;
-use crate::math::Csr;
+use crate::math::{Csr, hash};
 use crate::model::Model;
 use crate::rank::{PositionClicks, Ranker, RankerTrainer, filled};
 use crate::score::{Blend, Member};
-use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, duration};
+use crate::settings::{DEFAULT_SEED, ModelKind, PositionBias, Settings, Validated, duration};
 use crate::store::Checkpoints;
 use crate::train::Trainer;
 use crate::train::placement::placed;
@@ -43,18 +43,20 @@ pub struct Fit<'a> {
     pub(crate) items: AttributeTable,
     pub(crate) users: AttributeTable,
     pub(crate) checkpoints: Option<Arc<Checkpoints>>,
+    /// What the settings came with.
+    pub(crate) validated: Option<Validated>,
 }
 
 impl<'a> Fit<'a> {
     /// A fit of `log` with default settings.
     pub fn new(log: &'a Log) -> Self {
-        let (settings, items, users) = Default::default();
-        Self { log, settings, observer: &Silent, device: None, items, users, checkpoints: None }
+        let (settings, device, items, users, checkpoints, validated) = Default::default();
+        Self { log, settings, observer: &Silent, device, items, users, checkpoints, validated }
     }
 
     /// Uses these settings.
-    pub fn settings(self, settings: Settings) -> Self {
-        Self { settings, ..self }
+    pub fn settings(self, mut settings: Settings) -> Self {
+        Self { validated: settings.validated.take(), settings, ..self }
     }
 
     /// Reports to `observer`, which can also stop the fit.
@@ -167,11 +169,29 @@ impl<'a> Fit<'a> {
                 None => last(train_set)?,
             };
         let position_bias = ranker.as_ref().map(Ranker::bias).or(self.settings.position_bias);
-        let settings = Settings { position_bias, ..plan.settings(&self.settings) };
+        let mut settings = Settings { position_bias, ..plan.settings(&self.settings) };
+        // A second stage has figures of its own.
+        if second_stage.is_none() {
+            settings.validated = self.validated(&settings, plan, &blend);
+        }
         let mut model = Model::new(dataset.entities(), self.log.roles.clone(), settings, blend);
         (model.ranker, model.second_stage) = (ranker, second_stage);
         model.bookmark = self.log.bookmark;
         Ok(model)
+    }
+
+    /// The figures that this fit measured, or else those that it was given, if they are of a fit
+    /// just like it.
+    fn validated(&self, settings: &Settings, plan: Plan, blend: &Blend) -> Option<Validated> {
+        let held = &blend.interactions;
+        let about = serde_json::json!([settings, held.users(), held.items, held.positives()]);
+        let fit = format!("{:08x}", hash(&about.to_string()) as u32);
+        match plan.validated {
+            // Weights that the user gave took the place of the measured ones.
+            Some(_) if self.settings.debias.or(self.settings.popularity).is_some() => None,
+            Some(measured) => Some(Validated { fit, ..measured }),
+            None => self.validated.clone().filter(|given| given.fit == fit),
+        }
     }
 
     /// Says which horizon was chosen, to a user whose lists it shapes.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::data::LogShape;
 use crate::data::interactions::Interactions;
 use crate::score::{Biases, Blend, LOG_ODDS_SPAN, Member, Scorer};
-use crate::settings::{ModelKind, Settings, Validation};
+use crate::settings::{ModelKind, Settings, Validated, Validation};
 use crate::train::recipe::Resolved;
 use crate::{Error, Result, message};
 
@@ -22,6 +22,8 @@ pub(crate) struct Plan {
     pub second_stage: Option<Validation>,
     /// The first members as the search trained them, which a second stage can learn from.
     pub tried: Vec<Arc<Scorer>>,
+    /// How it did, if a search among scorers chose it.
+    pub validated: Option<Validated>,
 }
 
 impl Plan {

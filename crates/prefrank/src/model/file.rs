@@ -32,7 +32,11 @@ impl Model {
 
     /// Reads a model file, and refuses one that is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::open_path(path.as_ref())
+    }
+
+    /// Not generic, so that no caller compiles the reader again.
+    fn open_path(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(Error::at(path))?;
         let about = file.metadata().map_err(Error::at(path))?;
         Self::read(file, about.len())

@@ -2,12 +2,12 @@
 
 use super::Model;
 use crate::rank::second_stage::Task;
-use crate::settings::duration;
+use crate::settings::{Validated, duration};
 
 impl Model {
-    /// Its checksum, format, counts, span of time, horizon and scorers; and of a second stage, its
-    /// figures on validation and its weightiest inputs; and each input's share in the order of
-    /// shown lists. `spell_time` is given microseconds since 1970.
+    /// Its checksum, format, counts, span of time, horizon and scorers; its figures on validation;
+    /// a second stage's weightiest inputs; and each input's share in the order of shown lists.
+    /// `spell_time` is given microseconds since 1970.
     pub fn inspect(&self, spell_time: impl Fn(i64) -> String) -> Vec<(String, String)> {
         let (interactions, settings) = (&self.blend().interactions, self.settings());
         let mut rows = Vec::new();
@@ -35,6 +35,13 @@ impl Model {
         settings.blend.iter().for_each(|member| add("scorer", member));
         add("list_ranker", &self.ranker.is_some());
         add("second_stage", &self.second_stage.is_some());
+        if let Some(Validated { model, popularity, trending, .. }) = settings.validated {
+            add("validation_ndcg@50", &format_args!("{model:.4}"));
+            for (rule, figure) in [("popularity", Some(popularity)), ("trending", trending)] {
+                let Some(figure) = figure else { continue };
+                add(&format!("validation_ndcg@50.{rule}"), &format_args!("{figure:.4}"));
+            }
+        }
         for route in self.second_stage.iter().flat_map(|stage| &stage.routes) {
             let segment = route.segment.name().replace(' ', "_");
             add(&format!("validation_ndcg@10.{segment}"), &format_args!("{:.4}", route.figures[0]));

@@ -21,7 +21,7 @@ pub(super) struct LiveBlend<'a> {
 impl LiveBlend<'_> {
     pub fn top(self, subject: &Subject, k: usize, scope: Scope, exact: bool) -> Vec<(Item, f32)> {
         let (blend, scratch) = (&self.retriever.blend, &mut self.retriever.blend.scratch());
-        let allowed = |item: &Item| scope.mask.is_none_or(|mask| mask.allows(*item));
+        let allowed = |item: &Item| scope.allows(*item);
         let seen = if scope.include_seen { Vec::new() } else { subject.seen() };
         let is_open = |item: &Item| allowed(item) && seen.binary_search(item).is_err();
         let (mut found, mut others) = (Vec::new(), Vec::new());

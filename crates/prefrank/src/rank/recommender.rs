@@ -242,7 +242,7 @@ impl<'a> Recommender<'a> {
         let score = list.last().map_or(0.0, |last| last.1 - 1.0);
         let seen = if scope.include_seen { Vec::new() } else { subject.seen() };
         let is_open = |item: &Item| {
-            scope.mask.is_none_or(|mask| mask.allows(*item))
+            scope.allows(*item)
                 && seen.binary_search(item).is_err()
                 && placed.binary_search(item).is_err()
         };

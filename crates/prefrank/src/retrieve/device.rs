@@ -29,7 +29,7 @@ impl<'a> DeviceIndex<'a> {
         let fill = |(at, row): (usize, &mut [f32])| {
             row.iter_mut().zip(retriever.blend.vector(at)).for_each(|(to, value)| *to = value);
             let item = Item(at as u32);
-            let allowed = scope.mask.is_none_or(|mask| mask.allows(item));
+            let allowed = scope.allows(item);
             if allowed { retriever.blend.bias(item) } else { f32::NEG_INFINITY }
         };
         let bias: Vec<f32> = vectors.par_rows_mut().enumerate().map(fill).collect();

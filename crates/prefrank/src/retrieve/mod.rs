@@ -54,6 +54,14 @@ pub(crate) struct Scope<'a> {
     pub mask: Option<&'a ItemMask>,
 }
 
+impl Scope<'_> {
+    /// Whether the mask, if there is one, lets `item` through.
+    #[inline]
+    pub fn allows(&self, item: Item) -> bool {
+        self.mask.is_none_or(|mask| mask.allows(item))
+    }
+}
+
 impl Retriever {
     pub fn new(blend: Blend) -> Self {
         let (personal, popular, directions, quantized) = Default::default();

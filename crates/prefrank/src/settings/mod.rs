@@ -168,6 +168,27 @@ pub struct Settings {
     /// The scorers to sum, in place of `model`; this is how `auto` reports a blend.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub blend: Vec<Settings>,
+    /// How these settings did when `auto` chose them. It changes no list.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validated: Option<Validated>,
+}
+
+/// NDCG@50 on the events that `auto` held out. Settings carry it so that they make the same model
+/// file again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Validated {
+    /// A hash of the other settings and the log's size. Any other fit drops the figures.
+    pub fit: String,
+    /// That of the model.
+    pub model: f32,
+    /// That of the most liked items.
+    pub popularity: f32,
+    /// That of the trending ones, if the log has times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trending: Option<f32>,
 }
 
 impl Settings {
@@ -205,6 +226,7 @@ impl Settings {
             popularity: scorer.popularity.take(),
             new_bias: scorer.new_bias.take(),
             blend: std::mem::take(&mut scorer.blend),
+            validated: scorer.validated.take(),
             ..Self::default()
         };
         (whole, scorer)
@@ -215,9 +237,8 @@ impl Settings {
 impl std::fmt::Display for Settings {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "{}", self.model.unwrap_or(ModelKind::Auto))?;
-        let fields =
-            self.given().into_iter().filter(|(name, _)| name != "model" && name != "blend");
-        for (name, value) in fields {
+        let is_shown = |name: &str| !matches!(name, "model" | "blend" | "validated");
+        for (name, value) in self.given().into_iter().filter(|(name, _)| is_shown(name)) {
             write!(
                 out,
                 " {name}={}",

@@ -126,3 +126,21 @@ fn a_scorer_that_fails_is_left_out_and_the_rest_are_fitted() {
     assert_eq!(model.name(), "als");
     assert!(recall(&model, &test) > 0.2);
 }
+
+#[test]
+fn figures_on_validation_stay_with_the_fit_that_they_are_of() {
+    let (events, _) = camps(320);
+    let refit = |events: &[_], settings: &Settings| {
+        Fit::new(&log(events)).settings(settings.clone()).run().unwrap()
+    };
+    let model = refit(&events, &Settings::default());
+    let (chosen, validated) = (model.settings(), model.settings().validated.as_ref().unwrap());
+    assert!(validated.model > 2.0 * validated.popularity, "{validated:?}");
+    let row = ("validation_ndcg@50".into(), format!("{:.4}", validated.model));
+    assert!(model.inspect(|_| String::new()).contains(&row));
+
+    assert!(refit(&events, chosen).to_bytes() == model.to_bytes());
+    assert_eq!(refit(&events[1..], chosen).settings().validated, None);
+    let edited = Settings { popularity: Some(9.0), ..chosen.clone() };
+    assert_eq!(refit(&events, &edited).settings().validated, None);
+}

@@ -11,6 +11,7 @@ const FACTS = {
   horizon: "Lists are meant to last", checksum: "Checksum",
 };
 const SEGMENTS = { strangers: "New visitors", returning_users: "Returning users", live_sessions: "Users in a visit" };
+const CONTENDERS = { "": "This model", ".trending": "What is trending", ".popularity": "The most liked of all time" };
 const METRICS = {
   clicks_per_user: "Clicks a user", clicking_share: "Share who click",
   top_grades_per_user: "Bookings or purchases a user", weight_per_user: "Revenue a user",
@@ -20,10 +21,19 @@ const STORE = { ok: "Working", refusing_writes: "Refusing writes", down: "Down" 
 export const counted = (number) => Number(number).toLocaleString("en");
 const rounded = (number) => number.toLocaleString("en", { maximumSignificantDigits: 3 });
 
+function validationOfBlend(facts) {
+  const rows = Object.entries(CONTENDERS).map(([key, name]) => [name, facts.get(`validation_ndcg@50${key}`)]).filter((row) => row[1]);
+  if (!rows.length) return note("This model keeps no figures. “prefrank evaluate” measures it beside simple rules, on later events.");
+  return [
+    note("NDCG@50 on events that were held out to choose its settings: 1 would put all of them at the top."),
+    table(null, rows),
+  ];
+}
+
 function validation(facts) {
   const figures = (key) => ["", ".first_stage", ".trending"].map((of) => facts.get(`validation_ndcg@10.${key}${of}`) ?? "");
   const rows = Object.entries(SEGMENTS).map(([key, name]) => [name, ...figures(key)]).filter((row) => row[1]);
-  if (!rows.length) return note("This model keeps no figures. “prefrank evaluate” measures it beside simple rules, on later events.");
+  if (!rows.length) return validationOfBlend(facts);
   return [
     note("NDCG@10 on past periods, for users that it did not learn from: 1 would put all that they went on to like at the top."),
     table(["", "This model", "Without its second stage", "What is trending"], rows),

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use prefrank::log::Roles;
+use prefrank::log::{Roles, guest_id};
 use prefrank_store::Event;
 
 use super::grading::{RATING_MIDDLE, grade};
@@ -50,7 +50,7 @@ impl<'m> Intake<'m> {
     pub fn stand_in(&self, role: &str, id: &str) -> String {
         let filled = &self.roles.filled;
         let had_no_users = !filled.is_empty() && !filled.iter().any(|role| role == "user");
-        if had_no_users && role == "session" { id.to_owned() } else { format!("{role}:{id}") }
+        if had_no_users && role == "session" { id.to_owned() } else { guest_id(role, id) }
     }
 
     /// The row of an event, or what is wrong with it.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use prefrank::log::{Attribute, Columns, Labels, Roles};
+use prefrank::log::{Attribute, Columns, Labels, Roles, as_guest};
 use prefrank::{Log, Result};
 use prefrank_store::Event;
 
@@ -106,11 +106,11 @@ impl ShownLists {
                 }
                 continue;
             }
-            let is_by = |role: &str, id: &str| user.strip_prefix(role) == Some(id);
+            let is_by = |role: &str, id: &str| as_guest(user) == Some((role, id));
             let is_own = |shown: &&Shown| {
                 shown.user == *user
-                    || is_by("list:", list)
-                    || shown.session.as_ref().is_some_and(|session| is_by("session:", session))
+                    || is_by("list", list)
+                    || shown.session.as_ref().is_some_and(|session| is_by("session", session))
             };
             if let Some(shown) = shown.filter(is_own) {
                 (*user, *session) = (shown.user.clone(), shown.session.clone());

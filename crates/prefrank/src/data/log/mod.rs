@@ -4,6 +4,7 @@
 
 mod bookmark;
 mod fingerprint;
+mod guest;
 mod keys;
 mod labels;
 mod roles;
@@ -12,9 +13,9 @@ mod span;
 use rayon::prelude::*;
 
 pub use crate::math::Ids;
-
 pub use crate::settings::duration::parse_duration;
 pub use bookmark::Bookmark;
+pub use guest::{as_guest, guest_id};
 pub(crate) use keys::{RowKey, counted_rows, keys_by_user};
 pub use labels::Labels;
 pub use roles::{Grades, Roles};
@@ -50,7 +51,8 @@ pub struct Columns {
     /// Whether such a row is a lower stage of a funnel, and so, unlike a low rating, undoes no
     /// liking.
     pub staged: bool,
-    /// How many units each row is of; below 0 is a return. NaN counts as one unit.
+    /// How many units each row is of; below 0 is a return. NaN, as for a view, is a row that
+    /// bought nothing that a return could take back.
     pub quantities: Option<Vec<f32>>,
     /// A hash of each row's own id, or 0 where it has none. Rows with one id are one event.
     pub event_ids: Option<Vec<u64>>,

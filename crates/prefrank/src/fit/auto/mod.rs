@@ -22,7 +22,7 @@ use crate::fit::Plan;
 use crate::fit::holdout::{Holdout, Target};
 use crate::retrieve::Retriever;
 use crate::score::Blend;
-use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Settings, Validation};
+use crate::settings::{DEFAULT_SEED, Effort, ModelKind, Settings, Validated, Validation};
 use crate::store::Checkpoints;
 use crate::train::Trainer;
 use crate::train::recipe::{Recipe, Resolved};
@@ -61,13 +61,13 @@ impl Selection<'_> {
                 let best = trials.into_iter().max_by(|a, b| a.figure.total_cmp(&b.figure));
                 return Ok(best.map(|best| Plan::of(best.resolved)));
             }
-            let Some(mut weights) = self.blend(trainer, validator, &trials) else {
+            let Some((mut weights, validated)) = self.blend(trainer, validator, &trials) else {
                 return Ok(None);
             };
             if hides_items {
                 cold_start::weigh(trainer, (validator, holdout), &trials, &mut weights)?;
             }
-            Ok(Some(weights.plan(&trials)))
+            Ok(Some(Plan { validated: Some(validated), ..weights.plan(&trials) }))
         })?;
         Ok(chosen.flatten().unwrap_or(fixed))
     }
@@ -77,22 +77,30 @@ impl Selection<'_> {
         trainer: Trainer,
         validator: &Validator,
         trials: &[Trial],
-    ) -> Option<BlendWeights> {
+    ) -> Option<(BlendWeights, Validated)> {
         let interactions = &trainer.train_set.interactions;
         let popular = validator.lists(&Retriever::new(Blend::popular(interactions.clone())));
         let blend = Blender::new(validator, interactions, trials, Some(&popular))
             .choose(self.all.shape.situated)?;
+        let trending = trials.iter().find(|trial| trial.resolved.recipe == Recipe::Trending);
+        let rounded = |figure: f64| (figure * 1e4).round() as f32 / 1e4;
+        let validated = Validated {
+            fit: String::new(),
+            model: rounded(blend.figure()),
+            popularity: rounded(validator.figure(&popular)),
+            trending: trending.map(|trial| rounded(trial.figure)),
+        };
         let each =
             trials.iter().map(|trial| format!("{} {:.4}", trial.resolved.name(), trial.figure));
         self.observer.notice(&format!(
             "NDCG@{DEPTH} on validation: {}, popularity {:.4}; chosen {:.4}",
             each.collect::<Vec<_>>().join(", "),
-            validator.figure(&popular),
-            blend.figure(),
+            validated.popularity,
+            validated.model,
         ));
         let mut old = blend.by_column(trials.len() + 1);
         let popularity = old.pop()?;
-        Some(BlendWeights { new: old.clone(), old, popularity, new_bias: None })
+        Some((BlendWeights { new: old.clone(), old, popularity, new_bias: None }, validated))
     }
 
     /// One scorer that learns by gradient. Its epochs are cut to where validation peaks; if trials
@@ -119,7 +127,7 @@ impl Selection<'_> {
             }
             let mut plan =
                 Plan::of(Resolved::new(&settings, &Settings::default(), self.all.shape)?);
-            if let Some(weights) = self.blend(trainer, validator, &[best]) {
+            if let Some((weights, _)) = self.blend(trainer, validator, &[best]) {
                 plan.popularity = blend::rounded(weights.popularity / weights.old[0]);
             }
             Ok(plan)

@@ -22,7 +22,7 @@ pub(super) use tag::tags;
 
 use crate::data::feature::{NamedTerms, Term};
 use crate::data::interactions::HistoryChange;
-use crate::data::log::Log;
+use crate::data::log::{Log, as_guest};
 use crate::math::{Item, User};
 use crate::model::explain::Attribution;
 use crate::model::slate::{CatalogueRules, Slate};
@@ -103,11 +103,6 @@ impl Model {
         }
         Ok(Some(Retriever::new(self.blend().over(Arc::new(earlier))?)))
     }
-}
-
-/// Whether `id` is what a log calls someone who has only a session, a list or an order.
-fn is_guest(id: &str) -> bool {
-    ["session:", "list:", "order:"].iter().any(|role| id.starts_with(role))
 }
 
 /// The first few of `ids`, quoted, if there are any.
@@ -297,7 +292,7 @@ impl<'m> Ask<'m> {
         let scores = |items: &[Item], user: User, scratch: &mut _| {
             let id = self.model.users().text(user.0);
             let subject = self.subject(id, None);
-            if self.source(&subject) == Source::Popular || is_guest(id) {
+            if self.source(&subject) == Source::Popular || as_guest(id).is_some() {
                 return Vec::new();
             }
             let is_open = |item: &Item| match subject.history.has_seen(*item) {

@@ -27,7 +27,7 @@ impl Profile<'_> {
     /// `depth` would find more.
     pub(super) fn candidates(&self, depth: usize, scope: Scope) -> (Vec<Item>, bool) {
         let (trends, best, own) = (self.crowd.trends, &self.best, self.own.len());
-        let allowed = |item: Item| scope.mask.is_none_or(|mask| mask.allows(item));
+        let allowed = |item: Item| scope.allows(item);
         let (mut items, mut has_more) = (Vec::with_capacity(256), false);
         let mut keep = |items: &mut Vec<Item>, top: TopK, wanted: usize| {
             let top = top.into_numbers();

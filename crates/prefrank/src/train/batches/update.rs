@@ -44,6 +44,7 @@ pub(super) fn for_each_touched(
         .values_mut()
         .par_chunks_mut(shard_rows * stride)
         .zip(states.par_chunks_mut(shard_rows));
+    assert!(groups.iter().all(|it| it.scatters.values().len() <= 1 << 26), "a group is too large");
     let scratch = || (Vec::new(), vec![Lane::default(); stride / LANES]);
     shards.enumerate().for_each_init(scratch, |(order, gradient), (shard, (values, states))| {
         let gradient: &mut [f32] = bytemuck::cast_slice_mut(gradient);
