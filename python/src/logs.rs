@@ -10,12 +10,9 @@ use pyo3::types::PyByteArray;
 
 use crate::buffer;
 use crate::input::{ReadOptions, Source};
-
 use crate::options::Options;
 use crate::table::Table;
-use crate::worker::{
-    Caller, Watch, {self},
-};
+use crate::worker::{self, Caller, Watch};
 
 #[pyfunction]
 pub fn inspect(
@@ -27,7 +24,7 @@ pub fn inspect(
     let read_options = ReadOptions::finishing(Options::parse(caller.py(), options)?)?;
     worker::run(caller, move |watch| {
         let reading = log.read(&read_options.reader(watch))?;
-        Table::of([Ok(Summary::spelt_for(&reading, session.as_deref(), watch)?.frame())])
+        Table::of([Ok(Summary::of(&reading, session.as_deref(), watch)?.frame())])
     })
 }
 

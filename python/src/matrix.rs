@@ -1,19 +1,13 @@
 //! What `prefrank.implicit` runs on.
 
 use prefrank::Vectors;
-use prefrank::matrix::{
-    AfterEpoch, MatrixFit, Pattern, Search, {self},
-};
+use prefrank::matrix::{self, AfterEpoch, MatrixFit, Pattern, Search};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
-use crate::buffer::{
-    VectorBytes, optional, values, {self},
-};
-use crate::worker::{
-    Caller, {self},
-};
+use crate::buffer::{self, VectorBytes, optional, values};
+use crate::worker::{self, Caller};
 
 /// A sparse matrix's row bounds and columns.
 type Rows = (PyBuffer<u64>, PyBuffer<u32>);
@@ -105,7 +99,7 @@ pub fn top(
     let queries = values(&queries)?;
     let seen = seen.as_ref().map(|seen| PyResult::Ok((values(&seen.0)?, values(&seen.1)?)));
     let seen = seen.transpose()?;
-    let threads = Some(threads).filter(|_| !search.is_light(queries, k));
+    let threads = (!search.is_light(queries, k)).then_some(threads);
     let (numbers, scores): (Vec<i32>, Vec<f32>) = worker::run_briefly(py, threads, || {
         let seen = seen.map(|(bounds, columns)| Pattern::new(bounds, columns)).transpose()?;
         let padded = search.top(queries, seen, k).into_iter().flat_map(|list| {

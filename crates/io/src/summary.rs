@@ -1,7 +1,7 @@
 //! What `inspect` shows.
 
 use prefrank::log::{Attribute, Labels};
-use prefrank::{Error, Funnel, Log, Observer, Result, Silent, Stage};
+use prefrank::{Error, Funnel, Log, Observer, Result, Stage};
 use rayon::prelude::*;
 
 use crate::cell::{listed, quoted, time};
@@ -23,13 +23,8 @@ pub struct Summary {
 
 impl Summary {
     /// Describes a log that has been read, and the sessions that `session` names as a session,
-    /// list or user.
-    pub fn of(reading: &Reading, session: Option<&str>) -> Result<Self> {
-        Self::spelt_for(reading, session, &Silent)
-    }
-
-    /// Like [`Self::of`], with settings named as `observer` spells them.
-    pub fn spelt_for(
+    /// list or user. Settings are named as `observer` spells them.
+    pub fn of(
         Reading { log, report }: &Reading,
         session: Option<&str>,
         observer: &dyn Observer,
@@ -149,7 +144,7 @@ fn repeats(log: &Log) -> String {
     });
     let mut pairs: Vec<u64> = pairs.collect();
     pairs.par_sort_unstable();
-    let repeated = pairs.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    let repeated = pairs.array_windows().filter(|[one, next]| one == next).count();
     let share = 100.0 * repeated as f64 / pairs.len().max(1) as f64;
     if sampled < users { format!("about {share:.0}%") } else { format!("{share:.1}%") }
 }

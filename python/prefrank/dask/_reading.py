@@ -28,7 +28,7 @@ class Sharded(NamedTuple):
 
 
 def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller) -> Sharded:
-    """Read the log in parts, shuffle those into a bucket a seat, and cut the buckets into shards."""
+    """Read the log in parts, shuffle those into a bucket a seat, and cut them into shards."""
     parts, agreement, types = _read(cluster, _sources(cluster, log), options, caller)
     seats = range(len(cluster))
     lists = [(seat, cluster.pick(seat, part, "items")) for seat, part in parts]
@@ -43,7 +43,7 @@ def sharded(cluster: Cluster, log: Any, options: dict[str, Any], caller: Caller)
     ]
 
     def bucket(seat: int) -> TaskRef:
-        pieces = (cluster.pick(dealer, hands, seat) for dealer, hands in shuffled)
+        pieces = (cluster.pick(origin, outgoing, seat) for origin, outgoing in shuffled)
         return cluster.add(seat, _tasks.bucket, catalogue, *pieces)
 
     planned = [bucket(seat) for seat in seats]
@@ -100,8 +100,8 @@ def _read(
     parts: dict[int, Future] = {}
     notes: dict[int, Any] = {}
 
-    def read(numbers: list[int], wishes: dict[str, Any]) -> dict[str, Any]:
-        given = encoded(wishes)
+    def read(numbers: list[int], reading: dict[str, Any]) -> dict[str, Any]:
+        given = encoded(reading)
         if isinstance(sources[0], str):
             tasks = [cluster.add(seats[at], _tasks.read, sources[at], at, given) for at in numbers]
             (futures,) = cluster.send(tasks)

@@ -1,7 +1,6 @@
 //! `serve`, `explain` and `index`.
 
 use std::io::Read;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
@@ -40,7 +39,10 @@ fn answers_equal_the_command_lines() {
         ("recommend m --history b1 --history b2", json!({"history": events})),
         (
             "recommend m --user u1 --where price<20 --diversity 0.4 --cap chain=1 --include-seen",
-            json!({"user": "u1", "where": ["price<20"], "diversity": 0.4, "cap": ["chain=1"], "include_seen": true}),
+            json!({
+                "user": "u1", "where": ["price<20"], "diversity": 0.4, "cap": ["chain=1"],
+                "include_seen": true,
+            }),
         ),
         ("similar m a1 --cap chain=1", json!({"item": "a1", "cap": ["chain=1"]})),
         (
@@ -197,6 +199,8 @@ fn sigterm_lets_the_requests_in_hand_finish() {
 #[cfg(unix)]
 #[test]
 fn swaps_drop_no_request_and_a_bad_file_changes_nothing() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     let desk = desk();
     desk.run(&format!("fit log.csv -o other {QUICK} --seed 5"));
     let (models, mut served) = ([desk.read("other"), desk.read("m")], Served::start(&desk, ""));

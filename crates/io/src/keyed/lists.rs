@@ -41,8 +41,7 @@ fn parts<'a>(cell: &'a str, marks: &[char]) -> Vec<&'a str> {
 
 /// The elements of `["a", "b"]`, `['a' 'b']` or `{a,b}`, as JSON, Python, NumPy and Postgres write.
 fn bracketed(cell: &str) -> Option<Vec<&str>> {
-    let inside = |open, close| cell.strip_prefix(open)?.strip_suffix(close);
-    let mut rest: &str = inside('[', ']').or(inside('{', '}'))?;
+    let mut rest = cell.strip_circumfix('[', ']').or(cell.strip_circumfix('{', '}'))?;
     let mut tags = Vec::new();
     loop {
         rest = rest.trim_start_matches([',', ' ', '\n']);
@@ -96,10 +95,16 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn no_letter_is_lost(cells in prop::collection::vec("[\\[{]?[aé'\",; :]{0,9}[\\]}]?", 1..4)) {
+        fn no_letter_is_lost(
+            cells in prop::collection::vec("[\\[{]?[aé'\",; :]{0,9}[\\]}]?", 1..4),
+        ) {
             let cells: Vec<&str> = cells.iter().map(String::as_str).collect();
             let letters = |cell: &str| cell.matches(['a', 'é']).count();
             for (list, cell) in respelt("tags", &cells).iter().flatten().zip(&cells) {

@@ -4,9 +4,7 @@ use prefrank::{Error, Message, Result, message};
 
 use super::plan::Plan;
 use super::rows::{extend, remove};
-use crate::cell::time::{
-    DAY, Format, Reading, SECOND, {self},
-};
+use crate::cell::time::{self, DAY, Format, Reading, SECOND};
 use crate::cell::{is_blank, quoted, trim};
 use crate::names::{Role, fold};
 use crate::source::{Batch, Lines};
@@ -129,17 +127,8 @@ impl Times {
                 return Err(refuse(row, problem.into()));
             }
             (None, None, Some((row, cell))) => {
-                let cure = message!(
-                    "give ",
-                    [time_format],
-                    " day-first or ",
-                    [time_format],
-                    " month-first"
-                );
-                return Err(refuse(
-                    row,
-                    message!("{cell} can have the day or the month first; ", cure),
-                ));
+                let problem = message!("{cell} can have the day or the month first; ");
+                return Err(refuse(row, problem.and(time::ask_for_order())));
             }
             (None, Some(_), _) => {
                 otherwise.into_iter().for_each(|(row, at)| values[row as usize] = at)

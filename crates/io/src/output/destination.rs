@@ -1,21 +1,17 @@
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::Path;
 
 use parquet::errors::ParquetError;
 use prefrank::{Error, Privacy, Result};
 use prefrank_store::Address;
 
-use crate::source::files::{
-    Input, {self},
-};
+use crate::source::files::{self, Input};
 
 /// Refuses, before any work is spent, a file that cannot be written or that is one of `inputs`.
 pub fn check_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     prefrank::check_local(path)?;
     let shown = path.display();
-    if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+    if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(Error::usage(format!("{shown} is a folder; name a file to write")));
     }
     if path == Path::new("-") {
@@ -68,7 +64,7 @@ pub fn check_model_destination(path: &Path, inputs: &[impl AsRef<Path>]) -> Resu
 }
 
 /// The privacy of `inputs`, and of the data files in those that are folders.
-pub fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
+pub(crate) fn privacy_of(inputs: &[impl AsRef<Path>]) -> Privacy {
     Privacy::of(inputs).and(Privacy::of(listed(inputs).map(|input| input.path().to_owned())))
 }
 

@@ -5,14 +5,12 @@ mod frame;
 mod table;
 pub(crate) mod text;
 
-use std::io::{
-    BufWriter, IsTerminal, Write, {self},
-};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use arrow_schema::SchemaRef;
-pub(crate) use destination::write_file;
-pub use destination::{check_destination, check_model_destination, privacy_of};
+pub use destination::{check_destination, check_model_destination};
+pub(crate) use destination::{privacy_of, write_file};
 pub use frame::Frame;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -42,7 +40,8 @@ pub enum Format {
 /// Where results go: by default standard output, as a table on a terminal and as CSV otherwise.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
-#[cfg_attr(feature = "clap", command(about = None, long_about = None, next_help_heading = "Output"))]
+#[cfg_attr(feature = "clap", command(about = None, long_about = None))]
+#[cfg_attr(feature = "clap", command(next_help_heading = "Output"))]
 pub struct Output {
     /// Write to a .csv, .tsv, .json, .jsonl or .parquet file
     #[cfg_attr(feature = "clap", arg(short = 'o', long = "output", value_name = "FILE"))]
@@ -66,8 +65,13 @@ impl Output {
 
     /// Writes `frames` as they come. All have the columns of the first, which may have no row.
     pub fn write<'a>(&self, frames: impl IntoIterator<Item = Result<Frame<'a>>>) -> Result<()> {
+        self.write_each(&mut frames.into_iter())
+    }
+
+    /// Not generic, so that no caller compiles the writers again.
+    fn write_each<'a>(&self, frames: &mut dyn Iterator<Item = Result<Frame<'a>>>) -> Result<()> {
         let format = self.chosen_format()?;
-        let frames = frames.into_iter().map(|frame| frame.map_err(io::Error::other));
+        let frames = frames.map(|frame| frame.map_err(io::Error::other));
         if let Some(path) = self.path() {
             return write_file(path, Default::default(), |file| write_frames(file, format, frames));
         }

@@ -4,12 +4,8 @@ use prefrank::{Error, Message, Result, message};
 
 use super::blocks::{Block, Blocks, STAND_IN, shortened};
 use super::grid::{Grid, inside_quotes};
-use super::header::{
-    Layout, Recognise, {self},
-};
-use super::pipeline::{
-    Sink, {self},
-};
+use super::header::{self, Layout, Recognise};
+use super::pipeline::{self, Sink};
 use super::{Batch, Body, Cells, Head, NO_TABLE, SAMPLE_ROWS, Spelling, Table, Work, quotes};
 use crate::Dialect;
 use crate::cell::id::unguarded;
@@ -222,7 +218,7 @@ impl Cells for Rows<'_> {
     fn texts<'a>(&'a self, column: usize, scratch: &'a mut String) -> Result<Vec<&'a str>, String> {
         let cells = self.grid.column(column).map(|cell| &self.text[cell]);
         if self.plain {
-            return Ok(cells.map(|cell| cell.strip_suffix('\r').unwrap_or(cell)).collect());
+            return Ok(cells.map(|cell| cell.trim_suffix('\r')).collect());
         }
         let mut texts = Spelling::new(cells.len(), scratch);
         for cell in cells {

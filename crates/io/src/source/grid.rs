@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::Lines;
+use crate::cell::bits;
 
 /// Where the whole rows of some text, and their cells, begin.
 pub(super) struct Grid {
@@ -143,7 +144,7 @@ impl Grid {
 
     /// The number of cells in each row.
     pub(super) fn widths(&self) -> impl Iterator<Item = usize> {
-        self.firsts.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
+        self.firsts.array_windows().map(|&[first, next]| (next - first) as usize)
     }
 
     /// The bytes of each cell of `row`, quotes included.
@@ -153,9 +154,9 @@ impl Grid {
 
     /// The bytes of each row's cell in `column`; none in a row that is too short.
     pub(super) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-        self.firsts.windows(2).map(move |pair| {
-            let cell = pair[0] as usize + column;
-            if cell < pair[1] as usize { self.cell(cell) } else { 0..0 }
+        self.firsts.array_windows().map(move |&[first, next]| {
+            let cell = first as usize + column;
+            if cell < next as usize { self.cell(cell) } else { 0..0 }
         })
     }
 
@@ -184,20 +185,10 @@ enum Quote {
     Escaped,
 }
 
-/// The places of the set bits, as an iterator of known length, which `extend` needs to be fast.
-#[inline(always)]
-fn bits(mut mask: u64) -> impl Iterator<Item = u32> {
-    (0..mask.count_ones()).map(move |_| {
-        let bit = mask.trailing_zeros();
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
-}
-
 /// What is between the quotes of a quoted cell, with any quote inside still doubled.
 #[inline]
 pub(super) fn inside_quotes(cell: &str) -> Option<&str> {
-    cell.trim_ascii().strip_prefix('"')?.strip_suffix('"')
+    cell.trim_ascii().strip_circumfix('"', '"')
 }
 
 /// Whether what follows `before` follows an odd number of backslashes.
@@ -213,7 +204,11 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
         fn what_spark_wrote_is_read_back(cells in prop::collection::vec("[a\", ]{0,6}", 1..20)) {
@@ -227,7 +222,10 @@ mod tests {
 
         #[test]
         fn what_a_csv_writer_wrote_is_read_back(
-            rows in prop::collection::vec(prop::collection::vec("[a\"é,\n \\\\]{0,5}|[a-z]{0,70}", 2..5), 0..20),
+            rows in prop::collection::vec(
+                prop::collection::vec("[a\"é,\n \\\\]{0,5}|[a-z]{0,70}", 2..5),
+                0..20,
+            ),
         ) {
             let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
             rows.iter().for_each(|row| writer.write_record(row).unwrap());
@@ -235,7 +233,8 @@ mod tests {
             let grid = Grid::new(text.as_bytes(), b',', b'\n', 1);
             prop_assert_eq!((grid.rows(), grid.stray_quote), (rows.len(), None));
             for (at, row) in rows.iter().enumerate() {
-                let cells: Vec<String> = grid.row(at).map(|cell| grid.unquoted(&text[cell])).collect();
+                let cells: Vec<String> =
+                    grid.row(at).map(|cell| grid.unquoted(&text[cell])).collect();
                 prop_assert_eq!(&cells, row);
                 let line = 1 + text[..grid.offset(at)].matches('\n').count();
                 prop_assert_eq!(grid.lines.line(at), line as u64);

@@ -1,9 +1,7 @@
 //! Workbooks. A sheet is spelt out as CSV, so that titles and headers are found as in any file.
 
 use std::fs::File;
-use std::io::{
-    BufReader, BufWriter, Seek, Write, {self},
-};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use prefrank::{Result, message};
@@ -115,7 +113,7 @@ fn as_csv(
             return Ok(None);
         };
         *room = left;
-        for (mark, count) in [b'\n', b','].into_iter().zip(gaps) {
+        for (&mark, count) in b"\n,".iter().zip(gaps) {
             (0..count).try_for_each(|_| text.write_all(&[mark]))?;
         }
         text.write_all(&spelt)?;

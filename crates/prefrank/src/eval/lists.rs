@@ -1,16 +1,12 @@
 //! Measuring [`Model::rank`] on shown lists, beside the logged order and popularity.
 
-use super::list_metrics::{
-    RankedItem, Reliability, Share, {self},
-};
+use super::list_metrics::{self, RankedItem, Reliability, Share};
 use crate::Result;
 use crate::data::log::Log;
 use crate::eval::{Figure, bootstrap};
-
 use crate::model::{Model, Slate};
 use crate::rank::{
-    Exposure, FirstStage, PositionClicks, Scored, ShownList, best_first, filled, position,
-    score_lists,
+    Exposure, PositionClicks, Scored, ShownList, best_first, filled, position, score_lists,
 };
 
 const METRICS: [&str; 5] =
@@ -40,7 +36,7 @@ impl Model {
         if !test.shows_lists() {
             return Ok(Vec::new());
         }
-        let first_stage = FirstStage::new(&self.entities, self.blend(), test);
+        let first_stage = self.first_stage(test);
         // From the test log alone, so that every model and baseline meets one yardstick.
         let clicks = PositionClicks::of(test);
         let curve = clicks.as_ref().map(PositionClicks::curve).unwrap_or_default();
@@ -100,7 +96,7 @@ impl Model {
                 let share = |lists: &&[ListOutcome]| {
                     let lists = &lists[if at == LAST_LIST { lists.len() - 1 } else { 0 }..];
                     let shares = lists.iter().map(|list| list.shares[order][at]);
-                    shares.fold((0.0, 0.0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
+                    shares.fold((0.0, 0.0), bootstrap::add)
                 };
                 let estimate = bootstrap::ratio(
                     sessions.iter().map(|lists| (lists[0].session.0, share(lists))),

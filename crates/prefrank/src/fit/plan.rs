@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::data::LogShape;
 use crate::data::interactions::Interactions;
 use crate::score::{Biases, Blend, LOG_ODDS_SPAN, Member, Scorer};
-use crate::settings::{ModelKind, Settings, Validation};
+use crate::settings::{ModelKind, Settings, Validated, Validation};
 use crate::train::recipe::Resolved;
 use crate::{Error, Result, message};
 
@@ -22,6 +22,8 @@ pub(crate) struct Plan {
     pub second_stage: Option<Validation>,
     /// The first members as the search trained them, which a second stage can learn from.
     pub tried: Vec<Arc<Scorer>>,
+    /// How it did, if a search among scorers chose it.
+    pub validated: Option<Validated>,
 }
 
 impl Plan {
@@ -56,6 +58,10 @@ impl Plan {
             Some(ModelKind::Repeats) => Ok(Self::of_repeats(shape)),
             Some(_) => Self::of_blend(&[settings.split().1], shape),
         }
+    }
+
+    pub fn no_positives() -> Error {
+        Error::input("the log has no positive event to learn from")
     }
 
     pub fn horizon_needs_times() -> Error {

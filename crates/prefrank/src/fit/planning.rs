@@ -17,7 +17,7 @@ impl Fit<'_> {
         given.model = given.model.filter(|&model| model != ModelKind::Auto);
         let (shape, observer) = (train_set.shape, self.observer);
         if shape.positives == 0 {
-            return Err(Error::input("the log has no positive event to learn from"));
+            return Err(Plan::no_positives());
         }
         let horizon = train_set.interactions.horizon;
         if whole.horizon.is_some() && train_set.interactions.times.is_none() {
@@ -91,7 +91,10 @@ impl Fit<'_> {
             }
         };
         if !plan.members.is_empty() && !train_set.interactions.has_pair() {
-            observer.notice("no user has both a positive and an unseen item, so there is no pair to learn from; lists will go by popularity");
+            observer.notice(
+                "no user has both a positive and an unseen item, so there is no pair to learn \
+                 from; lists will go by popularity",
+            );
             plan = Plan::default();
         }
         if is_auto && shape.repeated && !plan.members.is_empty() {

@@ -5,12 +5,11 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::data::log::{Columns, Labels, Log};
-use crate::data::session::code;
+use crate::data::log::{Columns, Log};
 use crate::model::Model;
 use crate::model::slate::Slate;
 use crate::rank::{
-    FirstStage, LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, score_lists,
+    LiveTraffic, PositionCurve, Ranker, Scored, ShownList, best_first, is_unlisted, score_lists,
 };
 use crate::settings::{PositionBias, Variety};
 
@@ -100,13 +99,8 @@ impl Model {
             ((list.time, list.rows().min()), ranking)
         };
         let graded = with_grades(log)?;
-        let (mut lists, notices) = score_lists(
-            self.ranker.as_ref(),
-            live,
-            &graded,
-            &FirstStage::new(&self.entities, self.blend(), log),
-            ranking,
-        )?;
+        let (mut lists, notices) =
+            score_lists(self.ranker.as_ref(), live, &graded, &self.first_stage(&graded), ranking)?;
         lists.par_sort_unstable_by_key(|(order, _)| *order);
         Ok(Rankings { lists: lists.into_iter().map(|(_, ranking)| ranking).collect(), notices })
     }
@@ -148,8 +142,6 @@ pub(super) fn with_grades(log: &Log) -> Result<Cow<'_, Log>> {
     if log.grades.is_some() {
         return Ok(Cow::Borrowed(log));
     }
-    let unlisted = |row| log.lists.is_some() && code(&log.lists, row) == Labels::MISSING;
-    let grades =
-        Some((0..log.len() as u32).map(|row| f32::from(u8::from(unlisted(row)))).collect());
+    let grades = Some((0..log.len() as u32).map(|row| f32::from(is_unlisted(log, row))).collect());
     Log::new(Columns { grades, ..log.clone().into_columns() }).map(Cow::Owned)
 }

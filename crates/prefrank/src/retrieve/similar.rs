@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::scan::{self};
-use super::{ItemMask, Panels, Retriever, TopK};
+use super::{ItemMask, Panels, Retriever, TopK, scan};
 use crate::math::{Item, made_once};
 
 impl Retriever {
@@ -18,9 +17,9 @@ impl Retriever {
         let panels = made_once(&self.directions, || {
             let direction = |item| {
                 // The vector of an item that nobody liked says nothing.
-                let bar =
+                let bias =
                     if self.blend.describes(Item(item as u32)) { 0.0 } else { f32::NEG_INFINITY };
-                std::iter::once(bar).chain(self.blend.direction(item, |_| 1.0))
+                std::iter::once(bias).chain(self.blend.direction(item, |_| 1.0))
             };
             Panels::new(self.blend.interactions.items, self.blend.width(), direction)
         });
@@ -30,11 +29,8 @@ impl Retriever {
             let mut jobs: Vec<_> = items.iter().map(job).collect();
             scan::scan(panels, mask, &mut jobs);
             // Without vectors, an item with no link is not known to be alike at all.
-            let alike = |&(_, score): &(u32, f32)| self.blend.width() > 0 || score > 0.0;
-            let best = move |top: TopK| {
-                top.finish().filter(alike).map(|(item, score)| (Item(item), score))
-            };
-            jobs.into_iter().map(move |job| best(job.1).collect())
+            let alike = |&(_, score): &(Item, f32)| self.blend.width() > 0 || score > 0.0;
+            jobs.into_iter().map(move |job| job.1.into_items().into_iter().filter(alike).collect())
         });
         batches.collect()
     }

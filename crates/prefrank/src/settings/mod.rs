@@ -40,14 +40,16 @@ pub struct Settings {
     /// How long lists are used before the next fit or update: seconds, or as in 4h or 7d [default:
     /// chosen from the log]
     #[serde(deserialize_with = "duration::seconds_or_duration")]
-    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", value_parser = duration::seconds))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = duration::seconds))]
     pub horizon: Option<u64>,
     /// Whether a learnt second stage orders the lists, where it helps [default: true for auto]
     #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", hide_short_help = true))]
     pub second_stage: Option<bool>,
     /// Users and items are the same ids, as where people follow people; nobody is then offered
     /// themselves
-    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true"))]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "BOOL", num_args = 0..=1))]
+    #[cfg_attr(feature = "clap", arg(require_equals = true, default_missing_value = "true"))]
     pub users_are_items: Option<bool>,
     /// How much of popularity to take out of the scores, from 0 (none) to about 1
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
@@ -55,7 +57,7 @@ pub struct Settings {
     /// How the advantage of a high position is kept out of what is learnt [default: term, or
     /// weights where only propensities tell it]
     #[cfg_attr(feature = "clap", arg(long))]
-    pub position_bias: Option<crate::settings::PositionBias>,
+    pub position_bias: Option<PositionBias>,
     /// All else equal, a higher number in this column never lowers (up) or raises (down) the score
     /// of `rank`
     #[serde(deserialize_with = "monotone::deserialize")]
@@ -166,6 +168,27 @@ pub struct Settings {
     /// The scorers to sum, in place of `model`; this is how `auto` reports a blend.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub blend: Vec<Settings>,
+    /// How these settings did when `auto` chose them. It changes no list.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validated: Option<Validated>,
+}
+
+/// NDCG@50 on the events that `auto` held out. Settings carry it so that they make the same model
+/// file again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Validated {
+    /// A hash of the other settings and the log's size. Any other fit drops the figures.
+    pub fit: String,
+    /// That of the model.
+    pub model: f32,
+    /// That of the most liked items.
+    pub popularity: f32,
+    /// That of the trending ones, if the log has times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trending: Option<f32>,
 }
 
 impl Settings {
@@ -203,6 +226,7 @@ impl Settings {
             popularity: scorer.popularity.take(),
             new_bias: scorer.new_bias.take(),
             blend: std::mem::take(&mut scorer.blend),
+            validated: scorer.validated.take(),
             ..Self::default()
         };
         (whole, scorer)
@@ -213,9 +237,8 @@ impl Settings {
 impl std::fmt::Display for Settings {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "{}", self.model.unwrap_or(ModelKind::Auto))?;
-        let fields =
-            self.given().into_iter().filter(|(name, _)| name != "model" && name != "blend");
-        for (name, value) in fields {
+        let is_shown = |name: &str| !matches!(name, "model" | "blend" | "validated");
+        for (name, value) in self.given().into_iter().filter(|(name, _)| is_shown(name)) {
             write!(
                 out,
                 " {name}={}",

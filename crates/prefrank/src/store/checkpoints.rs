@@ -3,9 +3,7 @@
 //! Each fit has a folder of its own, named by a hash of its data and settings. It can therefore
 //! never meet another fit's checkpoints, and fits can share the folder that the user names.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -57,7 +55,7 @@ impl Checkpoints {
         Ok(own)
     }
 
-    /// Closes them to other users, as only a cluster's workers need them.
+    /// Closes them to other users. A cluster's stay open, since its workers may be other users.
     pub fn close(&self) {
         Privacy::close(&self.folder);
     }

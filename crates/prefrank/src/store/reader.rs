@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
+use bytemuck::Pod;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 use serde::de::DeserializeOwned;
@@ -10,8 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{CHECKSUM, CHECKSUM_BYTES, Element, FORMAT, METADATA_KEY};
 use crate::math::{Csr, Ids, Pages, Table};
-use crate::{Error, Result};
-use bytemuck::Pod;
+use crate::{Error, Result, message};
 
 /// The limit of the safetensors format.
 const MAX_HEADER_BYTES: u64 = 100_000_000;
@@ -77,9 +75,10 @@ impl Reader {
         }
         match reader.value::<u32>("format")? {
             format @ 1..=FORMAT => Ok(Self { format, ..reader }),
-            format => Err(Error::ModelFile(format!(
-                "the model file has format {format} and this prefrank reads up to {FORMAT}; upgrade prefrank"
-            ).into())),
+            format => Err(Error::ModelFile(message!(
+                "the model file has format {format} and this prefrank reads up to {FORMAT}; ",
+                "upgrade prefrank"
+            ))),
         }
     }
 
@@ -92,7 +91,7 @@ impl Reader {
 
     /// The error for parts that contradict each other, unless `holds`.
     pub fn ensure(holds: bool, name: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(Self::unfit(name)) }
+        holds.ok_or_else(|| Self::unfit(name))
     }
 
     pub fn unfit(name: &str) -> Error {

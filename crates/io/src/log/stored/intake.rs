@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use prefrank::log::Roles;
+use prefrank::log::{Roles, guest_id};
 use prefrank_store::Event;
 
 use super::grading::{RATING_MIDDLE, grade};
@@ -16,7 +16,7 @@ use crate::log::grades::event_name;
 
 /// How far a time may be ahead of the server's clock. It allows for a sender's drift; the wrong
 /// time zone or unit would age everyone's events.
-pub const MAX_AHEAD: Duration = Duration::from_secs(3600);
+pub const MAX_AHEAD: Duration = Duration::from_hours(1);
 /// The longest id or cell of an event. Two fit into an entry of PostgreSQL's index (2,704 bytes).
 pub const MAX_CELL_BYTES: usize = 1000;
 
@@ -28,7 +28,7 @@ const MORE_KEYS: [&str; 7] =
 /// in.
 pub fn now() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
-    let clock = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+    let clock = time::now();
     LAST.update(Ordering::Relaxed, Ordering::Relaxed, |last| clock.max(last + 1))
         .saturating_add(1)
         .max(clock)
@@ -50,7 +50,7 @@ impl<'m> Intake<'m> {
     pub fn stand_in(&self, role: &str, id: &str) -> String {
         let filled = &self.roles.filled;
         let had_no_users = !filled.is_empty() && !filled.iter().any(|role| role == "user");
-        if had_no_users && role == "session" { id.to_owned() } else { format!("{role}:{id}") }
+        if had_no_users && role == "session" { id.to_owned() } else { guest_id(role, id) }
     }
 
     /// The row of an event, or what is wrong with it.

@@ -1,7 +1,6 @@
 //! How long lists are likely to be used, where the user does not say.
 
-use super::Interactions;
-use crate::data::interactions::Interaction;
+use super::{Interaction, Interactions};
 
 /// Times are in microseconds.
 pub(crate) const SECOND: i64 = 1_000_000;
@@ -39,8 +38,7 @@ impl Interactions {
         let mut ages: Vec<u64> =
             later.iter().map(|event| event.time.abs_diff(born[event.item.at()])).collect();
         let age = *ages.select_nth_unstable(later.len() / 2).1 / SECOND as u64;
-        let steps =
-            sample.windows(2).map(|pair| pair[1].time.abs_diff(pair[0].time) / SECOND as u64);
+        let steps = sample.array_windows().map(|[a, b]| b.time.abs_diff(a.time) / SECOND as u64);
         let step = steps.filter(|&step| step > 0).min().unwrap_or(1);
 
         let at_least =
@@ -48,9 +46,7 @@ impl Interactions {
         let fitting = USUAL.into_iter().rfind(|&usual| usual * LEAST_PERIODS <= span).unwrap_or(1);
         Some(fitting.min(at_least(age)).max(at_least(step)))
     }
-}
 
-impl Interactions {
     /// Whether times count each user's own events: most of those with several start at the very
     /// first time, and go on in equal steps.
     pub fn times_are_an_order(&self) -> bool {

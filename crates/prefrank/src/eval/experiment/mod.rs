@@ -25,16 +25,28 @@ const CONTROLS: [&str; 8] =
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Experiment {
     /// The column that says which variant served a row
-    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN", default_value_t = Self::default().variant_col))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "COLUMN", default_value_t = Self::default().variant_col)
+    )]
     pub variant_col: String,
     /// The share of users that b was meant to get
-    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", default_value_t = Self::default().variant_share))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "SHARE", default_value_t = Self::default().variant_share)
+    )]
     pub variant_share: f64,
     /// How often you may look at the result and act on it; 1 gives the usual, narrower intervals
-    #[cfg_attr(feature = "clap", arg(long, value_name = "N", default_value_t = Self::default().looks))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "N", default_value_t = Self::default().looks)
+    )]
     pub looks: u16,
     /// Say how many more users it takes to show a lift of this share
-    #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE", default_value_t = Self::default().lift))]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "SHARE", default_value_t = Self::default().lift)
+    )]
     pub lift: f64,
 }
 
@@ -76,22 +88,22 @@ impl Experiment {
         }
         self.check_split(users, observer);
 
-        type Metric = (&'static str, bool, fn(&Tally) -> f64);
+        // A name, whether the log has it, the most that it can be, and a user's value.
+        type Metric = (&'static str, bool, f64, fn(&Tally) -> f64);
         let metrics: [Metric; 4] = [
-            ("clicks_per_user", true, |it| it.clicks),
-            ("clicking_share", true, |it| it.clicks.min(1.0)),
-            ("top_grades_per_user", has_stages, |it| it.top_grades),
-            ("weight_per_user", log.weights.is_some(), |it| it.weight),
+            ("clicks_per_user", true, f64::MAX, |it| it.clicks),
+            ("clicking_share", true, 1.0, |it| it.clicks.min(1.0)),
+            ("top_grades_per_user", has_stages, f64::MAX, |it| it.top_grades),
+            ("weight_per_user", log.weights.is_some(), f64::MAX, |it| it.weight),
         ];
         let count = |(name, users)| Figure::new(name, "users", Estimate::exactly(users as f64));
         let mut figures = Vec::from_iter(["a", "b"].into_iter().zip(users).map(count));
         // By Bonferroni's bound, which holds however a user's days depend on one another.
         let alpha = ALPHA / f64::from(self.looks);
-        for (metric, _, value) in metrics.into_iter().filter(|metric| metric.1) {
+        for (metric, _, most, value) in metrics.into_iter().filter(|metric| metric.1) {
             let [a, b] = arms
                 .each_ref()
                 .map(|arm| Sample::of(&Vec::from_iter(arm.iter().copied().map(value))));
-            let most = if metric.ends_with("_share") { 1.0 } else { f64::MAX };
             figures.push(Figure::new("a", metric, a.interval(&b, alpha, most)));
             figures.push(Figure::new("b", metric, b.interval(&a, alpha, most)));
             figures.push(Figure::new("difference", metric, b.less(&a, alpha)));
@@ -126,9 +138,10 @@ impl Experiment {
         let split = Binomial::new(share, users).expect("the share has been checked");
         if 2.0 * split.cdf(b).min(split.sf(b - 1)) < LOPSIDED {
             observer.tell(message!(
-                "warning: the split is lopsided: b has {b} of {users} users, too far from a share of {share} for ",
-                "chance. Unless another ", [variant_share], " was meant, users are lost or assigned unevenly, ",
-                "and the figures cannot be trusted"
+                "warning: the split is lopsided: b has {b} of {users} users, too far from a share \
+                 of {share} for chance. Unless another ",
+                [variant_share],
+                " was meant, users are lost or assigned unevenly, and the figures cannot be trusted"
             ));
         }
     }
@@ -136,10 +149,23 @@ impl Experiment {
     fn tell_terms(&self, observer: &dyn Observer) {
         let (looks, percent) = (self.looks, (100.0 * self.lift) as f32);
         observer.tell(match looks {
-            1 => message!("the 95% intervals are for one look, at a time fixed beforehand; they are not valid if you look every day, for which give ", [looks]),
-            _ => message!("the 95% intervals stay valid if you look every day, up to {looks} times; ", [looks], " sets that"),
+            1 => message!(
+                "the 95% intervals are for one look, at a time fixed beforehand; they are not \
+                 valid if you look every day, for which give ",
+                [looks]
+            ),
+            _ => message!(
+                "the 95% intervals stay valid if you look every day, up to {looks} times; ",
+                [looks],
+                " sets that"
+            ),
         });
-        observer.tell(message!("more_users are those that it still takes to show a lift of {percent}% four times in five; ", [lift], " sets that"));
+        observer.tell(message!(
+            "more_users are those that it still takes to show a lift of {percent}% four times in \
+             five; ",
+            [lift],
+            " sets that"
+        ));
     }
 }
 
@@ -191,7 +217,10 @@ fn tallies(log: &Log, variants: &[Option<usize>], observer: &dyn Observer) -> (V
     actions.iter().for_each(|&row| tallies[user(row)].weight += f64::from(log.weight(row)));
 
     if let both @ 1.. = tallies.iter().filter(|tally| tally.has_both).count() {
-        observer.notice(&format!("warning: {both} users have rows of both variants, and count under their first; read one experiment at a time"));
+        observer.notice(&format!(
+            "warning: {both} users have rows of both variants, and count under their first; read \
+             one experiment at a time"
+        ));
     }
     if let bare @ 1.. = actions.iter().filter(|&&row| variants[row].is_none()).count() {
         observer.notice(&format!(

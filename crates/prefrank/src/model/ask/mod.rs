@@ -9,14 +9,20 @@ mod prepare;
 mod session;
 mod tag;
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
 pub use list::{Entry, List, Source};
 pub use on_device::DeviceAsk;
 pub use past::PastItem;
 pub(crate) use postings::{Lookups, Postings};
+pub(super) use tag::tags;
 
 use crate::data::feature::{NamedTerms, Term};
 use crate::data::interactions::HistoryChange;
-use crate::data::log::Log;
+use crate::data::log::{Log, as_guest};
 use crate::math::{Item, User};
 use crate::model::explain::Attribution;
 use crate::model::slate::{CatalogueRules, Slate};
@@ -26,10 +32,7 @@ use crate::retrieve::{ItemMask, Lists, Retriever, Scope, audience, together};
 use crate::score::{Scorer, Subject};
 use crate::settings::Request;
 use crate::{Error, Message, Result, message};
-use rayon::prelude::*;
 use session::LiveSession;
-use std::fmt::Debug;
-use std::sync::Arc;
 
 /// A [`Request`] that has been checked against a model, to be used for any number of lists.
 pub struct Ask<'m> {
@@ -62,7 +65,8 @@ impl Model {
     ///
     /// ```
     /// # use prefrank::{Fit, Log, Request};
-    /// # let log = Log::from_pairs([("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")])?;
+    /// # let pairs = [("u1", "a"), ("u1", "b"), ("u2", "b"), ("u2", "c"), ("u3", "d")];
+    /// # let log = Log::from_pairs(pairs)?;
     /// # let model = Fit::new(&log).run()?;
     /// let request = Request { k: 5, exclude: vec!["d".into()], ..Request::default() };
     /// let lists = model.ask(&request)?.recommend(&["u1", "u2"]);
@@ -86,7 +90,8 @@ impl Model {
         let Some(trends) = held.trends() else {
             return Err(Error::Usage(message!(
                 [time],
-                " applies to a model that keeps events at different times; fit one on a log with times"
+                " applies to a model that keeps events at different times; fit one on a log with \
+                 times"
             )));
         };
         if time >= trends.latest {
@@ -98,11 +103,6 @@ impl Model {
         }
         Ok(Some(Retriever::new(self.blend().over(Arc::new(earlier))?)))
     }
-}
-
-/// Whether `id` is what a log calls someone who has only a session, a list or an order.
-fn is_guest(id: &str) -> bool {
-    ["session:", "list:", "order:"].iter().any(|role| id.starts_with(role))
 }
 
 /// The first few of `ids`, quoted, if there are any.
@@ -292,7 +292,7 @@ impl<'m> Ask<'m> {
         let scores = |items: &[Item], user: User, scratch: &mut _| {
             let id = self.model.users().text(user.0);
             let subject = self.subject(id, None);
-            if self.source(&subject) == Source::Popular || is_guest(id) {
+            if self.source(&subject) == Source::Popular || as_guest(id).is_some() {
                 return Vec::new();
             }
             let is_open = |item: &Item| match subject.history.has_seen(*item) {

@@ -39,7 +39,8 @@ impl LossFunction {
                 Self::Bpr => bpr::grads(simd, positive, negatives),
                 Self::Warp { items } => warp::grads(positive, negatives, items),
                 Self::Softmax { positive_in_sum, positive_weight } => {
-                    softmax::grads(simd, positive, (negatives, highest), positive_in_sum, positive_weight)
+                    let negatives = (negatives, highest);
+                    softmax::grads(simd, positive, negatives, positive_in_sum, positive_weight)
                 }
                 Self::BprMax { reg } => bpr_max::grads(simd, positive, (negatives, highest), reg),
             }
@@ -76,7 +77,7 @@ mod tests {
     }
 
     #[test]
-    fn every_slope_agrees_with_finite_differences_on_every_instruction_set() {
+    fn every_gradient_agrees_with_finite_differences_on_every_instruction_set() {
         let mut scores: Vec<f32> = (0..20).map(|at| (at as f32 * 1.7 + 2.0).sin() * 2.0).collect();
         scores[2] = MASKED;
         let outside = LossFunction::Softmax { positive_in_sum: false, positive_weight: 0.8 };
