@@ -7,6 +7,7 @@ use super::{Fit, Plan};
 use crate::Result;
 use crate::data::TrainSet;
 use crate::model::Model;
+use crate::settings::Settings;
 use crate::store::{Checkpoints, Fingerprint};
 
 const PLAN: &str = "settings";
@@ -43,11 +44,20 @@ impl Fit<'_> {
     pub(super) fn plan_once(&self, train_set: &TrainSet) -> Result<Plan> {
         let Some(checkpoints) = &self.checkpoints else { return self.plan(train_set, None) };
         if let Some(settings) = checkpoints.resume(PLAN, Vec::new(), self.observer)? {
-            return self.clone().settings(settings).plan(train_set, None);
+            let resumed = self.clone().settings(settings);
+            return Ok(Plan {
+                validated: resumed.validated.clone(),
+                ..resumed.plan(train_set, None)?
+            });
         }
         let plan = self.plan(train_set, None)?;
         if !plan.members.is_empty() {
-            checkpoints.save(PLAN, &plan.settings(&self.settings), &[])?;
+            let validated = plan.validated.clone();
+            checkpoints.save(
+                PLAN,
+                &Settings { validated, ..plan.settings(&self.settings) },
+                &[],
+            )?;
             checkpoints.retain(|name| name == PLAN);
         }
         Ok(plan)
