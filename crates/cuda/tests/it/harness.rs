@@ -3,7 +3,7 @@ use std::sync::{LazyLock, Mutex};
 use libloading::Library;
 use prefrank::device::Device;
 use prefrank::log::{Attribute, Columns};
-use prefrank::{AttributeTable, Fit, Log, Model, Observer, Progress};
+use prefrank::{AttributeTable, Fit, Log, Model, Observer, Progress, Settings};
 use prefrank_cuda::Cuda;
 use serde_json::Value;
 
@@ -102,8 +102,10 @@ impl Fitted {
     /// The same settings, losses and numbers, to rounding.
     #[track_caller]
     pub fn assert_near(&self, other: &Self) {
-        let settings = self.model.settings();
-        assert_eq!(settings, other.model.settings());
+        // The figures on validation are among the numbers.
+        let [settings, others] =
+            [self, other].map(|it| Settings { validated: None, ..it.model.settings().clone() });
+        assert_eq!(settings, others);
         let [ours, theirs] = [self, other].map(|fitted| {
             let vectors = fitted.model.vectors().unwrap();
             let figures = fitted.reports.iter().filter_map(|report| report.validation).collect();

@@ -22,7 +22,7 @@ pub(crate) struct Plan {
     pub second_stage: Option<Validation>,
     /// The first members as the search trained them, which a second stage can learn from.
     pub tried: Vec<Arc<Scorer>>,
-    /// How it did, if a search among scorers chose it.
+    /// How it did, if it was measured beside popularity.
     pub validated: Option<Validated>,
 }
 

@@ -168,13 +168,13 @@ pub struct Settings {
     /// The scorers to sum, in place of `model`; this is how `auto` reports a blend.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub blend: Vec<Settings>,
-    /// How these settings did when `auto` chose them. It changes no list.
+    /// How these settings did when validation chose them. It changes no list.
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validated: Option<Validated>,
 }
 
-/// NDCG@50 on the events that `auto` held out. Settings carry it so that they make the same model
+/// NDCG@50 on the events that a fit held out. Settings carry it so that they make the same model
 /// file again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

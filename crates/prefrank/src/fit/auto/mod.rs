@@ -127,8 +127,9 @@ impl Selection<'_> {
             }
             let mut plan =
                 Plan::of(Resolved::new(&settings, &Settings::default(), self.all.shape)?);
-            if let Some((weights, _)) = self.blend(trainer, validator, &[best]) {
+            if let Some((weights, validated)) = self.blend(trainer, validator, &[best]) {
                 plan.popularity = blend::rounded(weights.popularity / weights.old[0]);
+                plan.validated = Some(validated);
             }
             Ok(plan)
         })?;
