@@ -20,10 +20,14 @@ def main() -> None:
     options = parser(__doc__).parse_args()
     pairs = splits.core(splits.retail(options.data), 10)
     split = splits.hold_out(pairs, options.cache / "paper", share=None)
-    model = options.cache / "paper.prefrank"
+    model, plain = options.cache / "paper.prefrank", options.cache / "paper.toml"
+    # The paper's models have no weight of popularity, and one chosen for a list's top costs AUC.
+    # This one only breaks ties.
+    plain.write_text("popularity = 1e-6")
 
     def auc(flags: str) -> str:
-        prefrank("fit", split.train, *flags.split(), "-o", model)
+        settings = () if "popularity" in flags else ("--settings", plain)
+        prefrank("fit", split.train, *flags.split(), *settings, "-o", model)
         figure = prefrank("evaluate", model, split.test).figures()["auc"]
         return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(figure)
 

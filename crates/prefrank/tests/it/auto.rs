@@ -144,3 +144,23 @@ fn figures_on_validation_stay_with_the_fit_that_they_are_of() {
     let edited = Settings { popularity: Some(9.0), ..chosen.clone() };
     assert_eq!(refit(&events, &edited).settings().validated, None);
 }
+
+#[test]
+fn a_negative_weight_of_popularity_does_not_flood_lists_with_unlinked_items() {
+    // Long histories from a steep catalogue, with every third item from the user's own eighth.
+    let liking = |user: u64, at: u64| {
+        let noise = (user * 7919 + at * 104_729 + user * at * 31) * 2_654_435_761 % (1 << 32);
+        let item = ((noise as f64 / 2f64.powi(32)).powi(4) * 2000.0) as u64;
+        event(user, if at.is_multiple_of(3) { item / 8 * 8 + user % 8 } else { item }, 0)
+    };
+    let likings = |ats: std::ops::Range<u64>| {
+        Vec::from_iter(ats.flat_map(|at| (0..400).map(move |user| liking(user, at))))
+    };
+    let [weighed, plain] = [None, Some(0.0)].map(|popularity| {
+        let given = json!({
+            "model": "knn", "loss": "bpr", "negatives": "uniform", "popularity": popularity,
+        });
+        figure(&fit(&likings(6..150), settings(given)), &likings(0..6), &at(50), "ndcg@50")
+    });
+    assert!(weighed > 0.9 * plain, "{weighed} {plain}");
+}

@@ -1,5 +1,7 @@
 //! Weights for a sum of scorers, fitted by the pairwise loss on validation.
 
+use std::sync::Arc;
+
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 use rayon::prelude::*;
@@ -9,12 +11,15 @@ use super::trial::Trial;
 use super::validator::Validator;
 use crate::data::interactions::Interactions;
 use crate::math::Item;
-use crate::score::SparseSum;
+use crate::retrieve::Retriever;
+use crate::score::{Biases, Blend, Member, SparseSum};
 
 /// Newton steps. Each looks at the top of the lists as the last one left them.
 const STEPS: usize = 6;
 /// Cases summed at a time. It is fixed, so that the sum's order is.
 const CHUNK: usize = 128;
+/// A figure may be this share too high, which is about the noise of a validation.
+const OVERRATED: f64 = 0.02;
 
 /// The weights of some columns, and each case's NDCG under them.
 pub(super) struct FittedWeights {
@@ -58,17 +63,18 @@ pub(super) struct Blender<'a> {
 }
 
 impl<'a> Blender<'a> {
+    /// A case's candidates are the items of the trials' lists and of `more_lists`.
     pub fn new(
         validator: &'a Validator,
         interactions: &Interactions,
         trials: &'a [Trial],
-        popular: Option<&[Vec<Item>]>,
+        more_lists: &[Vec<Vec<Item>>],
     ) -> Self {
         let candidates = |scratch: &mut SparseSum, case: usize| {
             let lists = trials
                 .iter()
                 .map(|trial| &trial.lists[case])
-                .chain(popular.map(|lists| &lists[case]));
+                .chain(more_lists.iter().map(|lists| &lists[case]));
             let mut items: Vec<Item> = lists.flatten().copied().collect();
             items.sort_unstable();
             items.dedup();
@@ -103,13 +109,41 @@ impl<'a> Blender<'a> {
         Some(reading.filter(|reading| !free.beats(reading, 3.0)).unwrap_or(free))
     }
 
+    /// The lists of `blend` over the whole catalogue, if they do clearly worse than among the
+    /// candidates. A negative weight of popularity can lift items that no trial listed.
+    pub fn worse_lists(
+        &self,
+        blend: &FittedWeights,
+        interactions: &Arc<Interactions>,
+    ) -> Option<Vec<Vec<Item>>> {
+        let (&(_, popularity), members) = blend.weights.split_last().filter(|it| it.0.1 < 0.0)?;
+        let member = |&(trial, weight): &(usize, f32)| Member {
+            weight,
+            new_weight: weight,
+            scorer: self.trials[trial].scorer.clone(),
+        };
+        let lists = self.validator.lists(&Retriever::new(Blend {
+            interactions: interactions.clone(),
+            members: members.iter().map(member).collect(),
+            biases: Biases::of(popularity),
+        }));
+        (self.validator.figure(&lists) < (1.0 - OVERRATED) * blend.figure()).then_some(lists)
+    }
+
+    /// The trial that `blend` grew from, as that was judged.
+    pub fn first_of(&self, blend: &FittedWeights) -> FittedWeights {
+        self.alone(blend.weights[0].0)
+    }
+
+    fn alone(&self, trial: usize) -> FittedWeights {
+        let popularity = self.trials[trial].resolved.recipe.popularity();
+        self.judged(vec![(trial, 1.0), (self.trials.len(), popularity)])
+    }
+
     /// Starts from one trial, and adds the most helpful other one while that helps beyond noise.
     fn grow(&self, best: usize) -> FittedWeights {
         let popularity = self.trials.len();
-        let alone = self.judged(vec![
-            (best, 1.0),
-            (popularity, self.trials[best].resolved.recipe.popularity()),
-        ]);
+        let alone = self.alone(best);
         let mut blend = self.fit(&[best]).filter(|blend| !alone.beats(blend, 1.0)).unwrap_or(alone);
         loop {
             let members: Vec<usize> = blend

@@ -50,7 +50,7 @@ pub(super) fn weigh(
             Trial::judged(trainer, &new, trials[at].resolved.clone(), trials[at].scorer.clone())
         };
         let trials = able.iter().map(again).collect::<Result<Vec<_>>>()?;
-        judged = Blender::new(&new, interactions, &trials, None).choose(false);
+        judged = Blender::new(&new, interactions, &trials, &[]).choose(false);
     }
     let Some(blend) = judged else {
         // Too few items could be hidden to tell; new ones are still ordered by their attributes.

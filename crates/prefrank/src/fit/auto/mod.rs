@@ -34,6 +34,9 @@ use trial::Trial;
 use validator::{DEPTH, Validator};
 use weights::BlendWeights;
 
+/// The most times that a blend is weighed.
+const BLEND_ROUNDS: usize = 3;
+
 /// What is left open, and the means to choose it.
 pub(crate) struct Selection<'a> {
     /// Of every row.
@@ -80,14 +83,23 @@ impl Selection<'_> {
     ) -> Option<(BlendWeights, Validated)> {
         let interactions = &trainer.train_set.interactions;
         let popular = validator.lists(&Retriever::new(Blend::popular(interactions.clone())));
-        let blend = Blender::new(validator, interactions, trials, Some(&popular))
-            .choose(self.all.shape.situated)?;
+        let mut lists = vec![popular];
+        let blend = loop {
+            let blender = Blender::new(validator, interactions, trials, &lists);
+            let blend = blender.choose(self.all.shape.situated)?;
+            match blender.worse_lists(&blend, interactions) {
+                None => break blend,
+                Some(_) if lists.len() == BLEND_ROUNDS => break blender.first_of(&blend),
+                // Their items join the candidates, so that the next weights reckon with them.
+                Some(worse) => lists.push(worse),
+            }
+        };
         let trending = trials.iter().find(|trial| trial.resolved.recipe == Recipe::Trending);
         let rounded = |figure: f64| (figure * 1e4).round() as f32 / 1e4;
         let validated = Validated {
             fit: String::new(),
             model: rounded(blend.figure()),
-            popularity: rounded(validator.figure(&popular)),
+            popularity: rounded(validator.figure(&lists[0])),
             trending: trending.map(|trial| rounded(trial.figure)),
         };
         let each =
