@@ -109,7 +109,9 @@ impl Fitted {
         let [ours, theirs] = [self, other].map(|fitted| {
             let vectors = fitted.model.vectors().unwrap();
             let figures = fitted.reports.iter().filter_map(|report| report.validation).collect();
-            [fitted.losses(), figures, vectors.users, vectors.items, vectors.bias]
+            let kept = fitted.model.settings().validated.iter();
+            let kept = kept.flat_map(|it| [it.model, it.popularity].into_iter().chain(it.trending));
+            [fitted.losses(), figures, kept.collect(), vectors.users, vectors.items, vectors.bias]
         });
         for (part, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
             assert_eq!(ours.len(), theirs.len());
